@@ -1,0 +1,42 @@
+"""What the engine raises. Each error has a stable, machine-readable reason beside its sentence."""
+
+
+class EngineError(Exception):
+    reason = "INTERNAL"
+
+
+class InvalidInput(EngineError):
+    """The caller's data is wrong. `index` is the first offending element, where there is one."""
+
+    def __init__(self, reason: str, message: str, *, index: int | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.index = index
+
+
+class OutOfMemory(EngineError):
+    reason = "OUT_OF_MEMORY"
+
+
+class Cancelled(EngineError):
+    reason = "CANCELLED"
+
+
+class DeadlineExceeded(EngineError):
+    reason = "DEADLINE_EXCEEDED"
+
+
+class BackendUnavailable(EngineError):
+    """A backend cannot run on this machine. The message says what is missing and how to get it."""
+
+    reason = "BACKEND_UNAVAILABLE"
+
+
+class CompileError(EngineError):
+    reason = "COMPILE_FAILED"
+
+
+class DeviceFault(EngineError):
+    """The driver reported an error. Nothing that the device computes afterwards can be trusted."""
+
+    reason = "DEVICE_FAULT"

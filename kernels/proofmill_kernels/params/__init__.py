@@ -1,0 +1,6 @@
+"""Fields and curves as data. Every other constant is derived from these rows."""
+
+from proofmill_kernels.params.fields import FIELDS, Field, field_named
+from proofmill_kernels.params.groups import GROUPS, Group, group_named
+
+__all__ = ["FIELDS", "GROUPS", "Field", "Group", "field_named", "group_named"]

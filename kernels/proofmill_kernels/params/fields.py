@@ -1,0 +1,75 @@
+"""The prime fields."""
+
+from dataclasses import dataclass
+
+from proofmill_kernels.errors import InvalidInput
+
+BN254_SEED = 0x44E992B44A6909F1
+BLS12_381_SEED = -0xD201000000010000
+BLS12_377_SEED = 0x8508C00000000001
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    modulus: int
+
+    @property
+    def bits(self) -> int:
+        return self.modulus.bit_length()
+
+    @property
+    def words(self) -> int:
+        """32-bit words in an element."""
+        return -(-self.bits // 32)
+
+    @property
+    def nbytes(self) -> int:
+        return 4 * self.words
+
+    @property
+    def uses_montgomery(self) -> bool:
+        """Montgomery reduction, as we write it, needs a spare top bit. Goldilocks has none, and needs none."""
+        return self.bits < 32 * self.words
+
+    @property
+    def radix(self) -> int:
+        """On a device, x is held as x * radix mod p."""
+        return 1 << (32 * self.words) if self.uses_montgomery else 1
+
+    def to_internal(self, value: int) -> int:
+        return value * self.radix % self.modulus
+
+
+def _bn(curve: str, z: int) -> list[Field]:
+    r = 36 * z**4 + 36 * z**3 + 18 * z**2 + 6 * z + 1
+    return [Field(f"{curve}.fr", r), Field(f"{curve}.fq", r + 6 * z**2)]
+
+
+def _bls12(curve: str, z: int) -> list[Field]:
+    r = z**4 - z**2 + 1
+    return [Field(f"{curve}.fr", r), Field(f"{curve}.fq", (z - 1) ** 2 * r // 3 + z)]
+
+
+_BN254 = _bn("bn254", BN254_SEED)
+
+FIELDS = {
+    field.name: field
+    for field in [
+        *_BN254,
+        *_bls12("bls12-381", BLS12_381_SEED),
+        *_bls12("bls12-377", BLS12_377_SEED),
+        Field("pallas.fr", 2**254 + 0x224698FC0994A8DD8C46EB2100000001),
+        Field("vesta.fr", 2**254 + 0x224698FC094CF91B992D30ED00000001),
+        Field("grumpkin.fr", _BN254[1].modulus),
+        Field("babybear", 2**31 - 2**27 + 1),
+        Field("koalabear", 2**31 - 2**24 + 1),
+        Field("goldilocks", 2**64 - 2**32 + 1),
+    ]
+}
+
+
+def field_named(name: str) -> Field:
+    if name not in FIELDS:
+        raise InvalidInput("UNKNOWN_FIELD", f"there is no field {name[:40]!r}; the fields are {', '.join(FIELDS)}")
+    return FIELDS[name]

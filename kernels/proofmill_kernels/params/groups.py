@@ -1,0 +1,99 @@
+"""The groups: prime-order subgroups of curves y^2 = x^3 + b, over Fq or Fq2."""
+
+from dataclasses import dataclass, replace
+
+from proofmill_kernels.errors import InvalidInput
+from proofmill_kernels.params.fields import BLS12_377_SEED, BLS12_381_SEED, BN254_SEED, FIELDS, Field
+from proofmill_kernels.params.tower import Coordinate, Tower
+
+
+@dataclass(frozen=True)
+class Endomorphism:
+    """(x, y) -> (x_factor conj(x), y_factor conj(y)), which multiplies by `eigenvalue` on the subgroup alone.
+
+    The eigenvalue has a half or a quarter of the order's bits, which makes this the cheap membership test.
+    """
+
+    x_factor: Coordinate
+    y_factor: Coordinate
+    eigenvalue: int
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    base: Field
+    scalar: Field
+    b: Coordinate
+    nonresidue: int | None = None
+    """u^2, where coordinates are in Fq2."""
+    endomorphism: Endomorphism | None = None
+    """None where the subgroup is the whole curve."""
+
+    @property
+    def degree(self) -> int:
+        return 1 if self.nonresidue is None else 2
+
+    @property
+    def curve(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def nbytes(self) -> int:
+        """Bytes in an affine point."""
+        return 2 * self.degree * self.base.nbytes
+
+    @property
+    def compressible(self) -> bool:
+        """ZCash's form needs three spare bits for its flags, and our square root needs q = 3 mod 4."""
+        return 8 * self.base.nbytes - self.base.bits >= 3 and self.base.modulus % 4 == 3
+
+
+def _prime_order(name: str, base: str, scalar: str, b: int) -> Group:
+    return Group(name, FIELDS[base], FIELDS[scalar], (b % FIELDS[base].modulus, 0))
+
+
+def _twist(g1: Group, *, nonresidue: int, xi: Coordinate, power: int, trace: int) -> Group:
+    """G2 on the sextic twist y^2 = x^3 + b xi^power. Frobenius, carried there, multiplies G2 by trace - 1."""
+    q = g1.base.modulus
+    tower = Tower(q, nonresidue)
+    sign = 1 if trace > 1 else -1
+    frobenius = Endomorphism(
+        x_factor=tower.power(xi, -power * (q - 1) // 3),
+        y_factor=tower.mul((sign, 0), tower.power(xi, -power * (q - 1) // 2)),
+        eigenvalue=abs(trace - 1),
+    )
+    return Group(f"{g1.curve}.g2", g1.base, g1.scalar, tower.mul(g1.b, tower.power(xi, power)), nonresidue, frobenius)
+
+
+def _bn(curve: str, z: int, *, b: int, nonresidue: int, xi: Coordinate, power: int) -> list[Group]:
+    g1 = _prime_order(f"{curve}.g1", f"{curve}.fq", f"{curve}.fr", b)
+    return [g1, _twist(g1, nonresidue=nonresidue, xi=xi, power=power, trace=6 * z**2 + 1)]
+
+
+def _bls12(curve: str, z: int, *, b: int, nonresidue: int, xi: Coordinate, power: int) -> list[Group]:
+    g1 = _prime_order(f"{curve}.g1", f"{curve}.fq", f"{curve}.fr", b)
+    q = g1.base.modulus
+    # Of the two cube roots of unity, this one makes (x, y) -> (beta x, y) multiply G1 by -z^2.
+    beta = (-(z**5) + 3 * z**4 - 3 * z**3 + z - 2) % q
+    g1 = replace(g1, endomorphism=Endomorphism((beta, 0), (q - 1, 0), z**2))
+    return [g1, _twist(g1, nonresidue=nonresidue, xi=xi, power=power, trace=z + 1)]
+
+
+GROUPS = {
+    group.name: group
+    for group in [
+        *_bn("bn254", BN254_SEED, b=3, nonresidue=-1, xi=(9, 1), power=-1),
+        *_bls12("bls12-381", BLS12_381_SEED, b=4, nonresidue=-1, xi=(1, 1), power=1),
+        *_bls12("bls12-377", BLS12_377_SEED, b=1, nonresidue=-5, xi=(0, 1), power=-1),
+        _prime_order("pallas", "vesta.fr", "pallas.fr", 5),
+        _prime_order("vesta", "pallas.fr", "vesta.fr", 5),
+        _prime_order("grumpkin", "bn254.fr", "grumpkin.fr", -17),
+    ]
+}
+
+
+def group_named(name: str) -> Group:
+    if name not in GROUPS:
+        raise InvalidInput("UNKNOWN_GROUP", f"there is no group {name[:40]!r}; the groups are {', '.join(GROUPS)}")
+    return GROUPS[name]

@@ -1,0 +1,1 @@
+"""The Proofmill service: workers, the artifact store and the command line."""
