@@ -1,0 +1,65 @@
+"""The #defines that tell a program its field or group."""
+
+from collections.abc import Iterator
+
+from proofmill_kernels.codegen.constants import FLAW_BITS, Check, Flaw, Layout
+from proofmill_kernels.params import Field, Group
+from proofmill_kernels.params.tower import Coordinate
+
+Definitions = Iterator[tuple[str, object]]
+
+
+def prelude(subject: Field | Group | None) -> str:
+    definitions = [*_shared()]
+    if isinstance(subject, Group):
+        definitions += [*_field(subject.base), *_group(subject)]
+    elif subject is not None:
+        definitions += _field(subject)
+    return "".join(f"#define {name} {value}\n" for name, value in definitions)
+
+
+def split_words(value: int, count: int) -> list[int]:
+    return [value >> 32 * i & 0xFFFFFFFF for i in range(count)]
+
+
+def _words(field: Field, *values: int) -> str:
+    return ", ".join(f"{word:#x}u" for value in values for word in split_words(value, field.words))
+
+
+def _shared() -> Definitions:
+    yield "FLAW_BITS", FLAW_BITS
+    for enumeration in (Layout, Check, Flaw):
+        for name, member in enumeration.__members__.items():
+            yield f"{enumeration.__name__.upper()}_{name}", member.value
+
+
+def _field(field: Field) -> Definitions:
+    p = field.modulus
+    yield "WORDS", field.words
+    yield "MODULUS", _words(field, p)
+    yield "MODULUS_MINUS_TWO", _words(field, p - 2)
+    yield "HALF_MODULUS", _words(field, p // 2)
+    yield "ONE", _words(field, field.to_internal(1))
+    yield "RADIX_SQUARED", _words(field, field.to_internal(field.radix))
+    if field.uses_montgomery:
+        # Its low half serves 32-bit limbs.
+        yield "MONTGOMERY_FACTOR", f"{-pow(p, -1, 2**64) % 2**64:#x}ul"
+
+
+def _group(group: Group) -> Definitions:
+    base = group.base
+
+    def coordinate(value: Coordinate) -> str:
+        return _words(base, *map(base.to_internal, value[: group.degree]))
+
+    yield "DEGREE", group.degree
+    yield "CURVE_B", coordinate(group.b)
+    if group.nonresidue is not None:
+        yield "NONRESIDUE", group.nonresidue
+    if group.endomorphism is not None:
+        yield "EIGENVALUE", _words(base, group.endomorphism.eigenvalue)
+        yield "ENDOMORPHISM_X", coordinate(group.endomorphism.x_factor)
+        yield "ENDOMORPHISM_Y", coordinate(group.endomorphism.y_factor)
+    if group.compressible:
+        yield "SQUARE_ROOT_EXPONENT", _words(base, (base.modulus + 1) // 4)
+        yield "ONE_HALF", _words(base, base.to_internal((base.modulus + 1) // 2))

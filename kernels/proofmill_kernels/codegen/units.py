@@ -1,0 +1,60 @@
+"""Compilation units: one source file, built for one field or group."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from proofmill_kernels.codegen import ptx
+from proofmill_kernels.codegen.prelude import prelude
+from proofmill_kernels.codegen.signatures import Signature, read_signatures
+from proofmill_kernels.params import FIELDS, GROUPS, Field, Group
+
+_INCLUDE = re.compile(r'^#include "([\w.]+)"$', re.MULTILINE)
+_PTX_HEADER = "arithmetic_ptx.h"
+
+
+@dataclass(frozen=True)
+class Unit:
+    file: str
+    subject: Field | Group | None = None
+
+    def __str__(self) -> str:
+        return self.file if self.subject is None else f"{self.file} for {self.subject.name}"
+
+    def signatures(self) -> list[Signature]:
+        return read_signatures(_read(self.file))
+
+    def text(self, *, use_ptx: bool) -> str:
+        """The whole program, with each header in place once, since not every compiler can read our files."""
+        field = self.subject.base if isinstance(self.subject, Group) else self.subject
+        use_ptx = use_ptx and field is not None and ptx.suits(field)
+        included: set[str] = set()
+
+        def expand(name: str) -> str:
+            if name in included:
+                return ""
+            included.add(name)
+            if name == _PTX_HEADER:
+                return ptx.header(field) if field is not None and use_ptx else ""
+            return _INCLUDE.sub(lambda match: expand(match[1]), _read(name))
+
+        return ("#define USE_PTX\n" if use_ptx else "") + prelude(self.subject) + expand(self.file)
+
+
+def all_units() -> Iterator[Unit]:
+    """Every program that a worker may come to compile."""
+    yield Unit("grouping.c")
+    for field in FIELDS.values():
+        yield Unit("field_vectors.c", field)
+    for field in dict.fromkeys(group.scalar for group in GROUPS.values()):
+        yield Unit("scalars.c", field)
+    for group in GROUPS.values():
+        for file in ("point_codec.c", "point_multiples.c", "point_sum.c", "buckets.c", "finish.c"):
+            yield Unit(file, group)
+
+
+@cache
+def _read(name: str) -> str:
+    return (files("proofmill_kernels") / "source" / name).read_text(encoding="utf-8")

@@ -1,0 +1,11 @@
+// One addition of an MSM: which point goes into which bucket.
+
+#include "dialect.h"
+
+typedef struct ALIGNED(8) {
+    u32 key;   // the bucket, or NO_KEY where there is nothing to add
+    u32 value; // the point's index, with NEGATED where it is to be subtracted
+} entry;
+
+#define NO_KEY 0xffffffffu
+#define NEGATED 0x80000000u

@@ -1,0 +1,33 @@
+// The prime field of this program. Elements are held multiplied by the field's radix R (Montgomery form).
+
+#include "element.h"
+
+#if defined(USE_PTX)
+#include "arithmetic_ptx.h"
+#else
+#include "arithmetic_portable.h"
+#endif
+
+FE_CONSTANT(fe_radix_squared, RADIX_SQUARED)
+FE_CONSTANT(fe_half_modulus, HALF_MODULUS)
+FE_CONSTANT(fe_modulus_minus_two, MODULUS_MINUS_TWO)
+FE_CONSTANT(fe_plain_one, 1)
+
+INLINE fe fe_neg(fe a) { return fe_sub(fe_zero(), a); }
+INLINE fe fe_double(fe a) { return fe_add(a, a); }
+INLINE bool fe_is_reduced(fe a) { return integer_less(a, fe_modulus()); }
+INLINE fe fe_from_plain(fe a) { return fe_mul(a, fe_radix_squared()); }
+INLINE fe fe_to_plain(fe a) { return fe_mul(a, fe_plain_one()); }
+
+// The exponent is a plain integer.
+NOINLINE fe fe_pow(fe base, fe exponent) {
+    fe power = fe_one();
+    NO_UNROLL for (u32 bit = integer_bit_length(&exponent); bit-- > 0;) {
+        power = fe_square(power);
+        if (integer_bit(&exponent, bit)) power = fe_mul(power, base);
+    }
+    return power;
+}
+
+// Zero gives zero.
+INLINE fe fe_inverse(fe a) { return fe_pow(a, fe_modulus_minus_two()); }

@@ -1,0 +1,19 @@
+// The serial end of an MSM: a chain of doublings and one inversion. It runs on the host, where a core does it in
+// about a tenth of the time that a GPU thread needs.
+
+#include "point_layout.h"
+
+// Each result has `sets` rows of window_bits sums, as buckets_gather leaves them. Bucket b stands for the digit b + 1,
+// so a set is worth its total plus 2^j times the sum for each bit j, and set s weighs 2^(s window_bits).
+KERNEL(32) void finish(GLOBAL const point *sums, GLOBAL cell *out, u32 count, u32 sets, u32 window_bits, u32 layout) {
+    FOR_GRID (i, count) {
+        point result = point_infinity();
+        for (u32 set = sets; set-- > 0;) {
+            GLOBAL const point *row = sums + (i * sets + set) * window_bits;
+            result = point_double(result);
+            for (u32 j = window_bits - 1; j > 0; j--) result = point_add(point_double(result), row[j]);
+            result = point_add(result, row[0]);
+        }
+        affine_encode(out + i * point_cells(layout), point_to_affine(result), layout);
+    }
+}

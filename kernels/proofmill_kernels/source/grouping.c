@@ -1,0 +1,129 @@
+// Brings entries with equal keys together, and drops those with NO_KEY.
+//
+// It is a radix sort from the top bits down that never orders its bins: an MSM needs each bucket's entries side by
+// side, and no more. So room for a bin is simply claimed from a counter, where a sort would need a prefix sum.
+//
+// One pass splits each `part` (entries that agree above bit shift + bits) into 2^bits bins. A block takes a tile of
+// the input wherever parts begin and end, so its work does not depend on how keys repeat. Counting and ranking happen
+// in shared memory; global memory sees one atomic for each bin of a tile, and writes in runs.
+
+#include "entry.h"
+
+// The entries of one part that lie in a block's tile.
+typedef struct {
+    u32 start, stop, part;
+} segment;
+
+// In the first pass, `part_ends` is null and the whole input is one part.
+INLINE segment segment_at(GLOBAL const entry *entries, GLOBAL const u32 *part_ends, u32 part_shift, u32 start,
+                          u32 tile_stop) {
+    segment found = {start, tile_stop, 0};
+    if (part_ends) {
+        found.part = entries[start].key >> part_shift;
+        found.stop = smaller(tile_stop, part_ends[found.part]);
+    }
+    return found;
+}
+
+INLINE u32 bin_of(u32 key, u32 shift, u32 bits) { return key >> shift & ((1u << bits) - 1); }
+
+// Loads that a thread has in flight before it uses the first. One at a time leaves most of the bandwidth idle.
+#define LOADS 4
+
+INLINE void load_entries(entry *loaded, GLOBAL const entry *entries, u32 first, u32 stop) {
+    const entry none = {NO_KEY, 0};
+    UNROLL for (u32 k = 0; k < LOADS; k++) {
+        u32 i = first + k * block_size();
+        loaded[k] = i < stop ? entries[i] : none;
+    }
+}
+
+INLINE void count_bins(GLOBAL const entry *entries, segment span, u32 shift, u32 bits, SHARED u32 *counts) {
+    FOR_BLOCK (bin, 1u << bits) counts[bin] = 0;
+    block_barrier();
+    for (u32 i = span.start + thread_index(); i < span.stop; i += LOADS * block_size()) {
+        entry loaded[LOADS];
+        load_entries(loaded, entries, i, span.stop);
+        UNROLL for (u32 k = 0; k < LOADS; k++)
+            if (loaded[k].key != NO_KEY) shared_fetch_add(counts + bin_of(loaded[k].key, shift, bits), 1);
+    }
+    block_barrier();
+}
+
+// Adds to `sizes`, which starts at zero. Shared memory: a word for each bin.
+KERNEL(512, 2) void grouping_count(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
+                                   GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile, GLOBAL u32 *sizes,
+                                   SHARED u32 *counts) {
+    u32 start = block_index() * tile, tile_stop = smaller(start + tile, *entry_count);
+    while (start < tile_stop) {
+        segment span = segment_at(entries, part_ends, shift + bits, start, tile_stop);
+        count_bins(entries, span, shift, bits, counts);
+        FOR_BLOCK (bin, 1u << bits)
+            if (counts[bin]) global_fetch_add(sizes + (span.part << bits) + bin, counts[bin]);
+        start = span.stop;
+    }
+}
+
+// Replaces each bin's size by its start in the output, and adds the sizes to *kept. A block takes one part, so that
+// the part's bins end up near each other. Shared memory: a word.
+KERNEL(256) void grouping_place(GLOBAL u32 *cursors, u32 bits, GLOBAL u32 *kept, SHARED u32 *claimed) {
+    cursors += block_index() << bits;
+    if (thread_index() == 0) *claimed = 0;
+    block_barrier();
+    u32 total = 0;
+    FOR_BLOCK (bin, 1u << bits) total += cursors[bin];
+    u32 start = shared_fetch_add(claimed, total);
+    block_barrier();
+    if (thread_index() == 0) *claimed = global_fetch_add(kept, *claimed);
+    block_barrier();
+    start += *claimed;
+    FOR_BLOCK (bin, 1u << bits) {
+        u32 size = cursors[bin];
+        cursors[bin] = start;
+        start += size;
+    }
+}
+
+// Moves each entry to its bin, which leaves each cursor at its bin's end: the next pass's `part_ends`.
+// Shared memory: `tile` entries, two words for each bin, and a word.
+KERNEL(512, 2) void grouping_scatter(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
+                                     GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile, GLOBAL u32 *cursors,
+                                     GLOBAL entry *out, SHARED entry *staged) {
+    SHARED u32 *slots = (SHARED u32 *)(staged + tile); // each bin's count, then its next free slot in `staged`
+    SHARED u32 *moves = slots + (1u << bits);          // from a bin's slots to its places in `out`
+    SHARED u32 *staged_count = moves + (1u << bits);
+
+    u32 start = block_index() * tile, tile_stop = smaller(start + tile, *entry_count);
+    while (start < tile_stop) {
+        segment span = segment_at(entries, part_ends, shift + bits, start, tile_stop);
+        if (thread_index() == 0) *staged_count = 0;
+        count_bins(entries, span, shift, bits, slots);
+
+        u32 total = 0;
+        FOR_BLOCK (bin, 1u << bits) total += slots[bin];
+        u32 slot = shared_fetch_add(staged_count, total);
+        FOR_BLOCK (bin, 1u << bits) {
+            u32 count = slots[bin];
+            if (count) moves[bin] = global_fetch_add(cursors + (span.part << bits) + bin, count) - slot;
+            slots[bin] = slot;
+            slot += count;
+        }
+        block_barrier();
+
+        for (u32 i = span.start + thread_index(); i < span.stop; i += LOADS * block_size()) {
+            entry loaded[LOADS];
+            load_entries(loaded, entries, i, span.stop);
+            UNROLL for (u32 k = 0; k < LOADS; k++)
+                if (loaded[k].key != NO_KEY)
+                    staged[shared_fetch_add(slots + bin_of(loaded[k].key, shift, bits), 1)] = loaded[k];
+        }
+        block_barrier();
+
+        FOR_BLOCK (i, *staged_count) {
+            entry moved = staged[i];
+            out[moves[bin_of(moved.key, shift, bits)] + i] = moved;
+        }
+        block_barrier();
+        start = span.stop;
+    }
+}

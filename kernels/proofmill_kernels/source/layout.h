@@ -1,0 +1,29 @@
+// Field elements as clients spell them, and how a kernel reports a bad one. The prelude gives the LAYOUT_ flags and
+// the FLAW_ codes (see codegen/constants.py).
+
+#include "field.h"
+
+INLINE u32 swap_bytes(u32 word) { return word << 24 | (word & 0xff00) << 8 | (word >> 8 & 0xff00) | word >> 24; }
+
+// Between little- and big-endian, either way, if the layout is big-endian.
+INLINE fe apply_byte_order(fe a, u32 layout) {
+    fe reversed;
+    UNROLL for (int i = 0; i < WORDS; i++)
+        reversed.words[i] = swap_bytes(a.words[WORDS - 1 - i]);
+    return layout & LAYOUT_BIG_ENDIAN ? reversed : a;
+}
+
+// Returns false if the value is not below the modulus.
+INLINE bool fe_decode(fe *a, u32 layout) {
+    *a = apply_byte_order(*a, layout);
+    if (!fe_is_reduced(*a)) return false;
+    if (!(layout & LAYOUT_MONTGOMERY)) *a = fe_from_plain(*a);
+    return true;
+}
+
+INLINE fe fe_encode(fe a, u32 layout) {
+    return apply_byte_order(layout & LAYOUT_MONTGOMERY ? a : fe_to_plain(a), layout);
+}
+
+// Keeps the flaw with the lowest index, so that the error does not depend on the order in which threads ran.
+INLINE void report_flaw(GLOBAL u32 *verdict, u32 index, u32 flaw) { global_min(verdict, index << FLAW_BITS | flaw); }

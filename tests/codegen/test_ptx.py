@@ -1,0 +1,67 @@
+"""The generated PTX, run by an interpreter, so that a wrong carry shows without a GPU."""
+
+import random
+
+import pytest
+
+from proofmill_kernels.codegen import ptx
+from proofmill_kernels.codegen.prelude import split_words
+from proofmill_kernels.params import FIELDS
+
+MASK = 2**32 - 1
+
+
+def execute(code, *operands):
+    registers = {}
+    for names, operand in zip(code.inputs(), operands, strict=True):
+        registers.update(zip(names, split_words(operand, code.words), strict=True))
+    carry = None
+    for instruction in code.instructions:
+        verb, *modifiers = instruction.opcode.split(".")
+        a, b, c = [*(registers[s] if isinstance(s, str) else s for s in instruction.sources), 0][:3]
+        incoming = 0
+        if verb in ("addc", "subc", "madc"):
+            assert carry is not None, f"{instruction} reads a carry that nothing set"
+            verb, incoming, carry = verb[:-1], carry, None
+        half = a * b >> 32 if "hi" in modifiers else a * b & MASK
+        value = {
+            "add": a + b + incoming,
+            "sub": a - b - incoming,
+            "mul": half,
+            "mad": half + c + incoming,
+            "and": a & b,
+            "slct": b if c >> 31 else a,
+            "shf": (b << 32 | a) << c % 32 >> 32,
+        }[verb]
+        if "cc" in modifiers:
+            carry = int(not 0 <= value <= MASK)
+        registers[instruction.target] = value & MASK
+    return sum(registers[word] << 32 * i for i, word in enumerate(code.result))
+
+
+def carry_prone(field, rng):
+    """Words of all zeros or all ones provoke the carries that uniform values almost never do."""
+    if rng.random() < 0.2:
+        return rng.choice([0, 1, field.modulus - 1, field.modulus - 2, field.modulus // 2 + 1])
+    words = [rng.choice([0, 1, MASK, MASK, MASK - 1, rng.getrandbits(32)]) for _ in range(field.words - 1)]
+    top = field.modulus >> 32 * len(words)
+    words.append(rng.choice([0, top - 1, rng.randrange(top)]))
+    return sum(word << 32 * i for i, word in enumerate(words))
+
+
+@pytest.mark.parametrize("field", [f for f in FIELDS.values() if ptx.suits(f)], ids=lambda field: field.name)
+def test_routines_agree_with_integers(field):
+    p, rng = field.modulus, random.Random(field.name)
+    unscale = pow(field.radix, -1, p)
+    expected = {
+        "fe_add": lambda a, b: a + b,
+        "fe_sub": lambda a, b: a - b,
+        "fe_mul": lambda a, b: a * b * unscale,
+        "fe_square": lambda a: a * a * unscale,
+        "fe_dot2": lambda a, b, c, d: (a * b + c * d) * unscale,
+    }
+    for name, code in ptx.routines(field).items():
+        cases = [[p - 1] * len(code.operands)]
+        cases += [[carry_prone(field, rng) for _ in code.operands] for _ in range(100)]
+        for operands in cases:
+            assert execute(code, *operands) == expected[name](*operands) % p, (name, operands)
