@@ -1,0 +1,215 @@
+"""The CUDA backend: cubins from NVRTC, loaded and launched by pycuda."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from cuda.bindings import driver as bindings
+from pycuda import driver
+
+from proofmill_kernels.codegen import Signature, Unit
+from proofmill_kernels.devices import nvrtc
+from proofmill_kernels.devices.compile_cache import CompileCache
+from proofmill_kernels.devices.protocol import (
+    Argument,
+    Buffer,
+    DeviceInfo,
+    HostArray,
+    Kernel,
+    Traits,
+    array_at,
+    gpu_products_per_second,
+)
+from proofmill_kernels.errors import BackendUnavailable, DeviceFault, OutOfMemory
+
+_OLDEST_CAPABILITY = (7, 5)  # the oldest that NVRTC 13 compiles for
+_OLDEST_DRIVER = 13000
+_STREAM_NON_BLOCKING = 1
+# Left to the driver, for code and for the stacks of resident threads.
+_DRIVER_BYTES = 1 << 30
+
+
+def discover() -> list[DeviceInfo]:
+    try:
+        nvrtc.version()
+    except RuntimeError as error:
+        raise BackendUnavailable("the NVRTC library is missing; install Proofmill's `cuda` extra") from error
+    try:
+        driver.init()
+        if driver.get_driver_version() < _OLDEST_DRIVER:
+            raise BackendUnavailable("the NVIDIA driver predates CUDA 13; install version 580 or later")
+        cards = [_describe(index) for index in range(driver.Device.count())]
+    except driver.Error as error:
+        raise BackendUnavailable(f"CUDA does not start ({error}); check that nvidia-smi lists a card") from error
+    usable = [card for card in cards if card.compute_capability and card.compute_capability >= _OLDEST_CAPABILITY]
+    if not usable:
+        raise BackendUnavailable("CUDA finds no card of compute capability 7.5 or more; try the opencl backend")
+    return usable
+
+
+def open_device(info: DeviceInfo, cache: CompileCache) -> "CudaDevice":
+    return CudaDevice(info, cache)
+
+
+def _describe(index: int) -> DeviceInfo:
+    card = driver.Device(index)
+    return DeviceInfo(
+        backend="cuda",
+        index=index,
+        name=card.name(),
+        is_gpu=True,
+        multiprocessors=card.multiprocessor_count,
+        memory_bytes=card.total_memory(),
+        uuid=f"GPU-{uuid.UUID(bytes=bytes(_checked(bindings.cuDeviceGetUuid(index)).bytes))}",
+        pci_address=card.pci_bus_id().lower(),
+        compute_capability=card.compute_capability(),
+    )
+
+
+class CudaEvent:
+    def __init__(self, stream: Any) -> None:
+        self.handle = driver.Event(driver.event_flags.DISABLE_TIMING).record(stream)
+
+    def wait(self) -> None:
+        self.handle.synchronize()
+
+
+class CudaStream:
+    def __init__(self) -> None:
+        self.handle = driver.Stream(_STREAM_NON_BLOCKING)
+
+    def launch(self, kernel: Kernel, blocks: int, arguments: Sequence[Argument], shared_bytes: int = 0) -> None:
+        values = [a.memory + a.offset if isinstance(a, Buffer) else a or 0 for a in arguments]
+        block = (kernel.block_size, 1, 1)
+        kernel.handle.prepared_async_call((blocks, 1), block, self.handle, *values, shared_size=shared_bytes)
+
+    def upload(self, target: Buffer, source: HostArray) -> None:
+        driver.memcpy_htod_async(target.memory + target.offset, source, self.handle)
+
+    def download(self, target: HostArray, source: Buffer) -> None:
+        driver.memcpy_dtoh_async(target, source.memory + source.offset, self.handle)
+
+    def copy(self, target: Buffer, source: Buffer) -> None:
+        addresses = target.memory + target.offset, source.memory + source.offset
+        driver.memcpy_dtod_async(*addresses, source.nbytes, self.handle)
+
+    def fill(self, target: Buffer, word: int) -> None:
+        driver.memset_d32_async(target.memory + target.offset, word, target.nbytes // 4, self.handle)
+
+    def record(self) -> CudaEvent:
+        return CudaEvent(self.handle)
+
+    def follow(self, event: CudaEvent) -> None:
+        self.handle.wait_for_event(event.handle)
+
+    def synchronize(self) -> None:
+        self.handle.synchronize()
+
+
+class CudaDevice:
+    def __init__(self, info: DeviceInfo, cache: CompileCache) -> None:
+        self.info = info
+        self._cache = cache
+        self._card = card = driver.Device(info.index)
+        try:
+            self._context = card.retain_primary_context()
+        except driver.Error as error:
+            raise BackendUnavailable(f"{info.label} cannot be opened: {error}") from error
+        # pycuda destroys these only while their context is current, so the device holds them until `close`.
+        self._modules: list[Any] = []
+        self._streams: list[CudaStream] = []
+        with self.activated():
+            free_bytes, _ = driver.mem_get_info()
+        self.traits = Traits(
+            products_per_second=gpu_products_per_second(info.multiprocessors, card.clock_rate / 1000),
+            launch_seconds=0.02,
+            threads=info.multiprocessors * 512,
+            # Since Ampere, the driver takes 1 KiB of each block's share.
+            shared_bytes=card.max_shared_memory_per_multiprocessor // 2 - 1024,
+            usable_bytes=max(free_bytes - _DRIVER_BYTES, free_bytes // 2),
+            largest_allocation=info.memory_bytes,
+        )
+
+    @contextmanager
+    def activated(self) -> Iterator[None]:
+        try:
+            self._context.push()
+            try:
+                yield
+            finally:
+                driver.Context.pop()  # a context that is still pushed at exit aborts the process
+        except driver.MemoryError as error:
+            raise OutOfMemory(f"{self.info.label} is out of memory; another process may be using it") from error
+        except driver.Error as error:
+            raise DeviceFault(f"{self.info.label} failed: {error}") from error
+
+    def load(self, unit: Unit) -> dict[str, Kernel]:
+        cubin = nvrtc.build(unit, self._card.compute_capability(), self._cache)
+        with self.activated():
+            module = driver.module_from_buffer(cubin)
+            self._modules.append(module)
+            return {signature.name: self._kernel(module, signature) for signature in unit.signatures()}
+
+    def _kernel(self, module: Any, signature: Signature) -> Kernel:
+        function = module.get_function(signature.entry_name)
+        function.prepare(["P" if parameter.kind == "buffer" else "I" for parameter in signature.arguments])
+        if signature.arguments != signature.parameters:
+            function.set_attribute(driver.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, self.traits.shared_bytes)
+        # Each quarter of a multiprocessor has its own registers, and grants them to a warp eight a thread at a time.
+        warps = 4 * (self._card.max_registers_per_multiprocessor // 4 // (32 * -(-function.num_regs // 8) * 8))
+        blocks = min(32 * warps, self._card.max_threads_per_multiprocessor) // signature.threads
+        return Kernel(signature.name, function, signature.threads, blocks * self.info.multiprocessors)
+
+    def create_stream(self) -> CudaStream:
+        with self.activated():
+            self._streams.append(stream := CudaStream())
+        return stream
+
+    # Memory comes through cuda.bindings, as bare addresses: pycuda's objects free themselves when collected, on
+    # whichever thread that happens, and it cannot register a mapped file.
+
+    def allocate(self, nbytes: int) -> int:
+        with self.activated():
+            return int(_checked(bindings.cuMemAlloc(nbytes)))
+
+    def free(self, memory: int) -> None:
+        with suppress(DeviceFault), self.activated():
+            _checked(bindings.cuMemFree(memory))
+
+    def allocate_pinned(self, nbytes: int) -> HostArray:
+        with self.activated():
+            address = int(_checked(bindings.cuMemHostAlloc(nbytes, 0)))
+        return array_at(address, nbytes)
+
+    def free_pinned(self, array: HostArray) -> None:
+        with suppress(DeviceFault), self.activated():
+            _checked(bindings.cuMemFreeHost(array.ctypes.data))
+
+    @contextmanager
+    def pinning(self, array: HostArray) -> Iterator[None]:
+        with self.activated():
+            # Where the system refuses, copies still work, at the speed of pageable memory.
+            (status,) = bindings.cuMemHostRegister(array.ctypes.data, array.nbytes, 0)
+        try:
+            yield
+        finally:
+            if status == bindings.CUresult.CUDA_SUCCESS:
+                with suppress(DeviceFault), self.activated():
+                    _checked(bindings.cuMemHostUnregister(array.ctypes.data))
+
+    def close(self) -> None:
+        with suppress(DeviceFault), self.activated():
+            for stream in self._streams:
+                del stream.handle
+            self._modules.clear()
+        self._context.detach()
+
+
+def _checked(returned: tuple[Any, ...]) -> Any:
+    status = returned[0]
+    if status == bindings.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
+        raise OutOfMemory("the CUDA driver is out of memory; another process may be using the card")
+    if status != bindings.CUresult.CUDA_SUCCESS:
+        raise DeviceFault(f"the CUDA driver failed with {status.name}")
+    return returned[-1]

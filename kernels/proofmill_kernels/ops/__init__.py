@@ -1,0 +1,1 @@
+"""Launch plans. None of them knows which backend it runs on."""

@@ -1,0 +1,28 @@
+"""The sizes that the kernels' 32-bit indices are good for."""
+
+from proofmill_kernels.errors import InvalidInput
+from proofmill_kernels.params import Field, Group
+
+MAX_POINTS = 1 << 26
+MAX_ELEMENTS = 1 << 28
+MAX_BATCH_ITEMS = 4096
+
+
+def require_at_most(count: int, limit: int, label: str, unit: str) -> None:
+    if count > limit:
+        raise InvalidInput("LIMIT_EXCEEDED", f"{label} has {count:,} {unit} and the limit is {limit:,}; split the work")
+
+
+def require_length(count: int, subject: Field | Group, label: str) -> None:
+    if isinstance(subject, Group):
+        require_at_most(count, MAX_POINTS, label, "points")
+    else:
+        require_at_most(count, MAX_ELEMENTS, label, "elements")
+
+
+def whole_count(nbytes: int, size: int, label: str, what: str) -> int:
+    if nbytes % size:
+        raise InvalidInput(
+            "WRONG_LENGTH", f"{label} has {nbytes:,} bytes, which is no whole number of {size}-byte {what}"
+        )
+    return nbytes // size

@@ -1,0 +1,56 @@
+"""Launches buckets.c: adds grouped entries into buckets, and reduces the buckets."""
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.devices import Buffer, HostArray, Traits
+from proofmill_kernels.ops.msm.windows import Windows
+from proofmill_kernels.params import Group
+from proofmill_kernels.runtime import Task
+
+# A slice costs up to two full additions on top of its entries.
+_SHORTEST_SLICE = 8
+# One block merges this many levels of heads, a pair to a thread.
+_MERGE_LEVELS = 8
+
+
+def scratch_sizes(group: Group, windows: Windows, results: int, traits: Traits) -> list[int]:
+    """The buffers that Buckets takes."""
+    point = 2 * group.nbytes
+    sums = results * windows.sets * windows.window_bits
+    return [results * windows.buckets * point, traits.threads * point, traits.threads * 4, sums * point]
+
+
+class Buckets:
+    """The buckets of `results` MSMs, empty at first."""
+
+    def __init__(self, task: Task, group: Group, windows: Windows, results: int, scratch: list[Buffer]) -> None:
+        self._task = task
+        self._kernels = task.kernels(Unit("buckets.c", group))
+        self._window_bits = windows.window_bits
+        self._sets = results * windows.sets
+        self._point_bytes = 2 * group.nbytes
+        self._buckets, self._heads, self._head_keys, self._sums = scratch
+        task.stream.fill(self._buckets.view(0, results * windows.buckets * self._point_bytes), 0)
+
+    def add(self, points: Buffer, entries: Buffer, entry_count: Buffer, most_entries: int) -> None:
+        task, heads, keys = self._task, self._heads, self._head_keys
+        accumulate = self._kernels["buckets_accumulate"]
+        # Slices are equal, so exactly one wave of them keeps every multiprocessor busy to the end.
+        wave = min(task.traits.threads, accumulate.resident_blocks * accumulate.block_size)
+        slices = min(wave, -(-most_entries // _SHORTEST_SLICE))
+        task.launch(accumulate, slices, entries, entry_count, points, self._buckets, heads, keys, slices)
+
+        depth = (slices - 1).bit_length()
+        for first in range(0, depth, _MERGE_LEVELS):
+            last = min(first + _MERGE_LEVELS, depth)
+            task.stream.launch(self._kernels["heads_merge"], -(-slices >> last), (heads, keys, slices, first, last))
+        task.launch(self._kernels["heads_commit"], slices, heads, keys, slices, self._buckets)
+
+    def reduce(self) -> HostArray:
+        """The sums that Finish takes."""
+        task, levels = self._task, self._window_bits - 1
+        for level in range(levels):
+            additions = (self._sets << (levels - level - 1)) * (level + 1)
+            task.launch(self._kernels["buckets_reduce"], additions, self._buckets, additions, level)
+        count = self._sets * self._window_bits
+        task.launch(self._kernels["buckets_gather"], count, self._buckets, self._sums, count, self._window_bits)
+        return task.read(self._sums.view(0, count * self._point_bytes))

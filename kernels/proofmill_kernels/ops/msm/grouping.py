@@ -1,0 +1,54 @@
+"""Launches grouping.c: brings the entries of each bucket together."""
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.devices import Buffer, Traits
+from proofmill_kernels.runtime import Task
+
+ENTRY_BYTES = 8
+
+_UNIT = Unit("grouping.c")
+_SHORTEST_TILE = 2048
+
+
+class Grouping:
+    """For at most `capacity` entries with keys below `keys`."""
+
+    def __init__(self, capacity: int, keys: int, traits: Traits) -> None:
+        self._capacity = capacity
+        key_bits = max(1, (keys - 1).bit_length())
+        # Bins take at most a quarter of the shared memory, which leaves a tile several entries for each.
+        most_bits = (traits.shared_bytes // (4 * ENTRY_BYTES)).bit_length() - 1
+        passes = -(-key_bits // most_bits)
+        self._passes: list[tuple[int, int, int]] = []
+        """Each pass's number of parts, shift and bits."""
+        shift = key_bits
+        for remaining in range(passes, 0, -1):
+            bits = shift // remaining
+            self._passes.append((((keys - 1) >> shift) + 1, shift - bits, bits))
+            shift -= bits
+        # The number of entries before each pass and after the last, then each pass's cursors.
+        self._counter_words = passes + 1 + sum(parts << bits for parts, _, bits in self._passes)
+
+    def scratch_sizes(self) -> list[int]:
+        """The first buffer is the one that the caller fills."""
+        return [self._capacity * ENTRY_BYTES, self._capacity * ENTRY_BYTES, 4 * self._counter_words]
+
+    def run(self, task: Task, count: int, entries: Buffer, spare: Buffer, counters: Buffer) -> tuple[Buffer, Buffer]:
+        """Returns the grouped entries, and the word that says how many they are."""
+        kernels, stream = task.kernels(_UNIT), task.stream
+        scatter = kernels["grouping_scatter"]
+        stream.fill(counters, 0)
+        stream.fill(counters.view(0, 4), count)
+        cursors, part_ends = counters.view(4 * (len(self._passes) + 1)), None
+        for number, (parts, shift, bits) in enumerate(self._passes):
+            bin_bytes = 8 << bits
+            longest = (task.traits.shared_bytes - bin_bytes - 4) // ENTRY_BYTES
+            tile = min(longest, max(_SHORTEST_TILE, -(-count // scatter.resident_blocks)))
+            tiles = -(-count // tile)
+            common = entries, counters.view(4 * number), part_ends, shift, bits, tile, cursors
+            stream.launch(kernels["grouping_count"], tiles, common, 4 << bits)
+            stream.launch(kernels["grouping_place"], parts, (cursors, bits, counters.view(4 * (number + 1))), 4)
+            stream.launch(scatter, tiles, (*common, spare), tile * ENTRY_BYTES + bin_bytes + 4)
+            entries, spare = spare, entries
+            cursors, part_ends = cursors.view(4 * (parts << bits)), cursors
+        return entries, counters.view(4 * len(self._passes), 4)

@@ -1,0 +1,117 @@
+"""Between a client's bytes and the device's own form."""
+
+from collections.abc import Sequence
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.codegen.constants import Check, Layout
+from proofmill_kernels.devices import Buffer, HostArray
+from proofmill_kernels.devices.memory import footprint
+from proofmill_kernels.ops.encodings import Encoding, Subject, describer, encoded_size, layout_of
+from proofmill_kernels.ops.limits import require_length, whole_count
+from proofmill_kernels.ops.vectors import Expression, inversion_cost, product_cost
+from proofmill_kernels.params import Field, Group
+from proofmill_kernels.runtime import HostBytes, Task
+
+# Elements pass through a buffer of about this size, which is long enough for a copy to reach full speed.
+_STAGING_BYTES = 32 << 20
+
+
+def upload(
+    subject: Subject, data: HostBytes, encoding: Encoding, label: str, check: Check = Check.SUBGROUP
+) -> Expression:
+    """`label` names the input in errors."""
+    if isinstance(subject, Field):
+        return _UploadElements(subject, data, encoding, label)
+    return _UploadPoints(subject, data, encoding, label, check)
+
+
+class _Upload(Expression):
+    def __init__(self, subject: Subject, data: HostBytes, encoding: Encoding, label: str) -> None:
+        self._size = encoded_size(subject, encoding)
+        count = whole_count(data.array.nbytes, self._size, label, f"{encoding} elements of {subject.name}")
+        require_length(count, subject, label)
+        super().__init__(subject, count)
+        self._data = data
+        self._layout = layout_of(subject, encoding)
+        self._describe = describer(label, subject)
+        self._step = _STAGING_BYTES // self._size
+
+    def _send(self, task: Task, target: Buffer, start: int, count: int) -> None:
+        stop = (start + count) * self._size
+        task.await_bytes(self._data, stop)
+        task.stream.upload(target, self._data.array[start * self._size : stop])
+
+
+class _UploadElements(_Upload):
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        decode = task.kernels(Unit("field_vectors.c", self.subject))["field_decode"]
+        verdict = task.verdict(self._describe)
+        for start, count in task.steps(self.count, self.cost_each(), self._step):
+            part = self.part(out, start, count)
+            self._send(task, part, start, count)
+            task.launch(decode, count, part, count, self._layout, verdict.buffer, start)
+
+
+class _UploadPoints(_Upload):
+    def __init__(self, group: Group, data: HostBytes, encoding: Encoding, label: str, check: Check) -> None:
+        super().__init__(group, data, encoding, label)
+        self._group = group
+        self._check = check
+
+    def scratch_sizes(self) -> Sequence[int]:
+        return [min(self.count, self._step) * self._size]
+
+    def cost_each(self) -> float:
+        group, products = self._group, 5
+        if self._check == Check.SUBGROUP and group.endomorphism:
+            products += 11 * group.endomorphism.eigenvalue.bit_length()
+        roots = 2 * group.degree - 1 if Layout.COMPRESSED in self._layout else 0
+        return products * product_cost(group) + roots * inversion_cost(group.base)
+
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        (staging,) = buffers
+        decode = task.kernels(Unit("point_codec.c", self.subject))["points_decode"]
+        verdict = task.verdict(self._describe)
+        for start, count in task.steps(self.count, self.cost_each(), self._step):
+            if start:
+                task.require_valid_input()  # checking the rest of a bad input could take minutes
+            self._send(task, staging, start, count)
+            part = self.part(out, start, count)
+            task.launch(decode, count, staging, part, count, self._layout, self._check, verdict.buffer, start)
+
+
+class Download:
+    """The plan that evaluates an expression and encodes it into `target`, an array of `nbytes` bytes."""
+
+    target: HostArray
+
+    def __init__(self, source: Expression, encoding: Encoding) -> None:
+        self._source = source
+        self._layout = layout_of(source.subject, encoding)
+        self._size = encoded_size(source.subject, encoding)
+        self._step = max(1, min(source.count, _STAGING_BYTES // self._size))
+        self.nbytes = source.count * self._size
+
+    def into(self, target: HostArray) -> "Download":
+        self.target = target
+        return self
+
+    def peak_bytes(self) -> int:
+        return self._source.peak_bytes() + footprint(self._step * self._size)
+
+    def cost(self) -> float:
+        return self._source.cost() + self._source.count * product_cost(self._source.subject)
+
+    def run(self, task: Task) -> None:
+        source, size = self._source, self._size
+        if isinstance(source.subject, Field):
+            encode = task.kernels(Unit("field_vectors.c", source.subject))["field_encode"]
+        else:
+            encode = task.kernels(Unit("point_codec.c", source.subject))["points_encode"]
+        values = source.run(task)
+        staging = task.allocate(self._step * size)
+        task.require_valid_input()  # before the target is touched
+        for start, count in task.steps(source.count, product_cost(source.subject), self._step):
+            task.launch(encode, count, source.part(values, start, count), staging, count, self._layout)
+            task.download(self.target[start * size : (start + count) * size], staging.view(0, count * size))
+        task.stream.synchronize()

@@ -1,0 +1,159 @@
+"""Vectors of field elements or points, and expressions that yield one.
+
+An expression is a plan whose inputs are expressions, so that decoding, arithmetic and encoding make a single plan:
+`Download(Elementwise("mul", Upload(a), Upload(b)))` reserves memory once and waits for the device once.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from proofmill_kernels.devices import Buffer
+from proofmill_kernels.devices.memory import Allocation, footprint
+from proofmill_kernels.errors import InvalidInput
+from proofmill_kernels.ops.encodings import Subject
+from proofmill_kernels.params import Field, Group
+from proofmill_kernels.runtime import Task
+
+
+def product_cost(subject: Subject) -> float:
+    """One product of elements or of coordinates, in 256-bit products."""
+    if isinstance(subject, Group):
+        return product_cost(subject.base) * (1 if subject.degree == 1 else 3)
+    return max(subject.words / 8, 0.5) ** 2
+
+
+def inversion_cost(field: Field) -> float:
+    return 1.5 * field.bits * product_cost(field)
+
+
+class Expression(ABC):
+    """Yields `count` elements in the device's own form. Only what it allocates itself may be written to."""
+
+    def __init__(self, subject: Subject, count: int, inputs: Sequence["Expression"] = ()) -> None:
+        self.subject = subject
+        self.count = count
+        self.nbytes = count * subject.nbytes
+        self.inputs = inputs
+
+    def peak_bytes(self) -> int:
+        own = footprint(self.nbytes) + sum(map(footprint, self.scratch_sizes()))
+        return own + sum(source.peak_bytes() for source in self.inputs)
+
+    def cost(self) -> float:
+        return self.count * self.cost_each() + sum(source.cost() for source in self.inputs)
+
+    def run(self, task: Task) -> Buffer:
+        inputs = [source.run(task) for source in self.inputs]
+        out = task.allocate(self.nbytes)
+        if self.count:
+            self.compute(task, out, *inputs, *map(task.allocate, self.scratch_sizes()))
+        return out
+
+    def scratch_sizes(self) -> Sequence[int]:
+        return ()
+
+    def cost_each(self) -> float:
+        """The work for each element of the result."""
+        return product_cost(self.subject)
+
+    @abstractmethod
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        """Fills `out`, which is not empty. `buffers` are the inputs, then the scratch buffers."""
+
+    def part(self, buffer: Buffer, start: int, count: int) -> Buffer:
+        """Some elements of a buffer of this expression's kind."""
+        return buffer.view(start * self.subject.nbytes, count * self.subject.nbytes)
+
+
+@dataclass(frozen=True)
+class Vector:
+    """A result that stays on the device until its allocation is released."""
+
+    subject: Subject
+    count: int
+    allocation: Allocation[Any]
+
+
+class Resident(Expression):
+    """A range of a vector. The caller holds the vector until the plan has run."""
+
+    def __init__(self, vector: Vector, start: int = 0, count: int | None = None, *, label: str = "vector") -> None:
+        super().__init__(vector.subject, range_length(vector.count, start, count, label))
+        self.start = start
+        self.buffer = Buffer(vector.allocation.memory, start * vector.subject.nbytes, self.nbytes)
+
+    def peak_bytes(self) -> int:
+        return 0
+
+    def cost(self) -> float:
+        return 0
+
+    def run(self, task: Task) -> Buffer:
+        return self.buffer
+
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        task.stream.copy(out, self.buffer)
+
+
+class Keep:
+    """The plan that evaluates an expression into a vector of its own."""
+
+    def __init__(self, source: Expression) -> None:
+        self._source = Window(source, 0, source.count) if isinstance(source, Resident) else source
+
+    def peak_bytes(self) -> int:
+        return self._source.peak_bytes()
+
+    def cost(self) -> float:
+        return self._source.cost()
+
+    def run(self, task: Task) -> Vector:
+        buffer = self._source.run(task)
+        task.require_valid_input()
+        return Vector(self._source.subject, self._source.count, task.keep(buffer))
+
+
+class Window(Expression):
+    """`count` elements from `start` on, with zeros, or points at infinity, past the source's end."""
+
+    def __init__(self, source: Expression, start: int, count: int) -> None:
+        super().__init__(source.subject, count, [source])
+        self._start = start
+        self._copied = min(count, source.count - start)
+
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        if self._copied:
+            task.stream.copy(out, self.part(buffers[0], self._start, self._copied))
+        if self._copied < self.count:
+            task.stream.fill(self.part(out, self._copied, self.count - self._copied), 0)
+
+
+class Rotation(Expression):
+    """out[i] = source[(i + shift) mod count]"""
+
+    def __init__(self, source: Expression, shift: int) -> None:
+        super().__init__(source.subject, source.count, [source])
+        self._shift = shift
+
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        shift = self._shift % self.count
+        task.stream.copy(out, self.part(buffers[0], shift, self.count - shift))
+        if shift:
+            task.stream.copy(self.part(out, self.count - shift, shift), self.part(buffers[0], 0, shift))
+
+
+def range_length(available: int, start: int, length: int | None, label: str, unit: str = "elements") -> int:
+    """The length of a range, which None extends to the end."""
+    if start + (length or 0) > available:
+        wanted = f"a range from {start:,}" if length is None else f"{length:,} from {start:,} on"
+        raise InvalidInput("RANGE_OUT_OF_BOUNDS", f"{label} has {available:,} {unit}, too few for {wanted}")
+    return available - start if length is None else length
+
+
+def require_subject(actual: Subject, expected: Subject, label: str) -> None:
+    """Two names for one field, such as grumpkin.fr and bn254.fq, are the same field."""
+    same_field = isinstance(actual, Field) and isinstance(expected, Field) and actual.modulus == expected.modulus
+    if not same_field and actual != expected:
+        raise InvalidInput("TYPE_MISMATCH", f"{label} holds {actual.name} where {expected.name} is needed")

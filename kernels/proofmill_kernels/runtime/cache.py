@@ -1,0 +1,86 @@
+"""What stays on the device although it could be rebuilt."""
+
+import threading
+import time
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, Protocol
+
+from proofmill_kernels.devices.memory import Allocation
+
+
+class Tier(IntEnum):
+    """Lower tiers are evicted first."""
+
+    TABLE = 0
+    ARTIFACT = 1
+
+
+class Cacheable(Protocol):
+    @property
+    def allocation(self) -> Allocation[Any]: ...
+
+
+@dataclass
+class _Entry:
+    value: Cacheable
+    last_used: float = field(default_factory=time.monotonic)
+
+
+class Cache:
+    """Evicts the least recently used of the lowest tier, and never what is in use."""
+
+    def __init__(self) -> None:
+        self._entries: dict[tuple[Tier, Hashable], _Entry] = {}
+        self._lock = threading.RLock()
+
+    def put(self, tier: Tier, key: Hashable, value: Cacheable) -> None:
+        """The cache takes a hold of its own."""
+        with self._lock:
+            self.discard(tier, key)
+            value.allocation.retain()
+            self._entries[tier, key] = _Entry(value)
+
+    @contextmanager
+    def use(self, tier: Tier, key: Hashable) -> Iterator[Any]:
+        """The value, or None."""
+        with self._lock:
+            if entry := self._entries.get((tier, key)):
+                entry.last_used = time.monotonic()
+                entry.value.allocation.retain()
+        if entry is None:
+            yield None
+        else:
+            with entry.value.allocation:
+                yield entry.value
+
+    def nbytes(self, tier: Tier, key: Hashable) -> int:
+        """Zero if absent. Asking does not count as use."""
+        entry = self._entries.get((tier, key))
+        return entry.value.allocation.nbytes if entry else 0
+
+    def discard(self, tier: Tier, key: Hashable) -> None:
+        with self._lock:
+            if entry := self._entries.pop((tier, key), None):
+                entry.value.allocation.release()
+
+    def evictable_bytes(self, up_to: Tier = Tier.ARTIFACT, idle_seconds: float = 0) -> int:
+        with self._lock:
+            return sum(self.nbytes(*name) for name in self._evictable(up_to, idle_seconds))
+
+    def evict_one(self, up_to: Tier = Tier.ARTIFACT) -> bool:
+        with self._lock:
+            names = self._evictable(up_to, 0)
+            if names:
+                self.discard(*min(names, key=lambda name: (name[0], self._entries[name].last_used)))
+            return bool(names)
+
+    def _evictable(self, up_to: Tier, idle_seconds: float) -> list[tuple[Tier, Hashable]]:
+        latest = time.monotonic() - idle_seconds
+        return [
+            name
+            for name, entry in self._entries.items()
+            if name[0] <= up_to and entry.last_used <= latest and not entry.value.allocation.is_shared
+        ]

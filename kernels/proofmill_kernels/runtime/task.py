@@ -1,0 +1,173 @@
+"""A plan while it runs."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.codegen.constants import FLAW_BITS, Flaw
+from proofmill_kernels.devices import Buffer, Event, HostArray, Kernel, Stream, Traits, cpu
+from proofmill_kernels.devices.memory import Allocation
+from proofmill_kernels.devices.protocol import Argument
+from proofmill_kernels.errors import InvalidInput
+from proofmill_kernels.runtime.admission import Reservation
+from proofmill_kernels.runtime.host_bytes import HostBytes
+from proofmill_kernels.runtime.job import POLL_SECONDS, Job
+from proofmill_kernels.runtime.lane import CLEAN, Lane
+from proofmill_kernels.runtime.programs import Programs
+from proofmill_kernels.runtime.turns import Turns
+
+# Beyond a few waves of blocks, a longer loop in each thread is cheaper than more blocks.
+_WAVES = 8
+# How many of its own launches a background job waits, at most, for the device to fall idle.
+_BACKGROUND_PATIENCE = 10
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """What all the tasks of one engine share."""
+
+    traits: Traits
+    programs: Programs
+    host_programs: Programs
+    host_stream: Stream
+    turns: Turns
+
+
+@dataclass
+class Verdict:
+    """Where kernels report the first bad element of one input."""
+
+    buffer: Buffer
+    describe: Callable[[int, Flaw], InvalidInput]
+    error: InvalidInput | None = None
+
+
+class Task:
+    """All that a plan may do. What it allocates is freed when it ends, unless it is kept."""
+
+    def __init__(self, bench: Workbench, lane: Lane, reservation: Reservation, job: Job) -> None:
+        self.traits = bench.traits
+        self.stream = lane.stream
+        self.upload_stream = lane.upload_stream
+        self._bench = bench
+        self._lane = lane
+        self._reservation = reservation
+        self._job = job
+        self._has_turn = False
+        self._allocations: list[Allocation[Any]] = []
+        self._verdicts: list[Verdict] = []
+        self._verdicts_read = 0
+        self._previous_step: Event | None = None
+
+    def allocate(self, nbytes: int) -> Buffer:
+        allocation = self._reservation.allocate(nbytes)
+        self._allocations.append(allocation)
+        return Buffer(allocation.memory, 0, nbytes)
+
+    def keep(self, buffer: Buffer) -> Allocation[Any]:
+        """A hold on a buffer of this task that outlasts it. Nothing that can fail may follow."""
+        return next(a for a in self._allocations if a.memory is buffer.memory).retain()
+
+    def kernels(self, unit: Unit) -> Mapping[str, Kernel]:
+        return self._bench.programs[unit]
+
+    def launch(self, kernel: Kernel, count: int, *arguments: Argument) -> None:
+        """Runs a kernel whose threads share out `count` items."""
+        if count:
+            self.stream.launch(kernel, _blocks(kernel, count), arguments)
+
+    def run_on_host(self, unit: Unit, name: str, count: int, *arguments: HostArray | int) -> None:
+        kernel = self._bench.host_programs[unit][name]
+        values = [a if isinstance(a, int) else cpu.wrap(a) for a in arguments]
+        self._bench.host_stream.launch(kernel, _blocks(kernel, count), values)
+
+    def download(self, target: HostArray, source: Buffer) -> None:
+        """Queues a copy. The stream is drained first, because a copy to pageable memory waits inside the driver."""
+        if source.nbytes:
+            self.stream.synchronize()
+            self.stream.download(target, source)
+
+    def read(self, source: Buffer) -> HostArray:
+        target = np.empty(source.nbytes, np.uint8)
+        self.download(target, source)
+        self.stream.synchronize()
+        return target
+
+    def steps(self, count: int, cost_each: float, most: int | None = None) -> Iterator[tuple[int, int]]:
+        """Cuts `count` items into (start, length) steps of one launch each, with a checkpoint between two."""
+        length = max(self.traits.threads, int(self.traits.products_per_second * self.traits.launch_seconds / cost_each))
+        length = min(length, most or length)
+        for start in range(0, count, length):
+            if start:
+                self.checkpoint()
+            yield start, min(length, count - start)
+
+    def check(self) -> None:
+        """Stops here if the job is no longer wanted."""
+        self._job.check()
+
+    def checkpoint(self) -> None:
+        """Like `check`, and keeps only one step queued, so that stopping is prompt."""
+        previous, self._previous_step = self._previous_step, self.stream.record()
+        if self._job.background:
+            self._previous_step.wait()
+            self._bench.turns.wait_until_idle(_BACKGROUND_PATIENCE * self.traits.launch_seconds)
+        elif previous is not None:
+            previous.wait()
+        self._job.check()
+
+    def await_bytes(self, data: HostBytes, nbytes: int) -> int:
+        """Waits for the first `nbytes` of an input and returns how many are there. Others get the turn meanwhile."""
+        self._job.check()
+        if (present := data.wait(nbytes, 0)) < nbytes:
+            self._give_turn_back()
+            while (present := data.wait(nbytes, POLL_SECONDS)) < nbytes:
+                self._job.check()
+            self.take_turn()
+        return present
+
+    def verdict(self, describe: Callable[[int, Flaw], InvalidInput]) -> Verdict:
+        self._verdicts.append(Verdict(self._lane.verdict(), describe))
+        return self._verdicts[-1]
+
+    def read_verdicts(self) -> None:
+        """Waits for all queued work and sets each verdict's `error`."""
+        for verdict, word in zip(self._verdicts, self._lane.read_verdicts().tolist(), strict=True):
+            if word != CLEAN:
+                verdict.error = verdict.describe(word >> FLAW_BITS, Flaw(word & ((1 << FLAW_BITS) - 1)))
+        self._verdicts_read = len(self._verdicts)
+
+    def require_valid_input(self) -> None:
+        """Waits for all queued work, and raises if a kernel found fault with any input."""
+        self.read_verdicts()
+        for verdict in self._verdicts:
+            if verdict.error:
+                raise verdict.error
+
+    def take_turn(self) -> None:
+        if not self._job.background:
+            self._bench.turns.take(self._job)
+            self._has_turn = True
+
+    def close(self) -> None:
+        """Memory goes back to the pool only once no queued work can touch it."""
+        self._previous_step = None
+        try:
+            all_read = self._verdicts_read == len(self._verdicts)
+            self._lane.finish(clean=all_read and not any(verdict.error for verdict in self._verdicts))
+        finally:
+            self._give_turn_back()
+            for allocation in self._allocations:
+                allocation.release()
+
+    def _give_turn_back(self) -> None:
+        if self._has_turn:
+            self._has_turn = False
+            self._bench.turns.give_back()
+
+
+def _blocks(kernel: Kernel, count: int) -> int:
+    return min(-(-count // kernel.block_size), _WAVES * kernel.resident_blocks)
