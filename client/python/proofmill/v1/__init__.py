@@ -1,0 +1,1 @@
+"""The messages and stubs that `make stubs` generates from proto/."""
