@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-_KERNEL = re.compile(r"^KERNEL\((\d+)(?:, (\w+))?\)\s+void\s+(\w+)\(([^)]*)\)", re.MULTILINE)
+_KERNEL = re.compile(r"^KERNEL\((\d+)\)(?: RESIDENT\((\w+)\))?\s+void\s+(\w+)\(([^)]*)\)", re.MULTILINE)
 _PARAMETER = re.compile(r"((?:GLOBAL|SHARED) [\w ]+\*|u32) ?(\w+)")
 
 

@@ -9,9 +9,9 @@
 // Every slice has the same number of entries, wherever buckets begin and end, so the time does not depend on how
 // scalars repeat. A bucket belongs to the slice in which its entries begin. A slice that begins inside a bucket sums
 // that first stretch apart, as its head; head_keys names the bucket, or is NO_KEY.
-KERNEL(128, ACCUMULATE_BLOCKS) void buckets_accumulate(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
-                                                       GLOBAL const affine *points, GLOBAL point *buckets,
-                                                       GLOBAL point *heads, GLOBAL u32 *head_keys, u32 slices) {
+KERNEL(128) RESIDENT(ACCUMULATE_BLOCKS) void
+buckets_accumulate(GLOBAL const entry *entries, GLOBAL const u32 *entry_count, GLOBAL const affine *points,
+                   GLOBAL point *buckets, GLOBAL point *heads, GLOBAL u32 *head_keys, u32 slices) {
     u32 count = *entry_count, length = ceil_div(count, slices);
     FOR_GRID (slice, slices) {
         u32 start = slice * length, stop = smaller(start + length, count);

@@ -7,9 +7,9 @@ typedef struct {
 } coord;
 
 // Defines `coord name(void)` from the words of c0, then of c1.
-#define COORD_CONSTANT(name, ...)                                                                                      \
+#define COORD_CONSTANT(name, word_list)                                                                                \
     INLINE coord name(void) {                                                                                          \
-        const u32 words[DEGREE * WORDS] = {__VA_ARGS__};                                                               \
+        const u32 words[DEGREE * WORDS] = {word_list};                                                                 \
         coord value;                                                                                                   \
         UNROLL for (int i = 0; i < DEGREE * WORDS; i++)                                                                \
             value.c[i / WORDS].words[i % WORDS] = words[i];                                                            \

@@ -1,14 +1,15 @@
 // The few words in which CUDA, OpenCL C 1.2 and host C differ. Everything else is written once.
 //
-// A kernel is a plain function marked KERNEL(threads) or KERNEL(threads, blocks per multiprocessor); each backend
-// writes its own entry point from that signature. Its parameters are GLOBAL pointers, u32 values and, last, at most
-// one SHARED pointer to as much block-shared memory as the launch asks for. It must be right at any block size:
-// the host runs it with one thread a block.
+// A kernel is a plain function marked KERNEL(threads), and RESIDENT(blocks) if a multiprocessor must hold that many
+// blocks; each backend writes its own entry point from that signature. Its parameters are GLOBAL pointers, u32 values
+// and, last, at most one SHARED pointer to as much block-shared memory as the launch asks for. It must be right at any
+// block size: the host runs it with one thread a block. OpenCL has no variadic macros.
 //
 // Kernels reach other threads through: thread_index(), block_size(), block_index(), block_count(), block_barrier(),
 // shared_fetch_add(), global_fetch_add() and global_min().
 
-#define KERNEL(...) INLINE
+#define KERNEL(threads) INLINE
+#define RESIDENT(blocks)
 
 #if defined(__CUDACC__)
 

@@ -21,9 +21,9 @@ typedef union ALIGNED(WORDS < 4 ? 4 * WORDS : 16) {
 } fe;
 
 // Defines `fe name(void)`. A function, since OpenCL keeps program-scope data in an address space of its own.
-#define FE_CONSTANT(name, ...)                                                                                         \
+#define FE_CONSTANT(name, word_list)                                                                                   \
     INLINE fe name(void) {                                                                                             \
-        fe value = {{__VA_ARGS__}};                                                                                    \
+        fe value = {{word_list}};                                                                                      \
         return value;                                                                                                  \
     }
 

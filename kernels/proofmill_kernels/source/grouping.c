@@ -51,9 +51,9 @@ INLINE void count_bins(GLOBAL const entry *entries, segment span, u32 shift, u32
 }
 
 // Adds to `sizes`, which starts at zero. Shared memory: a word for each bin.
-KERNEL(512, 2) void grouping_count(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
-                                   GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile, GLOBAL u32 *sizes,
-                                   SHARED u32 *counts) {
+KERNEL(512) RESIDENT(2) void grouping_count(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
+                                            GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile,
+                                            GLOBAL u32 *sizes, SHARED u32 *counts) {
     u32 start = block_index() * tile, tile_stop = smaller(start + tile, *entry_count);
     while (start < tile_stop) {
         segment span = segment_at(entries, part_ends, shift + bits, start, tile_stop);
@@ -86,9 +86,9 @@ KERNEL(256) void grouping_place(GLOBAL u32 *cursors, u32 bits, GLOBAL u32 *kept,
 
 // Moves each entry to its bin, which leaves each cursor at its bin's end: the next pass's `part_ends`.
 // Shared memory: `tile` entries, two words for each bin, and a word.
-KERNEL(512, 2) void grouping_scatter(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
-                                     GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile, GLOBAL u32 *cursors,
-                                     GLOBAL entry *out, SHARED entry *staged) {
+KERNEL(512) RESIDENT(2) void grouping_scatter(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
+                                              GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile,
+                                              GLOBAL u32 *cursors, GLOBAL entry *out, SHARED entry *staged) {
     SHARED u32 *slots = (SHARED u32 *)(staged + tile); // each bin's count, then its next free slot in `staged`
     SHARED u32 *moves = slots + (1u << bits);          // from a bin's slots to its places in `out`
     SHARED u32 *staged_count = moves + (1u << bits);

@@ -1,0 +1,93 @@
+"""What the service has stored."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from proofmill._connection import Connection, Deadline
+from proofmill._sequences import Bases
+from proofmill.v1 import data_pb2 as pb
+from proofmill.wire.names import CHECKS, ENCODINGS, KINDS
+
+
+@dataclass(frozen=True)
+class Artifact:
+    id: str
+    names: tuple[str, ...]
+    kind: str
+    group: str
+    encoding: str
+    check: str
+    count: int
+    size_bytes: int
+    create_time: datetime
+    device_bytes: int
+    """Zero where it is not on the device now."""
+    table_bytes: int
+
+    @classmethod
+    def of(cls, message: pb.Artifact) -> "Artifact":
+        return cls(
+            id=message.id,
+            names=tuple(message.names),
+            kind=KINDS.name(message.kind),
+            group=message.group,
+            encoding=ENCODINGS.name(message.encoding),
+            check=CHECKS.name(message.check),
+            count=message.count,
+            size_bytes=message.size_bytes,
+            create_time=message.create_time.ToDatetime(UTC),
+            device_bytes=message.device_bytes,
+            table_bytes=message.table_bytes,
+        )
+
+
+Reference = str | Artifact | Bases
+"""A string is an id or a name."""
+
+
+class Artifacts:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def list(self, *, timeout: float | None = None) -> list[Artifact]:
+        request, deadline, found = pb.ListArtifactsRequest(), self._connection.deadline(timeout), []
+        while True:
+            page = self._connection.call("Data/ListArtifacts", request, pb.ListArtifactsResponse, deadline)
+            found += [Artifact.of(artifact) for artifact in page.artifacts]
+            if not page.next_page_token:
+                return found
+            request.page_token = page.next_page_token
+
+    def get(self, artifact: Reference, *, timeout: float | None = None) -> Artifact:
+        return Artifact.of(get_artifact(self._connection, _text(artifact), self._connection.deadline(timeout)))
+
+    def name(self, artifact: Reference, name: str, *, replace: bool = False, timeout: float | None = None) -> Artifact:
+        """Adds a name. `replace` takes it from another artifact that has it."""
+        deadline = self._connection.deadline(timeout)
+        return Artifact.of(name_artifact(self._connection, _text(artifact), name, replace, deadline))
+
+    def load(self, artifact: Reference, *, timeout: float | None = None) -> Artifact:
+        """Returns once the artifact is on the device with its tables, so that the next call runs at full speed."""
+        request = pb.LoadArtifactRequest(artifact=_text(artifact), placement=self._connection.placement)
+        deadline = self._connection.deadline(timeout)
+        return Artifact.of(
+            self._connection.call("Data/LoadArtifact", request, pb.LoadArtifactResponse, deadline).artifact
+        )
+
+    def delete(self, artifact: Reference, *, timeout: float | None = None) -> None:
+        request, deadline = pb.DeleteArtifactRequest(artifact=_text(artifact)), self._connection.deadline(timeout)
+        self._connection.call("Data/DeleteArtifact", request, pb.DeleteArtifactResponse, deadline)
+
+
+def get_artifact(connection: Connection, reference: str, deadline: Deadline) -> pb.Artifact:
+    request = pb.GetArtifactRequest(artifact=reference)
+    return connection.call("Data/GetArtifact", request, pb.GetArtifactResponse, deadline).artifact
+
+
+def name_artifact(connection: Connection, reference: str, name: str, replace: bool, deadline: Deadline) -> pb.Artifact:
+    request = pb.NameArtifactRequest(artifact=reference, name=name, replace_name=replace)
+    return connection.call("Data/NameArtifact", request, pb.NameArtifactResponse, deadline).artifact
+
+
+def _text(artifact: Reference) -> str:
+    return artifact if isinstance(artifact, str) else artifact.id

@@ -1,0 +1,134 @@
+"""The client for asyncio. Each method is the blocking one, run on a thread; cancelling the task cancels its calls."""
+
+import asyncio
+import contextvars
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, wraps
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+
+from numpy.typing import NDArray
+
+from proofmill._artifacts import Artifacts
+from proofmill._cancellation import Scope, current_scope
+from proofmill._client import Client
+from proofmill._field import Batch, Field
+from proofmill._group import Group
+from proofmill._operations import Operations, Step
+from proofmill._results import Encoding
+from proofmill._sequences import Elements, Vector
+
+P = ParamSpec("P")
+R = TypeVar("R")
+B = TypeVar("B")
+E = TypeVar("E", bound=Elements[Any])
+
+_CALLS_AT_ONCE = 64
+
+
+class _Twin(Generic[B]):
+    def __init__(self, blocking: B, threads: ThreadPoolExecutor) -> None:
+        self._blocking = blocking
+        self._threads = threads
+
+    async def _run(self, work: Callable[[], R]) -> R:
+        scope, context = Scope(), contextvars.copy_context()
+        context.run(current_scope.set, scope)
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, context.run, work)
+        except asyncio.CancelledError:
+            scope.cancel()
+            raise
+
+
+def _awaitable(method: Callable[Concatenate[B, P], R]) -> Callable[Concatenate[_Twin[B], P], Coroutine[Any, Any, R]]:
+    @wraps(method)
+    async def run(twin: _Twin[B], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return await twin._run(partial(method, twin._blocking, *args, **kwargs))
+
+    return run
+
+
+class AsyncBatch(_Twin[Batch], Operations[Step]):
+    run = _awaitable(Batch.run)
+
+    def _apply(self, step: Step) -> Step:
+        return self._blocking._apply(step)
+
+
+class AsyncField(_Twin[Field], Operations[Coroutine[Any, Any, Vector]]):
+    upload = _awaitable(Field.upload)
+    convert = _awaitable(Field.convert)
+
+    def __init__(self, field: Field, threads: ThreadPoolExecutor) -> None:
+        super().__init__(field, threads)
+        self.name, self.modulus = field.name, field.modulus
+
+    def batch(self) -> AsyncBatch:
+        return AsyncBatch(self._blocking.batch(), self._threads)
+
+    def _apply(self, step: Step) -> Coroutine[Any, Any, Vector]:
+        return self._run(partial(self._blocking._apply, step))
+
+
+class AsyncGroup(_Twin[Group]):
+    upload = _awaitable(Group.upload)
+    bases = _awaitable(Group.bases)
+    msm = _awaitable(Group.msm)
+    msm_batch = _awaitable(Group.msm_batch)
+    sum = _awaitable(Group.sum)
+    fixed_base = _awaitable(Group.fixed_base)
+    convert = _awaitable(Group.convert)
+
+    def __init__(self, group: Group, threads: ThreadPoolExecutor) -> None:
+        super().__init__(group, threads)
+        self.name, self.generator = group.name, group.generator
+        self.order, self.scalar_field = group.order, group.scalar_field
+
+
+class AsyncArtifacts(_Twin[Artifacts]):
+    list = _awaitable(Artifacts.list)
+    get = _awaitable(Artifacts.get)
+    name = _awaitable(Artifacts.name)
+    load = _awaitable(Artifacts.load)
+    delete = _awaitable(Artifacts.delete)
+
+
+class AsyncClient(_Twin[Client]):
+    """Takes Client's arguments. A kept result's own methods block, so use `download`, `renew` and `release` here."""
+
+    shared_array = _awaitable(Client.shared_array)
+    devices = _awaitable(Client.devices)
+
+    def __init__(self, address: str = "127.0.0.1:50051", **options: Any) -> None:
+        super().__init__(Client(address, **options), ThreadPoolExecutor(_CALLS_AT_ONCE, "proofmill"))
+        self.address = address
+        self.artifacts = AsyncArtifacts(self._blocking.artifacts, self._threads)
+
+    def field(self, name: str) -> AsyncField:
+        return AsyncField(self._blocking.field(name), self._threads)
+
+    def group(self, name: str) -> AsyncGroup:
+        return AsyncGroup(self._blocking.group(name), self._threads)
+
+    def is_shared(self, array: NDArray[Any]) -> bool:
+        return self._blocking.is_shared(array)
+
+    async def download(self, result: E, encoding: Encoding = "le", *, timeout: float | None = None) -> E:
+        return await self._run(partial(result.download, encoding, timeout=timeout))
+
+    async def renew(self, result: Elements[Any], lease: float | None = None) -> None:
+        await self._run(partial(result.renew, lease))
+
+    async def release(self, result: Elements[Any]) -> None:
+        await self._run(result.release)
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._blocking.close)
+        await asyncio.to_thread(self._threads.shutdown)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()

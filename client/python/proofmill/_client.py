@@ -1,0 +1,91 @@
+"""The client."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import grpc
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from proofmill._artifacts import Artifacts
+from proofmill._catalog import FIELDS, GROUPS, look_up
+from proofmill._connection import Connection
+from proofmill._devices import Device
+from proofmill._errors import InvalidInput
+from proofmill._exchange import Link
+from proofmill._field import Field
+from proofmill._group import Group
+from proofmill._shared import SharedRegions
+from proofmill.v1 import devices_pb2
+from proofmill.v1.common_pb2 import Placement
+
+
+class Client:
+    """A connection to a service, made on first use. Any number of threads may share it."""
+
+    def __init__(
+        self,
+        address: str = "127.0.0.1:50051",
+        *,
+        token: str | None = None,
+        tls: bool | grpc.ChannelCredentials = False,
+        timeout: float | None = None,
+        affinity: str | None = None,
+        device: str | None = None,
+        connections: int = 4,
+    ) -> None:
+        """`address` is HOST:PORT or unix:PATH. `timeout` is the default for each operation, in seconds.
+
+        `affinity` keeps calls on one worker, and `device` names it. Bulk data travels over `connections` at once.
+        """
+        if connections < 1:
+            raise InvalidInput("bulk data needs at least one connection", "VALUE_OUT_OF_RANGE")
+        placement = Placement(affinity=affinity, device=device)
+        connection = Connection(address, token=token, tls=tls, timeout=timeout, placement=placement, lanes=connections)
+        self.address = address
+        self.artifacts = Artifacts(connection)
+        self._link = Link(connection, SharedRegions(connection))
+
+    def field(self, name: str) -> Field:
+        return Field(self._link, look_up(FIELDS, name, "field"))
+
+    def group(self, name: str) -> Group:
+        return Group(self._link, look_up(GROUPS, name, "group"))
+
+    def shared_array(
+        self, shape: int | Sequence[int], dtype: DTypeLike, *, timeout: float | None = None
+    ) -> NDArray[Any]:
+        """A zeroed array that a service on this host reads and writes in place; otherwise an ordinary one.
+
+        It, or any contiguous part of it, may be an operand or an `out`. It is freed with its last reference.
+        """
+        dimensions, dtype = np.broadcast_shapes(shape), np.dtype(dtype)
+        nbytes = math.prod(dimensions) * dtype.itemsize
+        region = self._link.shared.allocate(nbytes, self._link.connection.deadline(timeout)) if nbytes else None
+        return np.zeros(dimensions, dtype) if region is None else region.view(dtype).reshape(dimensions)
+
+    def is_shared(self, array: NDArray[Any]) -> bool:
+        """Whether the service would read this array in place."""
+        return array.flags.c_contiguous and self._link.shared.locate(array.reshape(-1).view(np.uint8).data) is not None
+
+    def devices(self, *, timeout: float | None = None) -> list[Device]:
+        connection, request = self._link.connection, devices_pb2.ListDevicesRequest()
+        response = connection.call(
+            "Devices/ListDevices", request, devices_pb2.ListDevicesResponse, connection.deadline(timeout)
+        )
+        return [Device.of(device) for device in response.devices]
+
+    def close(self) -> None:
+        """Cancels calls in flight. Kept results stay until their leases run out."""
+        self._link.shared.close()
+        self._link.connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.address!r})"

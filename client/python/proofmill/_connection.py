@@ -1,0 +1,142 @@
+"""The channels to one service, and single calls over them."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import grpc
+from google.protobuf.message import Message
+
+from proofmill._cancellation import current_scope
+from proofmill._errors import Cancelled, Error, InvalidInput, Unavailable
+from proofmill.v1 import data_pb2
+from proofmill.v1.common_pb2 import Placement
+from proofmill.wire import status
+from proofmill.wire.limits import MAX_MESSAGE_BYTES
+
+M = TypeVar("M", bound=Message)
+
+_LOOPBACK = ("localhost:", "127.", "[::1]:", "unix:")
+_CLEAN_UP_SECONDS = 5
+
+_OPTIONS = [
+    ("grpc.use_local_subchannel_pool", 1),  # or all channels share one connection
+    ("grpc.max_receive_message_length", 2 * MAX_MESSAGE_BYTES),
+    ("grpc.max_reconnect_backoff_ms", 2000),
+    # A service that has stopped answering fails a call in half a minute, however long the call was going to take.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """One time limit for all the calls that an operation makes."""
+
+    at: float | None
+
+    def remaining(self) -> float | None:
+        return None if self.at is None else max(0.0, self.at - time.monotonic())
+
+
+class Connection:
+    """One channel for operations, and `lanes` more for bulk data. A channel connects when it is first used."""
+
+    def __init__(
+        self,
+        address: str,
+        *,
+        token: str | None,
+        tls: bool | grpc.ChannelCredentials,
+        timeout: float | None,
+        placement: Placement,
+        lanes: int,
+    ) -> None:
+        self.address = address
+        self.placement = placement
+        self.is_loopback = address.startswith(_LOOPBACK)
+        if token and not tls and not self.is_loopback:
+            raise InvalidInput(f"a token would travel to {address} in the clear; pass tls=True", "INSECURE_TOKEN")
+        self._token = token
+        self._metadata = (("authorization", f"Bearer {token}"),) if token else None
+        self._timeout = timeout
+        self._closed = False
+        options = [*_OPTIONS, ("grpc.enable_http_proxy", int(not self.is_loopback))]
+        credentials = grpc.ssl_channel_credentials() if tls is True else tls
+        self._channel, *self.lanes = [
+            grpc.secure_channel(address, credentials, options)
+            if credentials
+            else grpc.insecure_channel(address, options)
+            for _ in range(1 + lanes)
+        ]
+        self._methods: dict[str, Any] = {}
+
+    def beside(self, address: str) -> "Connection":
+        """To another address of the same service."""
+        return Connection(
+            address, token=self._token, tls=False, timeout=self._timeout, placement=self.placement, lanes=0
+        )
+
+    def deadline(self, timeout: float | None) -> Deadline:
+        seconds = self._timeout if timeout is None else timeout
+        return Deadline(None if seconds is None else time.monotonic() + seconds)
+
+    def call(self, method: str, request: Message, response: type[M], deadline: Deadline) -> M:
+        """`method` is spelt like "Data/Release"."""
+        with self.translating():
+            if current_scope.get() is not None:
+                return response.FromString(self.start(method, request, deadline).result())
+            return response.FromString(self._unary(method)(request.SerializeToString(), **self._options(deadline)))
+
+    def start(self, method: str, request: Message, deadline: Deadline) -> Any:
+        """A grpc.Future of the response's bytes."""
+        return _tracked(self._unary(method).future(request.SerializeToString(), **self._options(deadline)))
+
+    def start_write(self, lane: grpc.Channel, messages: Iterator[bytes], deadline: Deadline) -> Any:
+        write: Any = lane.stream_unary("/proofmill.v1.Data/Write")
+        return _tracked(write.future(messages, **self._options(deadline)))
+
+    def start_read(self, lane: grpc.Channel, request: data_pb2.ReadRequest, deadline: Deadline) -> Any:
+        read: Any = lane.unary_stream("/proofmill.v1.Data/Read")
+        return _tracked(read(request.SerializeToString(), **self._options(deadline)))
+
+    def release_quietly(self, handles: list[str]) -> None:
+        """Tidies up after a failure or a cancellation. If this fails too, the leases run out."""
+        if handles:
+            with suppress(Error), self.translating():
+                request = data_pb2.ReleaseRequest(handles=handles).SerializeToString()
+                self._unary("Data/Release")(request, **self._options(self.deadline(_CLEAN_UP_SECONDS)))
+
+    @contextmanager
+    def translating(self) -> Iterator[None]:
+        if self._closed:
+            raise Unavailable("this client is closed", "CLIENT_CLOSED")
+        try:
+            yield
+        except grpc.RpcError as error:
+            raise status.from_call(error, self.address) from None
+        except grpc.FutureCancelledError:
+            raise Cancelled("the call was cancelled") from None
+
+    def close(self) -> None:
+        self._closed = True
+        for channel in (self._channel, *self.lanes):
+            channel.close()
+
+    def _unary(self, method: str) -> Any:
+        if method not in self._methods:
+            self._methods[method] = self._channel.unary_unary(f"/proofmill.v1.{method}")
+        return self._methods[method]
+
+    def _options(self, deadline: Deadline) -> dict[str, Any]:
+        return {"timeout": deadline.remaining(), "metadata": self._metadata}
+
+
+def _tracked(call: Any) -> Any:
+    if scope := current_scope.get():
+        scope.on_cancel(call.cancel)
+    return call

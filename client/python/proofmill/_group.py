@@ -1,0 +1,172 @@
+"""Multi-scalar multiplication and its relatives in one group."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, Unpack
+
+from numpy.typing import NDArray
+
+from proofmill import _packing
+from proofmill._artifacts import get_artifact, name_artifact
+from proofmill._catalog import GROUPS, GroupSpec, look_up, require_same
+from proofmill._errors import NotFound, require_success
+from proofmill._exchange import Exchange, Link, Packed, Source
+from proofmill._generators import GENERATORS
+from proofmill._operations import Values
+from proofmill._point import Coordinates, Point
+from proofmill._results import Check, Destination, Encoding, Execution, Options
+from proofmill._sequences import Bases, Points, convert, source_of
+from proofmill.v1 import data_pb2
+from proofmill.v1 import msm_pb2 as pb
+from proofmill.wire import status
+from proofmill.wire.names import CHECKS, ENCODINGS, ArtifactHash
+
+PointValues = Iterable[Coordinates | Point] | bytes | bytearray | memoryview | NDArray[Any] | Points
+
+
+class Group:
+    """`encoding` describes points and scalars that come as bytes or arrays, unless `scalar_encoding` differs.
+
+    `scalar_bytes` is the width of scalars that come as bytes: 1, 2, 4, 8, 16 or, by default, 32.
+    """
+
+    def __init__(self, link: Link, spec: GroupSpec) -> None:
+        self.name = spec.name
+        self.generator = GENERATORS[spec.name]
+        self.order = spec.scalar.modulus
+        self.scalar_field = spec.scalar.name
+        self._link = link
+        self._spec = spec
+
+    def upload(
+        self,
+        points: PointValues,
+        *,
+        encoding: Encoding = "le",
+        check: Check = "subgroup",
+        name: str | None = None,
+        replace_name: bool = False,
+        timeout: float | None = None,
+    ) -> Bases:
+        """Checks and stores bases. If the service has them already, no bytes are sent."""
+        exchange, source = Exchange(self._link, timeout), self._points(points, encoding, "points")
+        request = self._request(data_pb2.CreateArtifactRequest, check, name=name, replace_name=replace_name)
+        request.content.encoding = ENCODINGS.number(encoding)
+        if isinstance(source, Packed):
+            artifact_id = ArtifactHash("bases", self.name, source.encoding, check).update(source.data).id
+            with suppress(NotFound):
+                if name:
+                    known = name_artifact(exchange.connection, artifact_id, name, replace_name, exchange.deadline)
+                else:
+                    known = get_artifact(exchange.connection, artifact_id, exchange.deadline)
+                return Bases(self._link, self._spec, known)
+        exchange.fill(request.content, source)
+        response = exchange.send("Data/CreateArtifact", request, data_pb2.CreateArtifactResponse)
+        return Bases(self._link, self._spec, response.artifact, Execution.of(response.execution))
+
+    def bases(self, reference: str, *, timeout: float | None = None) -> Bases:
+        """Stored bases, by name or id."""
+        artifact = get_artifact(self._link.connection, reference, self._link.connection.deadline(timeout))
+        require_same(look_up(GROUPS, artifact.group, "group"), self._spec, reference)
+        return Bases(self._link, self._spec, artifact)
+
+    def msm(
+        self,
+        bases: PointValues,
+        scalars: Values,
+        *,
+        encoding: Encoding = "le",
+        scalar_encoding: Encoding | None = None,
+        scalar_bytes: int | None = None,
+        check: Check = "subgroup",
+        timeout: float | None = None,
+    ) -> Point:
+        """The sum of scalars[i] * bases[i]. They must be as many; `bases[:n]` names fewer."""
+        exchange, request = Exchange(self._link, timeout), self._request(pb.MultiplyRequest, check)
+        exchange.fill(request.bases, self._points(bases, encoding, "bases"))
+        self._fill_scalars(exchange, request.scalars, scalars, scalar_encoding or encoding, scalar_bytes, "scalars")
+        response = exchange.send("Msm/Multiply", request, pb.MultiplyResponse)
+        return Point(self._spec, response.point, Execution.of(response.execution))
+
+    def msm_batch(
+        self,
+        bases: PointValues,
+        items: Iterable[Values],
+        *,
+        encoding: Encoding = "le",
+        scalar_encoding: Encoding | None = None,
+        scalar_bytes: int | None = None,
+        check: Check = "subgroup",
+        timeout: float | None = None,
+    ) -> list[Point]:
+        """An MSM for each vector of scalars, over as many of the first bases as it is long."""
+        exchange, request = Exchange(self._link, timeout), self._request(pb.BatchMultiplyRequest, check)
+        exchange.fill(request.bases, self._points(bases, encoding, "bases"))
+        for i, item in enumerate(items):
+            self._fill_scalars(
+                exchange, request.items.add(), item, scalar_encoding or encoding, scalar_bytes, f"items[{i}]"
+            )
+        response = exchange.send("Msm/BatchMultiply", request, pb.BatchMultiplyResponse)
+        execution = Execution.of(response.execution)
+        outcomes = [
+            status.from_item(outcome.error)
+            if outcome.HasField("error")
+            else Point(self._spec, outcome.point, execution)
+            for outcome in response.outcomes
+        ]
+        return require_success(outcomes)
+
+    def sum(
+        self,
+        points: PointValues,
+        *,
+        encoding: Encoding = "le",
+        check: Check = "subgroup",
+        timeout: float | None = None,
+    ) -> Point:
+        """With check="curve" it is right for points outside the subgroup too."""
+        exchange, request = Exchange(self._link, timeout), self._request(pb.SumPointsRequest, check)
+        exchange.fill(request.points, self._points(points, encoding, "points"))
+        response = exchange.send("Msm/SumPoints", request, pb.SumPointsResponse)
+        return Point(self._spec, response.point, Execution.of(response.execution))
+
+    def fixed_base(
+        self,
+        base: Coordinates | Point | bytes | Points,
+        scalars: Values,
+        *,
+        scalar_encoding: Encoding | None = None,
+        scalar_bytes: int | None = None,
+        check: Check = "subgroup",
+        **options: Unpack[Options],
+    ) -> Points:
+        """scalars[i] * base, for each i."""
+        exchange, encoding = Exchange(self._link, options.get("timeout")), options.get("encoding", "le")
+        request = self._request(pb.MultiplyFixedBaseRequest, check)
+        is_sequence = isinstance(base, Points) or _packing.is_packed(base)
+        exchange.fill(request.base, self._points(base if is_sequence else [base], encoding, "base"))
+        self._fill_scalars(exchange, request.scalars, scalars, scalar_encoding or encoding, scalar_bytes, "scalars")
+        destination = Destination(exchange, self._spec, options, request.output)
+        response = exchange.send("Msm/MultiplyFixedBase", request, pb.MultiplyFixedBaseResponse)
+        return Points(self._link, self._spec, destination.collect(response.result), Execution.of(response.execution))
+
+    def convert(self, points: PointValues, *, check: Check = "subgroup", **options: Unpack[Options]) -> Points:
+        """The same points, checked, in another encoding or place. Kept points are not stored and get no tables."""
+        source = self._points(points, options.get("encoding", "le"), "points")
+        return Points(self._link, self._spec, *convert(self._link, self._spec, source, options, check))
+
+    def __repr__(self) -> str:
+        return f"Group({self.name})"
+
+    def _request(self, message: type[Any], check: Check, **fields: Any) -> Any:
+        return message(group=self.name, check=CHECKS.number(check), placement=self._link.connection.placement, **fields)
+
+    def _points(self, values: Any, encoding: str, label: str) -> Source:
+        return source_of(values, self._spec, label) or _packing.points(self._spec, values, encoding, label)
+
+    def _fill_scalars(
+        self, exchange: Exchange, target: pb.Scalars, values: Any, encoding: str, width: int | None, label: str
+    ) -> None:
+        if (source := source_of(values, self._spec.scalar, label)) is None:
+            source, target.width_bytes = _packing.scalars(values, encoding, width, label)
+        exchange.fill(target.values, source)

@@ -1,0 +1,149 @@
+"""Sequences of field elements or points, whether on this side or on the service's."""
+
+import copy
+from dataclasses import replace
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proofmill._catalog import FieldSpec, GroupSpec, Spec, require_same
+from proofmill._errors import InvalidInput
+from proofmill._exchange import Exchange, Held, Link, Packed, Source
+from proofmill._point import Coordinates, unpack_numbers, unpack_point
+from proofmill._results import Check, Destination, Encoding, Execution, Options, element_bytes
+from proofmill.v1 import data_pb2 as pb
+from proofmill.wire.names import CHECKS
+
+S = TypeVar("S", FieldSpec, GroupSpec)
+
+
+def convert(link: Link, spec: Spec, source: Source, options: Options, check: Check) -> tuple[Source, Execution]:
+    exchange = Exchange(link, options.get("timeout"))
+    request = pb.ConvertRequest(check=CHECKS.number(check), placement=link.connection.placement)
+    setattr(request, "field" if isinstance(spec, FieldSpec) else "group", spec.name)
+    exchange.fill(request.values, source)
+    destination = Destination(exchange, spec, options, request.output)
+    response = exchange.send("Data/Convert", request, pb.ConvertResponse)
+    return destination.collect(response.result), Execution.of(response.execution)
+
+
+class Elements(Generic[S]):
+    """A slice is a view: it moves no data, and shares its parent's handle. `with` releases at the end."""
+
+    def __init__(self, link: Link, spec: S, source: Source, execution: Execution | None = None) -> None:
+        self.execution = execution
+        self._link = link
+        self._spec: S = spec
+        self._source = source
+
+    @property
+    def handle(self) -> str | None:
+        """None where the data is on this side."""
+        return self._source.handle if isinstance(self._source, Held) else None
+
+    def __len__(self) -> int:
+        if isinstance(source := self._source, Held):
+            return source.count
+        return source.data.nbytes // element_bytes(self._spec, source.encoding)
+
+    def __getitem__(self, part: slice) -> Self:
+        if not isinstance(part, slice) or part.step not in (None, 1):
+            raise TypeError(f"{type(self).__name__} can only be sliced, with no step; download it to look at elements")
+        span, view, source = range(len(self))[part], copy.copy(self), self._source
+        if isinstance(source, Held):
+            view._source = replace(source, offset=source.offset + span.start, count=len(span))
+        else:
+            size = element_bytes(self._spec, source.encoding)
+            view._source = Packed(source.data[span.start * size : span.stop * size], source.encoding)
+        return view
+
+    def download(self, encoding: Encoding = "le", *, timeout: float | None = None) -> Self:
+        """The same elements on this side. It asks the service unless they are here in that encoding already."""
+        if isinstance(self._source, Packed) and self._source.encoding == encoding:
+            return self
+        options = Options(result_encoding=encoding, timeout=timeout)
+        local = copy.copy(self)
+        local._source, local.execution = convert(self._link, self._spec, self._source, options, "none")
+        return local
+
+    def to_bytes(self, encoding: Encoding = "le") -> bytes:
+        return self._data(encoding).tobytes()
+
+    def to_numpy(self, encoding: Encoding = "le") -> NDArray[np.uint32]:
+        """A row of 32-bit words for each element."""
+        words = element_bytes(self._spec, encoding) // 4
+        return np.frombuffer(self._data(encoding), np.uint32).reshape(-1, words)
+
+    def renew(self, lease: float | None = None) -> None:
+        """Starts a kept result's lease afresh, as any use does; `lease` changes its length in seconds."""
+        if handles := self._leased():
+            request, connection = pb.RenewRequest(handles=handles), self._link.connection
+            request.lease.FromNanoseconds(int((lease or 0) * 1e9))
+            connection.call("Data/Renew", request, pb.RenewResponse, connection.deadline(None))
+
+    def release(self) -> None:
+        """Frees a kept result now, before its lease runs out. Stored bases are deleted through `artifacts`."""
+        if handles := self._leased():
+            request, connection = pb.ReleaseRequest(handles=handles), self._link.connection
+            connection.call("Data/Release", request, pb.ReleaseResponse, connection.deadline(None))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._link.connection.release_quietly(self._leased())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._spec.name}, {len(self)}, {self.handle or 'local'})"
+
+    def _leased(self) -> list[str]:
+        return [self._source.handle] if isinstance(self._source, Held) and self._source.kind == "vector" else []
+
+    def _data(self, encoding: Encoding) -> memoryview:
+        source = self.download(encoding)._source
+        assert isinstance(source, Packed)
+        return source.data
+
+
+def source_of(values: Any, spec: Spec, label: str) -> Source | None:
+    """None for anything but an earlier result."""
+    if not isinstance(values, Elements):
+        return None
+    require_same(values._spec, spec, label)
+    return values._source
+
+
+class Vector(Elements[FieldSpec]):
+    """Field elements."""
+
+    @property
+    def field(self) -> str:
+        return self._spec.name
+
+    def to_ints(self) -> list[int]:
+        return unpack_numbers(self._data("le"), self._spec.nbytes)
+
+    def to_int(self) -> int:
+        """The only element, as of a dot product."""
+        if len(self) != 1:
+            raise InvalidInput(f"the vector has {len(self):,} elements, not one; use to_ints", "WRONG_LENGTH")
+        return self.to_ints()[0]
+
+
+class Points(Elements[GroupSpec]):
+    @property
+    def group(self) -> str:
+        return self._spec.name
+
+    def to_xy(self) -> list[Coordinates]:
+        data, size = self._data("le"), self._spec.nbytes
+        return [unpack_point(self._spec, data[i : i + size]) for i in range(0, data.nbytes, size)]
+
+
+class Bases(Points):
+    """Points that the service has stored, and keeps tables for."""
+
+    def __init__(self, link: Link, spec: GroupSpec, artifact: pb.Artifact, execution: Execution | None = None) -> None:
+        super().__init__(link, spec, Held("artifact", artifact.id, 0, artifact.count), execution)
+        self.id = artifact.id

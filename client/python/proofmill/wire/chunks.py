@@ -1,0 +1,75 @@
+"""The messages of Data.Write and Data.Read, framed by hand: protobuf's library would copy each chunk several times."""
+
+from typing import NamedTuple
+
+from proofmill.v1.data_pb2 import ReadResponse, WriteRequest
+
+_VARINT, _LENGTH_DELIMITED = 0, 2
+
+
+class Chunk(NamedTuple):
+    handle: str
+    offset: int
+    last: bool
+    data: memoryview
+
+
+def pack_write(chunk: Chunk) -> bytes:
+    head = WriteRequest(handle=chunk.handle, offset=chunk.offset, last=chunk.last).SerializeToString()
+    return _with_data(head, WriteRequest.DATA_FIELD_NUMBER, chunk.data)
+
+
+def unpack_write(message: bytes) -> Chunk:
+    head, data = _without_data(message, WriteRequest.DATA_FIELD_NUMBER)
+    request = WriteRequest.FromString(head)
+    return Chunk(request.handle, request.offset, request.last, memoryview(request.data) if data is None else data)
+
+
+def pack_read(data: memoryview) -> bytes:
+    return _with_data(b"", ReadResponse.DATA_FIELD_NUMBER, data)
+
+
+def unpack_read(message: bytes) -> memoryview:
+    head, data = _without_data(message, ReadResponse.DATA_FIELD_NUMBER)
+    return memoryview(ReadResponse.FromString(head).data) if data is None else data
+
+
+def _with_data(head: bytes, field: int, data: memoryview) -> bytes:
+    return b"".join((head, _varint(field << 3 | _LENGTH_DELIMITED), _varint(data.nbytes), data))
+
+
+def _without_data(message: bytes, field: int) -> tuple[bytes, memoryview | None]:
+    """Splits off `field` if it comes last, as encoders put it. Any other message is left whole, for the library."""
+    position = 0
+    try:
+        for _ in range(field):
+            start = position
+            tag, position = _read_varint(message, position)
+            value, position = _read_varint(message, position)
+            if tag == field << 3 | _LENGTH_DELIMITED and position + value == len(message):
+                return message[:start], memoryview(message)[position:]
+            if tag & 7 == _LENGTH_DELIMITED:
+                position += value
+            elif tag & 7 != _VARINT:
+                break
+    except IndexError:
+        pass
+    return message, None
+
+
+def _varint(value: int) -> bytes:
+    encoded = bytearray()
+    while value >= 0x80:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes((*encoded, value))
+
+
+def _read_varint(message: bytes, position: int) -> tuple[int, int]:
+    value = 0
+    for shift in range(0, 70, 7):
+        value |= (message[position] & 0x7F) << shift
+        position += 1
+        if message[position - 1] < 0x80:
+            return value, position
+    raise IndexError("a varint has at most ten bytes")

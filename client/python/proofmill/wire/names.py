@@ -1,0 +1,54 @@
+"""Enumerations by their everyday names, and the ids of artifacts."""
+
+import hashlib
+from typing import Any, Generic, TypeVar
+
+from proofmill._errors import InvalidInput
+from proofmill.v1 import common_pb2, data_pb2
+
+E = TypeVar("E", bound=int)
+
+
+class Names(Generic[E]):
+    """ENCODING_LE is "le". The unspecified value stands for the first."""
+
+    def __init__(self, what: str, enumeration: Any) -> None:
+        unspecified, *members = enumeration.items()
+        prefix = unspecified[0].removesuffix("UNSPECIFIED")
+        self._what = what
+        self._numbers: dict[str, E] = {name.removeprefix(prefix).lower(): number for name, number in members}
+        self._names = {0: next(iter(self._numbers))} | {number: name for name, number in self._numbers.items()}
+
+    def number(self, name: str) -> E:
+        if name not in self._numbers:
+            raise self._unknown(repr(name))
+        return self._numbers[name]
+
+    def name(self, number: E) -> str:
+        if number not in self._names:
+            raise self._unknown(f"number {number}")
+        return self._names[number]
+
+    def _unknown(self, given: str) -> InvalidInput:
+        message = f"there is no {self._what} {given}; use one of {', '.join(self._numbers)}"
+        return InvalidInput(message, f"UNKNOWN_{self._what.upper().replace(' ', '_')}")
+
+
+ENCODINGS: Names[common_pb2.Encoding] = Names("encoding", common_pb2.Encoding)
+CHECKS: Names[common_pb2.PointCheck] = Names("check", common_pb2.PointCheck)
+KINDS: Names[data_pb2.ArtifactKind] = Names("artifact kind", data_pb2.ArtifactKind)
+
+
+class ArtifactHash:
+    """See Artifact.id in data.proto."""
+
+    def __init__(self, kind: str, group: str, encoding: str, check: str) -> None:
+        self._hash = hashlib.sha256(f"proofmill {kind} {group} {encoding} {check}\n".encode())
+
+    def update(self, content: memoryview) -> "ArtifactHash":
+        self._hash.update(content)
+        return self
+
+    @property
+    def id(self) -> str:
+        return f"sha256:{self._hash.hexdigest()}"
