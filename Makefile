@@ -1,0 +1,63 @@
+# Needs Python 3.11 or later and a C compiler. Everything else goes into .tools/ and .venv/.
+
+PYTHON ?= python3
+UV_VERSION := 0.13.15
+UV := .tools/uv/bin/uv
+BIN := .venv/bin
+
+# pycuda is built from source, which takes the CUDA toolkit. Without it, an NVIDIA card is reached through OpenCL.
+HAS_CUDA := $(shell command -v nvidia-smi >/dev/null && command -v nvcc >/dev/null && echo yes)
+EXTRAS ?= opencl $(if $(HAS_CUDA),cuda)
+SYNC = $(UV) sync --quiet --frozen --inexact --python $(PYTHON) $(addprefix --extra ,$(EXTRAS))
+
+PROTOS := $(wildcard proto/proofmill/v1/*.proto)
+KERNELS := $(wildcard kernels/proofmill_kernels/source/*)
+STUBS ?= client/python
+
+.PHONY: demo test test-integration test-gpu lint format stubs setup setup-lint
+
+demo: setup
+	$(BIN)/proofmill demo
+
+test: setup
+	$(BIN)/pytest -n auto -m "not integration and not gpu"
+
+# Also needs an OpenCL driver (PoCL will do), grpcurl and git.
+test-integration: EXTRAS += nvrtc
+test-integration: setup
+	$(BIN)/pytest -n auto -m "integration and not gpu"
+
+test-gpu: setup
+	$(BIN)/pytest -m gpu
+
+# Also needs buf.
+lint: setup-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror $(KERNELS)
+	buf lint proto
+	buf format --diff --exit-code proto
+	$(UV) lock --quiet --check --offline
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --silent stubs STUBS="$$fresh" && \
+		diff -r -x __pycache__ -x __init__.py "$$fresh/proofmill/v1" client/python/proofmill/v1
+
+format: setup-lint
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(KERNELS)
+
+stubs: setup-lint
+	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(STUBS) --pyi_out=$(STUBS) $(PROTOS)
+	$(BIN)/python -m grpc_tools.protoc -Iproto --grpc_python_out=$(STUBS) $(filter-out %/common.proto,$(PROTOS))
+
+setup: $(UV)
+	$(SYNC)
+
+setup-lint: $(UV)
+	$(SYNC) --group lint
+
+$(UV):
+	$(PYTHON) -m venv .tools/uv && .tools/uv/bin/pip install --quiet uv==$(UV_VERSION) || \
+		$(PYTHON) -m pip install --quiet --upgrade --target .tools/uv uv==$(UV_VERSION)

@@ -1,0 +1,3 @@
+from proofmill_server.cli import main
+
+main()

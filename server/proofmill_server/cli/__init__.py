@@ -1,0 +1,38 @@
+"""The `proofmill` command."""
+
+import sys
+from importlib.metadata import version as installed_version
+from typing import Annotated
+
+import typer
+
+import proofmill
+from proofmill_kernels.errors import EngineError
+from proofmill_server.cli import artifacts, bench, demo, devices, doctor, msm, serve
+from proofmill_server.cli.terminal import complain
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (serve.serve, serve.worker, msm.msm, devices.devices, bench.bench, demo.demo, doctor.doctor):
+    app.command()(command)
+app.add_typer(artifacts.app, name="artifacts")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"proofmill {installed_version('proofmill')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show it.")] = False,
+) -> None:
+    """A remote GPU proving service. Each setting is also a PROOFMILL_* variable."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="proofmill")
+    except (proofmill.Error, EngineError) as error:
+        complain(str(error))
+        sys.exit(1)

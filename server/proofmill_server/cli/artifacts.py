@@ -1,0 +1,90 @@
+"""proofmill artifacts"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from proofmill_server.cli import options
+from proofmill_server.cli.files import read_values
+from proofmill_server.cli.terminal import note, show_json, show_table, size, working
+
+app = typer.Typer(help="List, upload, name and delete what the service stores.")
+
+_Reference = Annotated[str, typer.Argument(help="An id or a name.")]
+_Replace = Annotated[bool, typer.Option("--replace", help="Take the name from another artifact that has it.")]
+
+
+@app.callback(invoke_without_command=True)
+def _list_by_default(
+    context: typer.Context, server: options.ServerOption = None, as_json: options.JsonOption = False
+) -> None:
+    if context.invoked_subcommand is None:
+        list_artifacts(server, as_json)
+    elif server or as_json:
+        raise typer.BadParameter(f"put --server and --json after `{context.invoked_subcommand}`")
+
+
+@app.command("list")
+def list_artifacts(server: options.ServerOption = None, as_json: options.JsonOption = False) -> None:
+    """List the artifacts."""
+    with options.connect(server, None) as mill:
+        found = mill.artifacts.list()
+    if as_json:
+        show_json(found)
+    elif not found:
+        note("Nothing is stored.")
+    else:
+        rows = [
+            (
+                ", ".join(a.names) or None,
+                a.group,
+                f"{a.count:,}",
+                size(a.size_bytes),
+                size(a.device_bytes + a.table_bytes),
+                a.id,
+            )
+            for a in found
+        ]
+        show_table(["Names", "Group", ">Points", ">Stored", ">On device", "Id"], rows)
+
+
+@app.command()
+def upload(
+    points: Annotated[Path, typer.Argument(help="Packed bytes or, if the name ends in .json, a JSON list.")],
+    group: options.GroupOption,
+    name: Annotated[str | None, typer.Option(help="What to call them.")] = None,
+    replace: _Replace = False,
+    encoding: options.EncodingOption = "le",
+    check: options.CheckOption = "subgroup",
+    server: options.ServerOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Check and store the bases of an MSM, and print their id."""
+    values = read_values(points)
+    with options.connect(server, None) as mill, working("Uploading"):
+        bases = mill.group(group).upload(values, encoding=encoding, check=check, name=name, replace_name=replace)
+        artifact = mill.artifacts.get(bases)
+    if as_json:
+        show_json(artifact)
+    else:
+        print(artifact.id)
+
+
+@app.command("name")
+def name_artifact(
+    artifact: _Reference,
+    name: Annotated[str, typer.Argument(help="Letters, digits, dots, hyphens and underscores.")],
+    replace: _Replace = False,
+    server: options.ServerOption = None,
+) -> None:
+    """Give an artifact one more name."""
+    with options.connect(server, None) as mill:
+        mill.artifacts.name(artifact, name, replace=replace)
+
+
+@app.command()
+def delete(artifact: _Reference, server: options.ServerOption = None) -> None:
+    """Delete an artifact and all its names."""
+    with options.connect(server, None) as mill:
+        mill.artifacts.delete(artifact)

@@ -1,0 +1,49 @@
+"""proofmill doctor"""
+
+from dataclasses import dataclass
+
+import typer
+
+import proofmill
+from proofmill_kernels.devices import BACKENDS
+from proofmill_server.cli import options
+from proofmill_server.cli.terminal import show_json, show_table, working
+from proofmill_server.config import load_settings
+
+
+@dataclass(frozen=True)
+class Finding:
+    backend: str
+    works: bool
+    detail: str
+    """The device, or what is missing and how to get it."""
+
+
+def doctor(as_json: options.JsonOption = False) -> None:
+    """Try each backend, and say what those that do not work are missing. Fails if none works."""
+    load_settings()
+    findings = []
+    with working("Trying each backend", len(BACKENDS)) as advance:
+        for backend in BACKENDS:
+            findings.append(_examine(backend))
+            advance()
+    if as_json:
+        show_json(findings)
+    else:
+        show_table(
+            ["Backend", "Works", "Detail"], [(f.backend, "yes" if f.works else "no", f.detail) for f in findings]
+        )
+    if not any(finding.works for finding in findings):
+        raise typer.Exit(1)
+
+
+def _examine(backend: str) -> Finding:
+    """In a process of its own, which a broken driver may take down."""
+    try:
+        with proofmill.local(backend) as mill:
+            name, field = mill.devices()[0].name, mill.field("bn254.fr")
+            if field.mul(field.modulus - 2, field.modulus - 3).to_int() != 6:
+                return Finding(backend, False, f"{name} computes wrongly; update its driver or compiler")
+            return Finding(backend, True, name)
+    except proofmill.Error as error:
+        return Finding(backend, False, str(error))

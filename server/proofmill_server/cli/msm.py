@@ -1,0 +1,50 @@
+"""proofmill msm"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import proofmill
+from proofmill_server.cli import options
+from proofmill_server.cli.files import read_values
+from proofmill_server.cli.terminal import show_json, working
+
+
+def msm(
+    bases: Annotated[str, typer.Argument(help="A file of points or, with --stored, an artifact's name or id.")],
+    scalars: Annotated[Path, typer.Argument(help="A file of scalars.")],
+    group: options.GroupOption,
+    stored: Annotated[bool, typer.Option("--stored", help="BASES names an artifact.")] = False,
+    encoding: options.EncodingOption = "le",
+    scalar_encoding: Annotated[proofmill.Encoding | None, typer.Option(help="If not --encoding.")] = None,
+    scalar_bytes: Annotated[int | None, typer.Option(help="1, 2, 4, 8, 16 or, by default, 32.")] = None,
+    check: options.CheckOption = "subgroup",
+    server: options.ServerOption = None,
+    backend: options.BackendOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Multiply points by scalars and print the sum, as hex in --encoding.
+
+    A file holds packed bytes or, if its name ends in .json, a JSON list.
+    """
+    numbers, points = read_values(scalars), None if stored else read_values(Path(bases))
+    with options.connect(server, backend) as mill, working("Multiplying"):
+        chosen = mill.group(group)
+        point = chosen.msm(
+            chosen.bases(bases) if points is None else points,
+            numbers,
+            encoding=encoding,
+            scalar_encoding=scalar_encoding,
+            scalar_bytes=scalar_bytes,
+            check=check,
+        )
+    if as_json:
+        show_json({"xy": _decimal(point.xy), "hex": point.to_bytes(encoding).hex(), "execution": point.execution})
+    else:
+        print(point.to_bytes(encoding).hex())
+
+
+def _decimal(value: Any) -> Any:
+    """As strings, since most readers of JSON round large numbers."""
+    return [_decimal(part) for part in value] if isinstance(value, tuple) else None if value is None else str(value)

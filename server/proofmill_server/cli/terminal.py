@@ -1,0 +1,59 @@
+"""What the commands print. Results go to standard output, and everything else to standard error."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+# No markup: names and paths come from users.
+_out = Console(markup=False, highlight=False, emoji=False)
+_err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def note(message: str) -> None:
+    _err.print(_printable(message), style="dim", soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    _err.print(Text.assemble(("error: ", "bold red"), _printable(message)), soft_wrap=True)
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, default=lambda v: v.isoformat() if isinstance(v, datetime) else asdict(v)))
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    """A heading that starts with > is that of a column of numbers. None shows as a dash."""
+    columns = [Column(h.lstrip(">"), justify="right" if h[0] == ">" else "left", overflow="fold") for h in headings]
+    table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*("-" if cell is None else _printable(str(cell)) for cell in row))
+    (_out if _out.is_terminal else Console(markup=False, highlight=False, emoji=False, width=240)).print(table)
+
+
+def size(nbytes: int) -> str:
+    for power, unit in ((30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if nbytes >> power:
+            return f"{nbytes / 2**power:.1f} {unit}"
+    return f"{nbytes} B"
+
+
+@contextmanager
+def working(description: str, steps: int | None = None) -> Iterator[Any]:
+    """A bar, on a terminal. Call what it yields after each step."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=_err, transient=True, disable=not _err.is_terminal) as progress:
+        task = progress.add_task(description, total=steps)
+        yield lambda: progress.advance(task)
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

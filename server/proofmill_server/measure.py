@@ -1,0 +1,126 @@
+"""MSMs of any size whose answer is known, timed as a client sees them."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import proofmill
+
+Distribution = Literal["uniform", "all equal", "mostly bits"]
+
+# A sum of this many products of 16-bit numbers is exact in a float64.
+_EXACT_TERMS = 1 << 16
+
+
+class Timing(NamedTuple):
+    """Medians, in milliseconds."""
+
+    worker: float
+    client: float
+
+
+@dataclass(frozen=True)
+class MsmTimes:
+    """In milliseconds. What needs shared memory is None for a service on another host."""
+
+    group: str
+    log_size: int
+    worker: float | None
+    all_equal: float | None
+    mostly_bits: float | None
+    no_tables: float | None
+    shared_memory: float | None
+    socket: float
+    table_bytes: int
+
+
+class KnownMsm:
+    """Its bases are k[i] G for random k[i], so that any MSM over them equals (sum of k[i] s[i]) G."""
+
+    def __init__(self, mill: proofmill.Client, group: str, count: int, seed: int | None = None) -> None:
+        self.group = mill.group(group)
+        self.scalars: NDArray[np.uint64] = mill.shared_array((count, 4), np.uint64)
+        self.expected = self.group.sum([])
+        self._mill = mill
+        self._random = np.random.default_rng(seed)
+        self._logarithms = self._random.integers(1, 2**64, count, np.uint64)
+
+    def points(self) -> proofmill.Points:
+        """On the device, with no tables."""
+        return self.group.fixed_base(self.group.generator, self._logarithms, keep=True)
+
+    @contextmanager
+    def stored(self, points: proofmill.Points) -> Iterator[proofmill.Bases]:
+        """With their tables built."""
+        bases = self.group.upload(points, check="none")
+        try:
+            self._mill.artifacts.load(bases)
+            yield bases
+        finally:
+            self._mill.artifacts.delete(bases)
+
+    def draw(self, distribution: Distribution) -> None:
+        """Fills `scalars`. In "mostly bits", nine in ten are 0 or 1."""
+        scalars, count = self.scalars, len(self.scalars)
+        drawn = self._random.integers(0, 2**64, (1 if distribution == "all equal" else count, 4), np.uint64)
+        drawn[:, 3] %= np.uint64(self.group.order >> 192)
+        scalars[:] = drawn
+        if distribution == "mostly bits":
+            scalars[self._random.random(count, np.float32) < 0.9] &= np.array([1, 0, 0, 0], np.uint64)
+        total = _dot(self._logarithms, scalars) % self.group.order
+        self.expected = self.group.sum(self.group.fixed_base(self.group.generator, [total]))
+
+    def time(self, bases: proofmill.Points, scalars: NDArray[np.uint64], runs: int) -> Timing:
+        """After a first run that is not counted. Every result is checked."""
+        timings = []
+        for _ in range(1 + runs):
+            started = time.perf_counter()
+            point = self.group.msm(bases, scalars)
+            elapsed = time.perf_counter() - started
+            if point != self.expected or point.execution is None:
+                raise proofmill.Internal(f"an MSM of {len(bases):,} points gave a wrong result", "WRONG_RESULT")
+            timings.append((1e3 * point.execution.compute_seconds, 1e3 * elapsed))
+        return Timing(*map(statistics.median, zip(*timings[1:], strict=True)))
+
+
+def measure_msm(mill: proofmill.Client, group: str, log_size: int, runs: int) -> MsmTimes:
+    msm = KnownMsm(mill, group, 1 << log_size)
+    with msm.points() as points, msm.stored(points) as bases:
+
+        def in_worker(over: proofmill.Points, distribution: Distribution | None = None) -> Timing | None:
+            if not mill.is_shared(msm.scalars):
+                return None
+            if distribution:
+                msm.draw(distribution)
+            return msm.time(over, msm.scalars, runs)
+
+        msm.draw("uniform")
+        socket, shared, plain = msm.time(bases, msm.scalars.copy(), runs), in_worker(bases), in_worker(points)
+        equal, bits = in_worker(bases, "all equal"), in_worker(bases, "mostly bits")
+        return MsmTimes(
+            group=group,
+            log_size=log_size,
+            worker=shared.worker if shared else None,
+            all_equal=equal.worker if equal else None,
+            mostly_bits=bits.worker if bits else None,
+            no_tables=plain.worker if plain else None,
+            shared_memory=shared.client if shared else None,
+            socket=socket.client,
+            table_bytes=mill.artifacts.get(bases).table_bytes,
+        )
+
+
+def _dot(narrow: NDArray[np.uint64], wide: NDArray[np.uint64]) -> int:
+    """On the host, so that the check does not lean on the device."""
+    left, right = narrow.view(np.uint16).reshape(-1, 4), wide.view(np.uint16)
+    sums = np.zeros((4, 16), np.uint64)
+    for start in range(0, len(left), _EXACT_TERMS):
+        part = slice(start, start + _EXACT_TERMS)
+        sums += (left[part].T.astype(np.float64) @ right[part].astype(np.float64)).astype(np.uint64)
+    return sum(int(total) << 16 * (i + j) for (i, j), total in np.ndenumerate(sums))

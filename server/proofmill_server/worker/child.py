@@ -1,0 +1,51 @@
+"""The process behind proofmill.local(): `child DIRECTORY SETTINGS_AS_JSON`.
+
+It reports its address, or why it cannot start, as a line of JSON. It serves until its standard input closes.
+"""
+
+import json
+import os
+import shutil
+import sys
+import threading
+from pathlib import Path
+
+from proofmill import Error
+from proofmill_kernels.errors import EngineError
+from proofmill_server import process
+from proofmill_server.config import load_settings
+from proofmill_server.worker.server import serve
+
+
+def main(directory: Path, given: dict[str, str]) -> None:
+    # Drivers print what they like, so the report gets the pipe to itself.
+    pipe = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    def report(**fields: str) -> None:
+        if not pipe.closed:
+            with pipe:
+                print(json.dumps(fields), file=pipe)
+
+    def await_parent() -> None:
+        os.read(0, 1)
+        stop.set()
+
+    stop = process.stop_on_signals()
+    threading.Thread(target=await_parent, daemon=True).start()
+    try:
+        settings = load_settings(**{"listen": "none", "store": directory, **given})
+        if "socket" not in given:
+            settings.socket = None
+        process.start_logging(settings.log_level if "log_level" in settings.model_fields_set else "warning")
+        serve(settings, stop, lambda addresses: report(address=addresses.tcp or addresses.unix))
+    except (Error, EngineError) as error:
+        if pipe.closed:
+            raise
+        report(error=str(error), reason=error.reason)
+    finally:
+        shutil.rmtree(directory, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), json.loads(sys.argv[2]))

@@ -1,0 +1,41 @@
+"""From the engine's errors to those that callers see."""
+
+import logging
+
+from google.protobuf.message import DecodeError
+
+import proofmill
+from proofmill_kernels import errors as engine
+
+logger = logging.getLogger(__name__)
+
+ITEM_FAILURES = (
+    engine.InvalidInput,
+    engine.OutOfMemory,
+    proofmill.InvalidInput,
+    proofmill.NotFound,
+    proofmill.ResourceExhausted,
+)
+"""These fail one item of a batch. Any other error fails the call."""
+
+_KINDS: dict[type[Exception], type[proofmill.Error]] = {
+    engine.OutOfMemory: proofmill.ResourceExhausted,
+    engine.Cancelled: proofmill.Cancelled,
+    engine.DeadlineExceeded: proofmill.DeadlineExceeded,
+    engine.DeviceFault: proofmill.Unavailable,
+}
+
+
+def public(error: Exception) -> proofmill.Error:
+    match error:
+        case proofmill.Error():
+            return error
+        case engine.InvalidInput():
+            return proofmill.InvalidInput(str(error), error.reason, error.index)
+        case engine.EngineError() if type(error) in _KINDS:
+            return _KINDS[type(error)](str(error), error.reason)
+        case DecodeError():
+            return proofmill.InvalidInput("the request is not the message that this method takes", "MALFORMED_REQUEST")
+    logger.error("a call failed", exc_info=error)
+    reason = error.reason if isinstance(error, engine.EngineError) else "INTERNAL"
+    return proofmill.Internal(f"the worker failed with {type(error).__name__}; its log has the details", reason)

@@ -1,0 +1,125 @@
+"""Vectors and buffers, under their handles and leases."""
+
+import math
+import secrets
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from google.protobuf.duration_pb2 import Duration
+
+from proofmill import HandleLost, InvalidInput, NotFound, ResourceExhausted
+from proofmill_kernels.ops.vectors import Vector
+from proofmill_server.worker.buffers import HostBuffer
+
+Held = Vector | HostBuffer
+H = TypeVar("H", Vector, HostBuffer)
+
+DEFAULT_LEASE_SECONDS = 600
+MAX_LEASE_SECONDS = 24 * 3600
+MAX_HANDLES = 65536
+
+_NOUNS = {Vector: "vector", HostBuffer: "buffer"}
+
+
+def lease_seconds(lease: Duration) -> float | None:
+    """None where the request leaves it open."""
+    seconds = lease.seconds + lease.nanos / 1e9
+    if not 0 <= seconds <= MAX_LEASE_SECONDS:
+        raise InvalidInput(f"a lease lasts up to {MAX_LEASE_SECONDS:,} s, not {seconds:,.0f}", "LIMIT_EXCEEDED")
+    return seconds or None
+
+
+@dataclass
+class _Entry:
+    tenant: str
+    value: Held
+    lease: float
+    single_use: bool
+    users: int = 0
+    renewed: float = field(default_factory=time.monotonic)
+
+    def has_expired(self) -> bool:
+        return not self.users and time.monotonic() - self.renewed > self.lease
+
+
+class Handles:
+    """A handle is WORKER.RANDOM: it names its worker, for routing, and cannot be guessed."""
+
+    def __init__(self, worker_id: str) -> None:
+        self._worker_id = worker_id
+        self._entries: dict[str, _Entry] = {}
+        self._lock = threading.Lock()
+
+    def add(self, tenant: str, value: Held, lease: float | None = None, *, single_use: bool = False) -> str:
+        """Takes a hold of its own on the value's memory."""
+        handle = f"{self._worker_id}.{secrets.token_hex(12)}"
+        with self._lock:
+            if len(self._entries) >= MAX_HANDLES:
+                raise ResourceExhausted(
+                    f"the worker holds {MAX_HANDLES:,} vectors and buffers, the limit; release some", "TOO_MANY_HANDLES"
+                )
+            value.allocation.retain()
+            self._entries[handle] = _Entry(tenant, value, lease or DEFAULT_LEASE_SECONDS, single_use)
+        return handle
+
+    @contextmanager
+    def use(self, tenant: str, handle: str, kind: type[H], *, consume: bool = False) -> Iterator[H]:
+        """The value stays valid to the end, even if it is released meanwhile. `consume` ends a single-use handle."""
+        with self._lock:
+            entry = self._find(tenant, handle)
+            if not isinstance(value := entry.value, kind):
+                message = f"{handle} is a {_NOUNS[type(value)]}, where a {_NOUNS[kind]} is needed"
+                raise InvalidInput(message, "TYPE_MISMATCH")
+            entry.users += 1
+            value.allocation.retain()
+        try:
+            yield value
+        finally:
+            with self._lock:
+                entry.users -= 1
+                entry.renewed = time.monotonic()
+            if consume and entry.single_use:
+                self.release(tenant, [handle])
+            value.allocation.release()
+
+    def renew(self, tenant: str, handles: Sequence[str], lease: float | None) -> None:
+        with self._lock:
+            for entry in [self._find(tenant, handle) for handle in handles]:
+                entry.renewed = time.monotonic()
+                if lease and entry.lease != math.inf:
+                    entry.lease = lease
+
+    def release(self, tenant: str, handles: Sequence[str]) -> None:
+        with self._lock:
+            owned = {h for h in handles if h in self._entries and self._entries[h].tenant == tenant}
+            removed = [self._entries.pop(handle) for handle in owned]
+        _let_go(removed)
+
+    def expire(self, *, everything: bool = False) -> None:
+        with self._lock:
+            expired = [handle for handle, entry in self._entries.items() if everything or entry.has_expired()]
+            removed = [self._entries.pop(handle) for handle in expired]
+        _let_go(removed)
+
+    def _find(self, tenant: str, handle: str) -> _Entry:
+        entry = self._entries.get(handle)
+        if entry is not None and entry.tenant == tenant and not entry.has_expired():
+            return entry
+        worker_id, dot, _ = handle.partition(".")
+        if dot and worker_id != self._worker_id and len(worker_id) == len(self._worker_id):
+            raise HandleLost(f"the worker that held {handle[:60]!r} is gone; send the data again", "HANDLE_LOST")
+        raise NotFound(
+            f"there is no handle {handle[:60]!r}: it was released, its lease ran out, or it never existed",
+            "HANDLE_NOT_FOUND",
+        )
+
+
+def _let_go(entries: Sequence[_Entry]) -> None:
+    for entry in entries:
+        if isinstance(entry.value, HostBuffer):
+            entry.value.break_off("the buffer was released")
+        entry.value.allocation.release()

@@ -1,0 +1,104 @@
+"""From a request's operands to the engine's inputs."""
+
+import numpy as np
+
+from proofmill import InvalidInput
+from proofmill.v1 import common_pb2, msm_pb2
+from proofmill.wire.limits import MAX_INLINE_BYTES
+from proofmill.wire.names import CHECKS, ENCODINGS
+from proofmill_kernels.codegen.constants import Check
+from proofmill_kernels.ops.encodings import Encoding, Subject
+from proofmill_kernels.ops.msm import Table
+from proofmill_kernels.ops.scalars import Scalars
+from proofmill_kernels.ops.transfer import upload
+from proofmill_kernels.ops.vectors import Expression, Resident, Vector, range_length, require_subject
+from proofmill_kernels.params import Field
+from proofmill_kernels.runtime import HostBytes
+from proofmill_server.worker.buffers import Arriving, HostBuffer
+from proofmill_server.worker.call import Call
+from proofmill_server.worker.handles import H
+from proofmill_server.worker.state import Worker
+
+
+def encoding_of(number: common_pb2.Encoding) -> Encoding:
+    return Encoding(ENCODINGS.name(number))
+
+
+def check_of(number: common_pb2.PointCheck) -> Check:
+    return Check[CHECKS.name(number).upper()]
+
+
+def length_of(part: common_pb2.Range) -> int | None:
+    return part.length if part.HasField("length") else None
+
+
+class Operands:
+    """Whatever an operand names is held until the call ends. A `label` names the operand in errors."""
+
+    def __init__(self, worker: Worker, call: Call, placement: common_pb2.Placement) -> None:
+        worker.require_placement(placement)
+        self.earlier: dict[int, Vector | None] = {}
+        """The results that later operations of the call may name; None for one that failed."""
+        self.table: Table | None = None
+        """That of the last artifact, if it has one."""
+        self._worker = worker
+        self._call = call
+        self._inline_bytes = 0
+
+    def sequence(
+        self, subject: Subject, operand: common_pb2.Operand, label: str, check: Check = Check.SUBGROUP
+    ) -> Expression:
+        if (data := self.packed(operand, label)) is not None:
+            return upload(subject, data, encoding_of(operand.encoding), label, check)
+        return self._resident(subject, operand, label)
+
+    def scalars(self, field: Field, scalars: msm_pb2.Scalars, label: str) -> Scalars:
+        operand = scalars.values
+        if (data := self.packed(operand, label)) is not None:
+            return Scalars.packed(field, data, encoding_of(operand.encoding), scalars.width_bytes or 32, label)
+        return Scalars.resident(field, self._resident(field, operand, label), label)
+
+    def packed(self, operand: common_pb2.Operand, label: str) -> HostBytes | None:
+        """None for an operand that is on the device."""
+        match operand.WhichOneof("source"):
+            case "data":
+                array = np.frombuffer(operand.data, np.uint8)
+                self._inline_bytes += array.nbytes
+                if self._inline_bytes > MAX_INLINE_BYTES:
+                    message = f"{label} brings the request past {MAX_INLINE_BYTES:,} inline bytes; use a buffer"
+                    raise InvalidInput(message, "LIMIT_EXCEEDED")
+                return HostBytes(array)
+            case "buffer":
+                return self.arriving(operand.buffer, label, consume=True)
+        return None
+
+    def arriving(self, part: common_pb2.Range, label: str, *, consume: bool = False) -> Arriving:
+        buffer = self.hold(part.handle, HostBuffer, consume=consume)
+        nbytes = range_length(buffer.array.nbytes, part.offset, length_of(part), label, "bytes")
+        return Arriving(buffer, part.offset, nbytes, self._worker.settings.stall_seconds)
+
+    def hold(self, handle: str, kind: type[H], *, consume: bool = False) -> H:
+        return self._call.holds.enter_context(
+            self._worker.handles.use(self._call.tenant, handle, kind, consume=consume)
+        )
+
+    def _resident(self, subject: Subject, operand: common_pb2.Operand, label: str) -> Resident:
+        match operand.WhichOneof("source"):
+            case "vector":
+                part, vector = operand.vector, self.hold(operand.vector.handle, Vector)
+            case "artifact":
+                bases = self._call.holds.enter_context(self._worker.artifacts.use(self._call, operand.artifact.handle))
+                part, vector, self.table = operand.artifact, bases.vector, bases.table
+            case "result_of":
+                part, vector = common_pb2.Range(), self._earlier(operand.result_of, label)
+            case _:
+                raise InvalidInput(f"{label} is missing; give it data, or a range of something held", "MISSING_OPERAND")
+        require_subject(vector.subject, subject, label)
+        return Resident(vector, part.offset, length_of(part), label=label)
+
+    def _earlier(self, position: int, label: str) -> Vector:
+        if position not in self.earlier:
+            raise InvalidInput(f"{label} names operation {position}, which is no earlier one", "MISSING_OPERAND")
+        if (vector := self.earlier[position]) is None:
+            raise InvalidInput(f"{label} is the result of operation {position}, which failed", "DEPENDENCY_FAILED")
+        return vector

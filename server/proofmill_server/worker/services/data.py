@@ -1,0 +1,100 @@
+"""The Data service."""
+
+from collections.abc import Iterator
+
+from proofmill import InvalidInput, PermissionDenied
+from proofmill.v1 import data_pb2 as pb
+from proofmill.v1.common_pb2 import Placement
+from proofmill.wire import chunks
+from proofmill.wire.limits import CHUNK_BYTES
+from proofmill_kernels.params import field_named, group_named
+from proofmill_kernels.runtime.job import POLL_SECONDS
+from proofmill_server.worker.buffers import HostBuffer
+from proofmill_server.worker.call import Call
+from proofmill_server.worker.handles import lease_seconds
+from proofmill_server.worker.operands import Operands, check_of
+from proofmill_server.worker.outputs import Outputs
+from proofmill_server.worker.rpc import Traffic, admitted_as
+from proofmill_server.worker.services.artifacts import ArtifactMethods
+from proofmill_server.worker.shared_memory import SharedMemory
+from proofmill_server.worker.state import Worker
+
+
+class DataServicer(ArtifactMethods):
+    def __init__(self, worker: Worker, shared_memory: SharedMemory, local_address: str) -> None:
+        super().__init__(worker)
+        self._handles = worker.handles
+        self._shared_memory = shared_memory
+        self._local_address = local_address
+
+    @admitted_as(Traffic.BOOKKEEPING)
+    def allocate(self, request: pb.AllocateRequest, call: Call) -> pb.AllocateResponse:
+        self._worker.require_placement(request.placement)
+        lease = lease_seconds(request.lease)
+        with self._worker.engine.allocate_host(request.size_bytes) as allocation:
+            buffer = HostBuffer(allocation, request.size_bytes)
+            handle = self._handles.add(call.tenant, buffer, lease, single_use=request.single_use)
+        call.on_failure(lambda: self._handles.release(call.tenant, [handle]))
+        return pb.AllocateResponse(handle=handle)
+
+    @admitted_as(Traffic.TRANSFER)
+    def write(self, messages: Iterator[bytes], call: Call) -> pb.WriteResponse:
+        buffer, handle, written = None, "", 0
+        try:
+            for chunk in map(chunks.unpack_write, messages):
+                if buffer is None:
+                    handle = chunk.handle
+                    buffer = call.holds.enter_context(self._handles.use(call.tenant, handle, HostBuffer))
+                    buffer.resume()
+                elif chunk.handle not in ("", handle):
+                    raise InvalidInput("a stream writes to one buffer; open another for the next", "MALFORMED_REQUEST")
+                buffer.write(chunk.offset, chunk.data)
+                written += chunk.data.nbytes
+                if chunk.last:
+                    return pb.WriteResponse(written_bytes=written)
+            message = f"the stream ended after {written:,} bytes, with no message marked `last`; send the rest"
+            raise InvalidInput(message, "INCOMPLETE_DATA")
+        except Exception:
+            if buffer is not None:
+                buffer.break_off("a stream that wrote to it ended early")
+            raise
+
+    @admitted_as(Traffic.TRANSFER)
+    def read(self, request: pb.ReadRequest, call: Call) -> Iterator[bytes]:
+        data = Operands(self._worker, call, Placement()).arriving(request.buffer, "the buffer")
+        for start in range(0, data.array.nbytes, CHUNK_BYTES):
+            stop = min(start + CHUNK_BYTES, data.array.nbytes)
+            while data.wait(stop, POLL_SECONDS) < stop:
+                call.job.check()
+            yield chunks.pack_read(data.array[start:stop].data)
+
+    @admitted_as(Traffic.BOOKKEEPING)
+    def renew(self, request: pb.RenewRequest, call: Call) -> pb.RenewResponse:
+        self._handles.renew(call.tenant, request.handles, lease_seconds(request.lease))
+        return pb.RenewResponse()
+
+    @admitted_as(Traffic.BOOKKEEPING)
+    def release(self, request: pb.ReleaseRequest, call: Call) -> pb.ReleaseResponse:
+        self._handles.release(call.tenant, request.handles)
+        return pb.ReleaseResponse()
+
+    @admitted_as(Traffic.BOOKKEEPING)
+    def get_local_address(self, request: pb.GetLocalAddressRequest, call: Call) -> pb.GetLocalAddressResponse:
+        address = self._local_address if call.on_this_host else ""
+        return pb.GetLocalAddressResponse(address=address, instance=self._worker.id)
+
+    @admitted_as(Traffic.BOOKKEEPING)
+    def share(self, request: pb.ShareRequest, call: Call) -> pb.ShareResponse:
+        if not call.on_unix_socket:
+            raise PermissionDenied("memory is shared only over the Unix socket; see GetLocalAddress", "NOT_LOCAL")
+        self._worker.require_placement(request.placement)
+        handle, ticket = self._shared_memory.offer(call.tenant, request.size_bytes)
+        return pb.ShareResponse(handle=handle, socket_path=str(self._shared_memory.socket_path), ticket=ticket)
+
+    def convert(self, request: pb.ConvertRequest, call: Call) -> pb.ConvertResponse:
+        with self._worker.totals.measure("convert", call.job):
+            subject = group_named(request.group) if request.HasField("group") else field_named(request.field)
+            operands = Operands(self._worker, call, request.placement)
+            values = operands.sequence(subject, request.values, "values", check_of(request.check))
+            result = Outputs(self._worker, call).deliver(values, request.output)
+        return pb.ConvertResponse(result=result, execution=self._worker.execution(call))

@@ -1,0 +1,123 @@
+"""The FieldOps service."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from proofmill import InvalidInput
+from proofmill.v1 import field_ops_pb2 as pb
+from proofmill.v1.common_pb2 import Operand, Result
+from proofmill.wire import status
+from proofmill_kernels.ops import field as ops
+from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most, require_length
+from proofmill_kernels.ops.vectors import Expression, Resident, Rotation, Window, range_length
+from proofmill_kernels.params import Field, field_named
+from proofmill_server.worker.call import Call
+from proofmill_server.worker.failures import ITEM_FAILURES, public
+from proofmill_server.worker.operands import Operands
+from proofmill_server.worker.outputs import Outputs
+from proofmill_server.worker.state import Worker
+
+_MAX_EXPONENT_BYTES = 1024
+
+
+class FieldOpsServicer:
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+
+    def compute(self, request: pb.ComputeRequest, call: Call) -> pb.ComputeResponse:
+        require_at_most(len(request.operations), MAX_BATCH_ITEMS, "the batch", "operations")
+        outcomes = list(_Batch(self._worker, request, call).run())
+        return pb.ComputeResponse(outcomes=outcomes, execution=self._worker.execution(call))
+
+
+class _Batch:
+    """A result that later operations name stays on the device until the last of them has run."""
+
+    def __init__(self, worker: Worker, request: pb.ComputeRequest, call: Call) -> None:
+        self._worker = worker
+        self._call = call
+        self._field = field_named(request.field)
+        self._operations = request.operations
+        self._operands = Operands(worker, call, request.placement)
+        self._outputs = Outputs(worker, call)
+        self._last_reader: dict[int, int] = {}
+        for position, operation in enumerate(request.operations[1:], 1):
+            self._last_reader.update((earlier, position) for earlier in _results_named(operation) if earlier < position)
+        self._held_until: dict[int, ExitStack] = {}
+
+    def run(self) -> Iterator[pb.FieldOutcome]:
+        for position, operation in enumerate(self._operations):
+            try:
+                with self._worker.totals.measure(f"field.{operation.WhichOneof('kind') or 'unknown'}", self._call.job):
+                    outcome = pb.FieldOutcome(result=self._run_one(position, operation))
+            except ITEM_FAILURES as error:
+                self._operands.earlier[position] = None
+                outcome = pb.FieldOutcome(error=status.to_item(public(error)))
+            if position in self._held_until:
+                self._held_until.pop(position).close()
+            yield outcome
+
+    def _run_one(self, position: int, operation: pb.FieldOperation) -> Result:
+        values, output = _expression(self._field, self._operands, operation), operation.output
+        if position not in self._last_reader:
+            return self._outputs.deliver(values, output)
+        if (reader := self._last_reader[position]) not in self._held_until:
+            self._held_until[reader] = self._call.holds.enter_context(ExitStack())
+        vector = self._operands.earlier[position] = self._outputs.compute(values)
+        self._held_until[reader].enter_context(vector.allocation)
+        if output.WhichOneof("destination") in ("keep", "discard"):
+            return self._outputs.keep(vector, output)
+        return self._outputs.download(Resident(vector), output)
+
+
+def _results_named(operation: pb.FieldOperation) -> Iterator[int]:
+    if kind := operation.WhichOneof("kind"):
+        for descriptor, value in getattr(operation, kind).ListFields():
+            if descriptor.message_type is Operand.DESCRIPTOR:
+                operands = value if descriptor.is_repeated else [value]
+                yield from (operand.result_of for operand in operands if operand.HasField("result_of"))
+
+
+def _expression(field: Field, operands: Operands, operation: pb.FieldOperation) -> Expression:
+    kind = operation.WhichOneof("kind")
+    if kind is None:
+        raise InvalidInput("the operation has no kind that this release knows", "UNKNOWN_OPERATION")
+    arguments = getattr(operation, kind)
+
+    def operand(name: str = "values") -> Expression:
+        return operands.sequence(field, getattr(arguments, name), name)
+
+    match kind:
+        case "add" | "sub" | "mul":
+            return ops.Elementwise(kind, operand("a"), operand("b"))
+        case "neg" | "square":
+            return ops.Elementwise(kind, operand())
+        case "pow":
+            require_at_most(len(arguments.exponent), _MAX_EXPONENT_BYTES, "the exponent", "bytes")
+            return ops.Power(operand(), int.from_bytes(arguments.exponent, "little"))
+        case "inverse":
+            return ops.Inverse(operand())
+        case "dot":
+            return ops.Dot(operand("a"), operand("b"))
+        case "sum":
+            return ops.Sum(operand())
+        case "running_product":
+            return ops.RunningProduct(operand())
+        case "linear_combination":
+            require_at_most(len(arguments.vectors), MAX_BATCH_ITEMS, "the linear combination", "vectors")
+            vectors = [operands.sequence(field, v, f"vectors[{j}]") for j, v in enumerate(arguments.vectors)]
+            return ops.LinearCombination(operand("coefficients"), vectors)
+        case "evaluate":
+            return ops.Evaluation(operand("coefficients"), operand("point"))
+        case "slice":
+            values, length = operand(), arguments.length if arguments.HasField("length") else None
+            return Window(values, arguments.offset, range_length(values.count, arguments.offset, length, "values"))
+        case "pad":
+            require_length(arguments.length, field, "the padded vector")
+            if (values := operand()).count > arguments.length:
+                message = f"{values.count:,} elements cannot be padded to {arguments.length:,}; slice them"
+                raise InvalidInput(message, "WRONG_LENGTH")
+            return Window(values, 0, arguments.length)
+        case "rotate":
+            return Rotation(operand(), arguments.shift)
+    raise AssertionError(f"field_ops.proto has a kind that is not served: {kind}")

@@ -1,0 +1,84 @@
+"""The Msm service."""
+
+from collections.abc import Sequence
+
+from proofmill import InvalidInput
+from proofmill.v1 import msm_pb2 as pb
+from proofmill.wire import status
+from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
+from proofmill_kernels.ops.msm import Msm
+from proofmill_kernels.ops.multiples import FixedBase
+from proofmill_kernels.ops.point_sum import PointSum
+from proofmill_kernels.ops.scalars import Scalars
+from proofmill_kernels.params import group_named
+from proofmill_server.worker.call import Call
+from proofmill_server.worker.failures import ITEM_FAILURES, public
+from proofmill_server.worker.operands import Operands, check_of, encoding_of
+from proofmill_server.worker.outputs import Outputs
+from proofmill_server.worker.state import Worker
+
+
+class MsmServicer:
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self._engine = worker.engine
+
+    def multiply(self, request: pb.MultiplyRequest, call: Call) -> pb.MultiplyResponse:
+        with self._worker.totals.measure("msm", call.job):
+            group, operands = group_named(request.group), Operands(self._worker, call, request.placement)
+            scalars = operands.scalars(group.scalar, request.scalars, "scalars")
+            bases = operands.sequence(group, request.bases, "bases", check_of(request.check))
+            if scalars.count != bases.count:
+                raise InvalidInput(
+                    f"there are {scalars.count:,} scalars and {bases.count:,} bases; they must be as many, so name a"
+                    " range of the bases to use fewer",
+                    "WRONG_LENGTH",
+                )
+            plan = Msm(self._engine, group, bases, [scalars], encoding_of(request.result_encoding), operands.table)
+            (point,) = self._engine.run(plan, call.job)
+            if isinstance(point, Exception):
+                raise point
+        return pb.MultiplyResponse(point=point, execution=self._worker.execution(call))
+
+    def batch_multiply(self, request: pb.BatchMultiplyRequest, call: Call) -> pb.BatchMultiplyResponse:
+        require_at_most(len(request.items), MAX_BATCH_ITEMS, "the batch", "items")
+        with self._worker.totals.measure("msm", call.job, len(request.items)) as tally:
+            results = self._multiply_each(request, call)
+            tally.errors = sum(isinstance(result, Exception) for result in results)
+        outcomes = [
+            pb.PointOutcome(point=r) if isinstance(r, bytes) else pb.PointOutcome(error=status.to_item(public(r)))
+            for r in results
+        ]
+        return pb.BatchMultiplyResponse(outcomes=outcomes, execution=self._worker.execution(call))
+
+    def sum_points(self, request: pb.SumPointsRequest, call: Call) -> pb.SumPointsResponse:
+        with self._worker.totals.measure("point_sum", call.job):
+            group, operands = group_named(request.group), Operands(self._worker, call, request.placement)
+            points = operands.sequence(group, request.points, "points", check_of(request.check))
+            plan = PointSum(group, points, encoding_of(request.result_encoding), self._engine.traits)
+            point = self._engine.run(plan, call.job)
+        return pb.SumPointsResponse(point=point, execution=self._worker.execution(call))
+
+    def multiply_fixed_base(self, request: pb.MultiplyFixedBaseRequest, call: Call) -> pb.MultiplyFixedBaseResponse:
+        with self._worker.totals.measure("fixed_base", call.job):
+            group, operands = group_named(request.group), Operands(self._worker, call, request.placement)
+            scalars = operands.scalars(group.scalar, request.scalars, "scalars")
+            base = operands.sequence(group, request.base, "base", check_of(request.check))
+            multiples = FixedBase(base, scalars, self._engine.traits, self._engine.scratch_bytes)
+            result = Outputs(self._worker, call).deliver(multiples, request.output)
+        return pb.MultiplyFixedBaseResponse(result=result, execution=self._worker.execution(call))
+
+    def _multiply_each(self, request: pb.BatchMultiplyRequest, call: Call) -> Sequence[bytes | Exception]:
+        group, operands = group_named(request.group), Operands(self._worker, call, request.placement)
+        bases = operands.sequence(group, request.bases, "bases", check_of(request.check))
+        table = operands.table
+        items: list[Scalars | Exception] = []
+        for position, item in enumerate(request.items):
+            try:
+                items.append(operands.scalars(group.scalar, item, f"items[{position}]"))
+            except ITEM_FAILURES as error:
+                items.append(error)
+        sound = [item for item in items if isinstance(item, Scalars)]
+        plan = Msm(self._engine, group, bases, sound, encoding_of(request.result_encoding), table)
+        points = iter(self._engine.run(plan, call.job))
+        return [next(points) if isinstance(item, Scalars) else item for item in items]

@@ -1,0 +1,62 @@
+"""Where a worker listens."""
+
+import fcntl
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import grpc
+
+from proofmill import Unavailable
+
+# The kernel allows 107 bytes, and the socket for shared memory has a suffix.
+_MAX_PATH_BYTES = 100
+
+
+def cannot_listen(address: object, cause: str) -> Unavailable:
+    return Unavailable(f"cannot listen on {address}: {cause}", "CANNOT_LISTEN")
+
+
+@contextmanager
+def claim_unix_socket(path: Path | None) -> Iterator[Path]:
+    """gRPC would take over the socket of a running service, so a lock beside it says that it is taken."""
+    if path is None:
+        parent = tempfile.gettempdir()
+        with tempfile.TemporaryDirectory(prefix="proofmill-", dir=parent if len(parent) < 60 else "/tmp") as private:
+            yield Path(private) / "grpc"
+        return
+    if len(bytes(path)) > _MAX_PATH_BYTES:
+        raise cannot_listen(path, f"a socket's path has at most {_MAX_PATH_BYTES} bytes")
+    if path.exists() and not path.is_socket():
+        raise cannot_listen(path, "it exists and is not a socket")
+    try:
+        lock = Path(f"{path}.lock").open("a")  # noqa: SIM115
+    except OSError as error:
+        raise cannot_listen(path, str(error.strerror)) from error
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise cannot_listen(path, "another service is using it") from None
+        yield path
+
+
+def listen(server: grpc.Server, address: str) -> int:
+    try:
+        return server.add_insecure_port(address)
+    except RuntimeError as error:
+        raise cannot_listen(address, _why_not(address)) from error
+
+
+def _why_not(address: str) -> str:
+    """gRPC does not say, so this asks the system."""
+    host, _, port = address.rpartition(":")
+    try:
+        if port.isdigit():
+            family, *_, target = socket.getaddrinfo(host.strip("[]"), int(port), type=socket.SOCK_STREAM)[0]
+            socket.create_server(target, family=family).close()
+    except OSError as error:
+        return f"{str(error.strerror).partition(' (')[0].lower()}; choose another address"
+    return "gRPC refuses the address"

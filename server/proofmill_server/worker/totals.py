@@ -1,0 +1,42 @@
+"""Counts, times and errors for each kind of operation."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from proofmill_kernels.runtime import Job
+
+
+@dataclass
+class Tally:
+    count: int = 0
+    errors: int = 0
+    compute_seconds: float = 0.0
+
+
+class Totals:
+    def __init__(self) -> None:
+        self._tallies: defaultdict[str, Tally] = defaultdict(Tally)
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def measure(self, operation: str, job: Job, count: int = 1) -> Iterator[Tally]:
+        """An exception fails all `count` items. A batch sets `errors` itself for those that fail alone."""
+        tally, before = Tally(count), job.compute_seconds
+        try:
+            yield tally
+        except BaseException:
+            tally.errors = count
+            raise
+        finally:
+            with self._lock:
+                total = self._tallies[operation]
+                total.count += count
+                total.errors += tally.errors
+                total.compute_seconds += job.compute_seconds - before
+
+    def snapshot(self) -> dict[str, Tally]:
+        with self._lock:
+            return {operation: replace(tally) for operation, tally in self._tallies.items()}
