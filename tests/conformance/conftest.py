@@ -1,0 +1,20 @@
+"""One suite for every backend, through the client and a real service."""
+
+import pytest
+
+from tests.support import BACKENDS, eventually, reserved, start
+
+
+@pytest.fixture(scope="session", params=BACKENDS)
+def service(request):
+    with start(request.param, memory_limit="4GiB") as mill:
+        yield mill
+
+
+@pytest.fixture
+def mill(service):
+    """Whatever a test does, it must leave no memory behind."""
+    yield service
+    for artifact in service.artifacts.list():
+        service.artifacts.delete(artifact)
+    eventually(lambda: reserved(service) == (0, 0))

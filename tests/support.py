@@ -1,0 +1,69 @@
+"""What many tests need."""
+
+import time
+from contextlib import contextmanager
+from functools import cache
+from random import Random
+
+import pytest
+
+import proofmill
+from tests.reference.curves import CURVES
+
+BACKENDS = [
+    "cpu",
+    pytest.param("opencl", marks=pytest.mark.integration),
+    pytest.param("cuda", marks=pytest.mark.gpu),
+    pytest.param("opencl-gpu", marks=pytest.mark.gpu),
+]
+
+
+def start(backend, **settings):
+    """A local service, or a skip where this machine lacks the backend."""
+    try:
+        mill = proofmill.local(backend.removesuffix("-gpu"), **settings)
+    except proofmill.Unavailable as error:
+        if error.reason != "BACKEND_UNAVAILABLE":
+            raise
+        pytest.skip(str(error))
+    if backend.endswith("-gpu") and not mill.devices()[0].is_gpu:
+        mill.close()
+        pytest.skip("OpenCL finds no GPU")
+    return mill
+
+
+@contextmanager
+def refused(reason, *, kind=proofmill.InvalidInput, index=None, saying=None):
+    with pytest.raises(kind, match=saying) as caught:
+        yield caught
+    assert (caught.value.reason, caught.value.index) == (reason, index), caught.value
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came to hold"
+        time.sleep(0.02)
+
+
+def reserved(mill):
+    """Device and host bytes, leaving out artifacts and tables, which come and go in the background."""
+    cached = sum(artifact.device_bytes + artifact.table_bytes for artifact in mill.artifacts.list())
+    (device,) = mill.devices()
+    return device.memory_reserved_bytes - cached, device.host_memory_reserved_bytes
+
+
+@cache
+def known_points(group, count):
+    """Distinct points and their logarithms to the reference's generator, so that a reference MSM is one product."""
+    curve, rng = CURVES[group], Random(group)
+    first, step = rng.randrange(curve.r), rng.randrange(curve.r)
+    points, stride = [curve.mul(first, curve.generator)], curve.mul(step, curve.generator)
+    while len(points) < count:
+        points.append(curve.add(points[-1], stride))
+    return points[:count], [first + i * step for i in range(count)]
+
+
+def reference_msm(group, logarithms, scalars):
+    curve = CURVES[group]
+    return curve.mul(sum(k * int(s) for k, s in zip(logarithms, scalars, strict=False)) % curve.r, curve.generator)
