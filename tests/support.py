@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from functools import cache
 from random import Random
 
+import grpc
 import pytest
 
 import proofmill
+from proofmill.wire import status
 from tests.reference.curves import CURVES
 
 BACKENDS = [
@@ -67,3 +69,15 @@ def known_points(group, count):
 def reference_msm(group, logarithms, scalars):
     curve = CURVES[group]
     return curve.mul(sum(k * int(s) for k, s in zip(logarithms, scalars, strict=False)) % curve.r, curve.generator)
+
+
+@contextmanager
+def fails(code, reason):
+    """For calls made through the generated stubs."""
+    with pytest.raises(grpc.RpcError) as caught:
+        yield
+    assert (caught.value.code().name, status.from_call(caught.value, "").reason) == (code, reason), caught.value
+
+
+def totals(mill, operation):
+    return mill.devices()[0].operations.get(operation, proofmill.OperationTotals(0, 0, 0))

@@ -50,7 +50,10 @@ def test_infinite_equal_and_opposite_bases(mill, name):
         points, logarithms = zip(*mixture, strict=True)
         bases = group.upload(points)
         mill.artifacts.load(bases)
-        same_bucket, few_values = [rng.randrange(curve.r)] * len(points), rng.choices([1, 2, curve.r - 1], k=len(points))
+        same_bucket, few_values = (
+            [rng.randrange(curve.r)] * len(points),
+            rng.choices([1, 2, curve.r - 1], k=len(points)),
+        )
         for scalars in (same_bucket, few_values):
             expected = reference_msm(name, logarithms, scalars)
             assert group.msm(points, scalars).xy == expected
@@ -79,7 +82,10 @@ def test_every_width_and_form_of_scalar(mill, name):
             packed = b"".join(s.to_bytes(width, order) for s in scalars)
             assert group.msm(bases, packed, encoding=encoding, scalar_bytes=width).xy == expected
     reduced = [s % group.order for s in scalars]
-    assert group.msm(bases, encode_elements(group.scalar_field, reduced, "montgomery"), encoding="montgomery").xy == expected
+    assert (
+        group.msm(bases, encode_elements(group.scalar_field, reduced, "montgomery"), encoding="montgomery").xy
+        == expected
+    )
     with mill.field(group.scalar_field).upload([5, *reduced]) as vector:
         assert group.msm(bases, vector[1:]).xy == expected
 

@@ -65,7 +65,7 @@ def serve(settings: Settings, stop: threading.Event, on_ready: Callable[[Address
         tcp = None
         if settings.listen != "none":
             tcp = f"{settings.listen.rpartition(':')[0]}:{sockets.listen(server, settings.listen)}"
-        sockets.listen(server, f"unix:{socket_path}")
+        sockets.listen(server, unix)
 
         server.start()
         stack.callback(lambda: server.stop(_GRACE_SECONDS).wait())

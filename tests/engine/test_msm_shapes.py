@@ -1,0 +1,68 @@
+"""Shapes that the planner would choose only at sizes too large for a test."""
+
+from random import Random
+
+import numpy as np
+import pytest
+
+from proofmill_kernels.ops.encodings import Encoding
+from proofmill_kernels.ops.msm import Msm, plan, rounds
+from proofmill_kernels.ops.msm.tables import BuildTable
+from proofmill_kernels.ops.msm.windows import Windows
+from proofmill_kernels.ops.scalars import Scalars
+from proofmill_kernels.ops.transfer import upload
+from proofmill_kernels.ops.vectors import Keep, Resident
+from proofmill_kernels.params import GROUPS
+from proofmill_kernels.runtime import HostBytes
+from tests.conformance.test_msm import carrying
+from tests.reference.curves import CURVES
+from tests.reference.encodings import encode_points
+from tests.support import known_points, reference_msm
+
+NAME = "bls12-381.g1"
+GROUP, CURVE = GROUPS[NAME], CURVES[NAME]
+POINTS, LOGARITHMS = known_points(NAME, 513)
+
+
+class Trickle(HostBytes):
+    """Bytes that arrive no faster than they are needed."""
+
+    def wait(self, nbytes, timeout):
+        return min(self.array.nbytes, nbytes + 40)
+
+
+def host(data, kind=HostBytes):
+    return kind(np.frombuffer(data, np.uint8))
+
+
+@pytest.fixture(scope="module")
+def bases(engine):
+    vector = engine.run(Keep(upload(GROUP, host(encode_points(CURVE, POINTS, "le")), Encoding.LE, "bases")))
+    with vector.allocation:
+        yield Resident(vector)
+
+
+def check(engine, bases, items, table=None, kind=HostBytes):
+    packed = [host(b"".join(s.to_bytes(32, "little") for s in item), kind) for item in items]
+    scalars = [Scalars.packed(GROUP.scalar, data, Encoding.LE, 32) for data in packed]
+    expected = [encode_points(CURVE, [reference_msm(NAME, LOGARITHMS, item)], "le") for item in items]
+    assert engine.run(Msm(engine, GROUP, bases, scalars, table=table)) == expected
+
+
+@pytest.mark.parametrize(
+    ("row_bits", "window_bits"),
+    [(255, 1), (255, 2), (255, 5), (255, 13), (128, 9), (85, 12), (64, 15), (20, 7), (17, 17), (15, 15), (3, 3)],
+)
+def test_any_windows_over_any_table(engine, bases, monkeypatch, row_bits, window_bits):
+    monkeypatch.setattr(plan, "best_windows", lambda *arguments: Windows(255, row_bits, window_bits))
+    table = engine.run(BuildTable(engine, GROUP, bases, row_bits))
+    with table.allocation:
+        check(engine, bases, [carrying(CURVE.r)], table)
+
+
+@pytest.mark.parametrize("kind", [HostBytes, Trickle])
+def test_chunks_that_cut_through_items(engine, bases, monkeypatch, kind):
+    monkeypatch.setattr(rounds, "_SHORTEST_CHUNK", 50)
+    rng = Random(0)
+    items = [[rng.randrange(CURVE.r) for _ in range(length)] for length in (513, 300, 511)] + [[CURVE.r - 5] * 513]
+    check(engine, bases, items, kind=kind)

@@ -1,0 +1,72 @@
+"""Launches each kernel on CUDA in this one process, for compute-sanitizer to watch.
+
+The pool is bypassed, so that each buffer is an allocation of its exact size and the tool sees any access past it.
+"""
+
+import sys
+import tempfile
+import threading
+from queue import SimpleQueue
+
+import proofmill
+from proofmill_kernels.codegen import all_units
+from proofmill_kernels.devices.memory import Allocation, Pool, footprint
+from proofmill_kernels.runtime.task import Task
+from proofmill_server.config import load_settings
+from proofmill_server.measure import KnownMsm
+from proofmill_server.worker.server import serve
+
+launched = set()
+
+
+class Watched(dict):
+    def __getitem__(self, name):
+        launched.add(name)
+        return super().__getitem__(name)
+
+
+def allocate_exactly(pool, nbytes):
+    memory = pool._allocate(max(nbytes, 1))
+    return Allocation(memory, footprint(nbytes), lambda: (pool._free(memory), pool.unreserve(footprint(nbytes))))
+
+
+def exercise(mill):
+    for name in ("bn254.fr", "babybear"):
+        field, values = mill.field(name), range(1, 700)
+        batch = field.batch()
+        for operation in (batch.neg, batch.square, batch.inverse, batch.sum, batch.running_product):
+            operation(values)
+        for operation in (batch.add, batch.sub, batch.mul, batch.dot, batch.evaluate, batch.pow, batch.rotate):
+            operation(values, 3)
+        batch.linear_combination([1, 2], [values, batch.pad([1], 699)])
+        assert batch.run()[3].to_int() == sum(values)
+    for name in ("bn254.g1", "bn254.g2", "bls12-381.g1"):
+        msm = KnownMsm(mill, name, 2500, seed=0)
+        with msm.points() as points, msm.stored(points) as bases:
+            msm.group.convert(points[:33].to_bytes())
+            for distribution, over in (("uniform", points), ("all equal", bases), ("mostly bits", bases)):
+                msm.draw(distribution)
+                assert msm.group.msm(over, msm.scalars) == msm.expected
+            msm.group.sum(points)
+
+
+def main(backend):
+    kernels, Pool.allocate = Task.kernels, allocate_exactly
+    Task.kernels = lambda task, unit: Watched(kernels(task, unit))
+    stop, ready = threading.Event(), SimpleQueue()
+    with tempfile.TemporaryDirectory() as store:
+        settings = load_settings(backend=backend, listen="none", store=store)
+        service = threading.Thread(target=serve, args=(settings, stop, ready.put))
+        service.start()
+        try:
+            with proofmill.Client(ready.get(timeout=120).unix) as mill:
+                exercise(mill)
+        finally:
+            stop.set()
+            service.join()
+    missed = {signature.name for unit in all_units() for signature in unit.signatures()} - launched - {"finish"}
+    print(f"never launched: {missed}" if missed else "every kernel ran")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1] if len(sys.argv) > 1 else "cuda")

@@ -1,0 +1,37 @@
+from types import SimpleNamespace
+
+import grpc
+import pytest
+
+import proofmill
+from proofmill.v1 import data_pb2_grpc, field_ops_pb2_grpc, msm_pb2_grpc
+from tests.support import eventually, reserved
+
+
+@pytest.fixture(scope="session")
+def tcp_service():
+    settings = {"memory_limit": "256MiB", "host_memory_limit": "128MiB", "max_calls": 4}
+    with proofmill.local("cpu", listen="127.0.0.1:0", **settings) as mill:
+        yield mill
+
+
+@pytest.fixture
+def mill(tcp_service):
+    """Whatever a test does, the worker must still serve, and have let go of all memory."""
+    yield tcp_service
+    for artifact in tcp_service.artifacts.list():
+        tcp_service.artifacts.delete(artifact)
+    eventually(lambda: reserved(tcp_service) == (0, 0))
+    assert tcp_service.field("babybear").mul(6, 7).to_int() == 42
+
+
+@pytest.fixture
+def raw(mill):
+    """The generated stubs, as a client in another language would use the service."""
+    with grpc.insecure_channel(mill.address) as channel:
+        yield SimpleNamespace(
+            channel=channel,
+            data=data_pb2_grpc.DataStub(channel),
+            field_ops=field_ops_pb2_grpc.FieldOpsStub(channel),
+            msm=msm_pb2_grpc.MsmStub(channel),
+        )

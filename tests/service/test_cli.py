@@ -1,0 +1,86 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import proofmill
+from tests.reference.curves import CURVES
+from tests.reference.encodings import encode_points
+from tests.support import known_points, reference_msm
+
+COMMAND = [sys.executable, "-m", "proofmill_server"]
+POINTS, LOGARITHMS = known_points("bn254.g2", 3)
+EXPECTED = reference_msm("bn254.g2", LOGARITHMS, [1, 2, 255])
+
+
+def run(*arguments, status=0):
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def test_msm_from_packed_files_on_a_private_service(tmp_path):
+    (tmp_path / "points").write_bytes(encode_points(CURVES["bn254.g2"], POINTS, "ethereum"))
+    (tmp_path / "scalars").write_bytes(bytes([1, 2, 255]))
+    flags = "--group", "bn254.g2", "--encoding", "ethereum", "--scalar-bytes", 1, "--backend", "cpu"
+    done = run("msm", tmp_path / "points", tmp_path / "scalars", *flags)
+    assert done.stdout.strip() == encode_points(CURVES["bn254.g2"], [EXPECTED], "ethereum").hex()
+    assert "private service" in done.stderr
+
+
+def test_artifacts_and_msm_from_json(mill, tmp_path):
+    server = "--server", mill.address
+    (tmp_path / "points.JSON").write_text(json.dumps([*POINTS, None]), encoding="utf-16")
+    (tmp_path / "scalars.json").write_text('[1, "2",\r\n"0xff", 9]', encoding="utf-8-sig")
+    artifact_id = run("artifacts", "upload", tmp_path / "points.JSON", "--group", "bn254.g2", *server).stdout.strip()
+    run("artifacts", "name", artifact_id, "srs", *server)
+    assert "srs" in run("artifacts", *server).stdout
+    assert [a["id"] for a in json.loads(run("artifacts", "list", "--json", *server).stdout)] == [artifact_id]
+    done = run("msm", "--stored", "srs", tmp_path / "scalars.json", "--group", "bn254.g2", "--json", *server)
+    assert tuple(tuple(map(int, c)) for c in json.loads(done.stdout)["xy"]) == EXPECTED
+    run("artifacts", "delete", "srs", *server)
+    assert "no artifact '[red]srs'" in run("artifacts", "delete", "[red]srs", *server, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"), [(None, "cannot read"), ("[1,", "is not JSON"), ("{}", "JSON list"), ("[1.5]", "item 0")]
+)
+def test_bad_files_are_named(tmp_path, content, complaint):
+    if content:
+        (tmp_path / "s.json").write_text(content)
+    done = run("msm", "unread", tmp_path / "s.json", "--group", "pallas", status=1)
+    assert complaint in done.stderr
+    assert "s.json" in done.stderr
+
+
+def test_demo_bench_and_devices(mill):
+    server = "--server", mill.address
+    assert "Correct" in run("demo", *server).stdout
+    (row,) = json.loads(run("bench", "--log-size", 6, "--runs", 1, "--json", *server).stdout)["msm"]
+    assert 0 < row["worker"] < row["shared_memory"]
+    assert "Shared memory" in run("bench", "--log-size", 0, "--runs", 1, *server).stdout
+    assert json.loads(run("devices", "--json", *server).stdout)[0]["operations"]["msm"]["count"] > 0
+    assert "fixed_base" in run("devices", *server).stdout
+
+
+def test_doctor_says_what_is_missing(monkeypatch, tmp_path):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    findings = {finding["backend"]: finding for finding in json.loads(run("doctor", "--json").stdout)}
+    assert [findings[backend]["works"] for backend in ("cuda", "opencl", "cpu")] == [False, False, True]
+    assert "install" in findings["opencl"]["detail"]
+
+
+def test_serve_until_a_signal(tmp_path):
+    arguments = ["serve", "--listen", "127.0.0.1:0", "--backend", "cpu", "--store", tmp_path]
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as service:
+        try:
+            address = next(line for line in service.stderr if "serving" in line).split()[-3]
+            with proofmill.Client(address) as mill:
+                assert mill.field("bn254.fr").mul([2, 3], [5, 7]).to_ints() == [10, 21]
+        finally:
+            service.send_signal(signal.SIGTERM)
+    assert service.returncode == 0

@@ -1,0 +1,121 @@
+"""What the client accepts, and its asynchronous twin."""
+
+import asyncio
+
+import numpy as np
+import pytest
+
+import proofmill
+from tests.support import refused
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1, 2, 3],
+        range(1, 4),
+        np.array([1, 2, 3]),
+        np.array([1, 2, 3], ">u2"),
+        np.array([1, 0, 2, 0, 3], np.uint8)[::2],
+        np.array([1, 2, 3], object),
+        [np.uint8(1), np.int64(2), 3],
+        np.array([[1, 0, 0, 0], [2, 0, 0, 0], [3, 0, 0, 0]], np.uint64),
+        np.asfortranarray(np.array([[1, 0, 0, 0], [2, 0, 0, 0], [3, 0, 0, 0]], np.uint64)),
+        bytearray(b"".join(n.to_bytes(32, "little") for n in (1, 2, 3))),
+    ],
+    ids=lambda values: type(values).__name__,
+)
+def test_forms_of_numbers(mill, values):
+    group = mill.group("bn254.g1")
+    assert mill.field("bn254.fr").convert(values).to_ints() == [1, 2, 3]
+    assert group.msm([group.generator] * 3, values) == group.sum([group.generator] * 6)
+
+
+@pytest.mark.parametrize(
+    ("values", "reason", "index"),
+    [
+        ([1, -1], "VALUE_OUT_OF_RANGE", 1),
+        ([1, 2**256], "VALUE_OUT_OF_RANGE", 1),
+        (np.array([1, -1]), "VALUE_OUT_OF_RANGE", 1),
+        ([1, 2.0], "TYPE_MISMATCH", 1),
+        ([1, None], "TYPE_MISMATCH", 1),
+        ("12", "TYPE_MISMATCH", None),
+        ({1, 2}, "TYPE_MISMATCH", None),
+        (np.ones(2), "TYPE_MISMATCH", None),
+        (np.ones((2, 6), np.uint32), "WRONG_WIDTH", None),
+        (bytes(63), "WRONG_LENGTH", None),
+    ],
+)
+def test_what_is_no_vector_of_numbers(mill, values, reason, index):
+    with refused(reason, index=index):
+        mill.field("bn254.fr").neg(values)
+    with refused(reason, index=index):
+        mill.group("bn254.g1").msm([None, None], values)
+
+
+def test_a_wide_array_is_not_cut_to_a_narrow_field(mill):
+    with refused("VALUE_OUT_OF_RANGE", index=1):
+        mill.field("babybear").neg(np.array([1, 2**32 + 1], np.uint64))
+
+
+def test_mixed_fields_and_groups(mill):
+    g1, g2, fq = mill.group("bn254.g1"), mill.group("bn254.g2"), mill.field("bn254.fq").convert([1])
+    for mix in (lambda: mill.field("bn254.fr").neg(fq), lambda: g1.msm([None], fq), lambda: g2.sum([g1.sum([])])):
+        with refused("TYPE_MISMATCH"):
+            mix()
+    with refused("MALFORMED_POINT", index=1):
+        g2.sum([None, g1.generator])
+
+
+def test_unknown_names(mill):
+    with refused("UNKNOWN_FIELD", saying="bn254.fr"):
+        mill.field("bn254")
+    with refused("UNKNOWN_GROUP", saying="bn254.g1"):
+        mill.group("bn254")
+    with refused("UNKNOWN_ENCODING"):
+        mill.field("babybear").neg(b"", encoding="LE")
+    with refused("UNSUPPORTED_ENCODING"):
+        mill.field("goldilocks").neg(b"", encoding="montgomery")
+    with pytest.raises(TypeError, match="kep"):
+        mill.field("babybear").neg([1], kep=True)
+
+
+def test_a_token_never_travels_in_the_clear():
+    with refused("INSECURE_TOKEN"):
+        proofmill.Client("gpu.invalid:50051", token="secret")
+
+
+def test_the_async_client_has_the_same_methods(mill):
+    def public(thing):
+        return {name for name in dir(thing) if not name.startswith("_")}
+
+    async def compare():
+        async with proofmill.AsyncClient(mill.address) as twin:
+            with proofmill.Client(mill.address) as plain:
+                assert public(twin) == public(plain) | {"download", "renew", "release"}
+                for part in (
+                    lambda client: client.artifacts,
+                    lambda client: client.group("pallas"),
+                    lambda client: client.field("babybear"),
+                    lambda client: client.field("babybear").batch(),
+                ):
+                    assert public(part(twin)) == public(part(plain))
+
+    asyncio.run(compare())
+
+
+def test_the_async_client_computes(mill):
+    async def compute():
+        async with proofmill.AsyncClient(mill.address) as client:
+            field, group = client.field("bn254.fr"), client.group("bn254.g1")
+            products, bases = await asyncio.gather(field.mul([2, 3], 5, keep=True), group.upload([group.generator] * 2))
+            assert await group.msm(bases, products) == await group.sum([group.generator] * 25)
+            assert (await client.download(products)).to_ints() == [10, 15]
+            await client.release(products)
+            batch = field.batch()
+            (total,) = await batch.run(batch.sum(batch.square(np.ones(1 << 17, np.uint8))))
+            assert total.to_int() == 1 << 17
+            with refused("WRONG_LENGTH"):
+                await field.add([1, 2], [1, 2, 3])
+
+    asyncio.run(compute())
