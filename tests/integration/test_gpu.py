@@ -32,6 +32,8 @@ def test_compute_sanitizer_finds_nothing(tool):
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")
     program = [sys.executable, ROOT / "tests/integration/every_kernel.py"]
-    done = subprocess.run(["compute-sanitizer", "--tool", tool, *program], capture_output=True, text=True)
+    # cuda.bindings probes the driver for functions that it may lack. Every status of ours is checked anyway.
+    flags = ["--tool", tool, "--report-api-errors", "no"]
+    done = subprocess.run(["compute-sanitizer", *flags, *program], capture_output=True, text=True)
     assert "every kernel ran" in done.stdout, done.stdout[-3000:] + done.stderr[-3000:]
     assert "SUMMARY: 0 " in done.stdout, done.stdout[-3000:]

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.integration
 
 
 @pytest.mark.parametrize("capability", [(7, 5), (8, 0), (8, 9), (9, 0), (12, 0)], ids="sm_{0[0]}{0[1]}".format)
-@pytest.mark.parametrize("unit", all_units(), ids=str)
+@pytest.mark.parametrize("unit", list(all_units()), ids=str)
 def test_compiles(unit, capability, tmp_path):
     nvrtc = pytest.importorskip("proofmill_kernels.devices.nvrtc")
     cubin = nvrtc.build(unit, capability, CompileCache(tmp_path))

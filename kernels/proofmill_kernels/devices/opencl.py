@@ -58,7 +58,7 @@ def _describe(index: int, device: Any) -> DeviceInfo:
         capability = device.compute_capability_major_nv, device.compute_capability_minor_nv
         with suppress(cl.Error, AttributeError):
             slot = device.pci_slot_id_nv
-            pci_address = f"{device.pci_domain_id_nv:04x}:{device.pci_bus_id_nv:02x}:{slot >> 3:02x}.{slot & 7}"
+            pci_address = f"{device.pci_domain_id_nv:04x}:{device.pci_bus_id_nv:02x}:{slot:02x}.0"
     return DeviceInfo(
         backend="opencl",
         index=index,
