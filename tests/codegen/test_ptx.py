@@ -60,7 +60,14 @@ def test_routines_agree_with_integers(field):
         "fe_square": lambda a: a * a * unscale,
         "fe_dot2": lambda a, b, c, d: (a * b + c * d) * unscale,
     }
-    for name, code in ptx.routines(field).items():
+    routines = ptx.routines(field)
+    complement = routines.pop("fe_complement")
+    for a in [0, *(carry_prone(field, rng) for _ in range(20))]:
+        assert execute(complement, a) == p - a
+        if "fe_dot2" in routines:
+            assert execute(routines["fe_dot2"], p - 1, p - 1, p - a, p - 1) == (1 + a) * unscale % p
+        assert execute(routines["fe_mul"], p - a, p - 1) == a * unscale % p
+    for name, code in routines.items():
         cases = [[p - 1] * len(code.operands)]
         cases += [[carry_prone(field, rng) for _ in code.operands] for _ in range(100)]
         for operands in cases:

@@ -5,8 +5,9 @@ from random import Random
 import numpy as np
 import pytest
 
+from proofmill_kernels.devices import Traits
 from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.msm import Msm, plan, rounds
+from proofmill_kernels.ops.msm import Msm, pairs, plan, rounds
 from proofmill_kernels.ops.msm.tables import BuildTable
 from proofmill_kernels.ops.msm.windows import Windows
 from proofmill_kernels.ops.scalars import Scalars
@@ -28,7 +29,7 @@ class Trickle(HostBytes):
     """Bytes that arrive no faster than they are needed."""
 
     def wait(self, nbytes, timeout):
-        return min(self.array.nbytes, nbytes + 40)
+        return nbytes if timeout else 0
 
 
 def host(data, kind=HostBytes):
@@ -42,10 +43,10 @@ def bases(engine):
         yield Resident(vector)
 
 
-def check(engine, bases, items, table=None, kind=HostBytes):
+def check(engine, bases, items, table=None, kind=HostBytes, logarithms=LOGARITHMS):
     packed = [host(b"".join(s.to_bytes(32, "little") for s in item), kind) for item in items]
     scalars = [Scalars.packed(GROUP.scalar, data, Encoding.LE, 32) for data in packed]
-    expected = [encode_points(CURVE, [reference_msm(NAME, LOGARITHMS, item)], "le") for item in items]
+    expected = [encode_points(CURVE, [reference_msm(NAME, logarithms, item)], "le") for item in items]
     assert engine.run(Msm(engine, GROUP, bases, scalars, table=table)) == expected
 
 
@@ -66,3 +67,16 @@ def test_chunks_that_cut_through_items(engine, bases, monkeypatch, kind):
     rng = Random(0)
     items = [[rng.randrange(CURVE.r) for _ in range(length)] for length in (513, 300, 511)] + [[CURVE.r - 5] * 513]
     check(engine, bases, items, kind=kind)
+
+
+@pytest.mark.parametrize(("levels", "slots"), [(1, 1), (2, 2), (3, 4), (3, 9), (5, 16)])
+def test_affine_levels_meet_equal_opposite_and_infinite_terms(engine, monkeypatch, levels, slots):
+    monkeypatch.setattr(pairs, "best_levels", lambda *arguments: levels)
+    monkeypatch.setattr(pairs, "slots", lambda *arguments: slots)
+    monkeypatch.setattr(Traits, "threads", property(lambda traits: 128), raising=False)
+    rng, (p, q), (j, k) = Random(levels), POINTS[:2], LOGARITHMS[:2]
+    awkward = [(None, 0), (p, j), (CURVE.neg(p), -j), (q, k), (CURVE.add(p, p), 2 * j)]
+    points, logarithms = zip(*rng.choices(awkward, k=400), *zip(POINTS, LOGARITHMS, strict=True), strict=True)
+    packed = upload(GROUP, host(encode_points(CURVE, points, "le")), Encoding.LE, "bases")
+    items = [[rng.randrange(CURVE.r)] * 400, [rng.choice([1, 2, CURVE.r - 1, rng.getrandbits(250)]) for _ in points]]
+    check(engine, packed, items, logarithms=logarithms)

@@ -11,6 +11,7 @@ from queue import SimpleQueue
 import proofmill
 from proofmill_kernels.codegen import all_units
 from proofmill_kernels.devices.memory import Allocation, Pool, footprint
+from proofmill_kernels.ops.msm import pairs
 from proofmill_kernels.runtime.task import Task
 from proofmill_server.config import load_settings
 from proofmill_server.measure import KnownMsm
@@ -53,6 +54,8 @@ def exercise(mill):
 def main(backend):
     kernels, Pool.allocate = Task.kernels, allocate_exactly
     Task.kernels = lambda task, unit: Watched(kernels(task, unit))
+    pairs.best_levels = lambda group, entries, *others: 0 if group.name == "bn254.g1" else 2
+    pairs.slots = lambda *arguments: 2
     stop, ready = threading.Event(), SimpleQueue()
     with tempfile.TemporaryDirectory() as store:
         settings = load_settings(backend=backend, listen="none", store=store)

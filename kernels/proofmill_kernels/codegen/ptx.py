@@ -73,7 +73,13 @@ def suits(field: Field) -> bool:
 
 def routines(field: Field) -> dict[str, Assembly]:
     p = split_words(field.modulus, field.words)
-    written = {"fe_add": _add(p), "fe_sub": _subtract(p), "fe_mul": _dot(p, "ab"), "fe_square": _square(p)}
+    written = {
+        "fe_add": _add(p),
+        "fe_sub": _subtract(p),
+        "fe_complement": _complement(p),
+        "fe_mul": _dot(p, "ab"),
+        "fe_square": _square(p),
+    }
     if 3 * field.modulus < field.radix:
         written["fe_dot2"] = _dot(p, "abcd")
     return written
@@ -114,6 +120,12 @@ def _subtract(p: Sequence[int]) -> Assembly:
     a, b = code.inputs()
     *difference, borrow = code.chain("sub", [*a, 0], b)
     code.result = code.chain("add", difference, [code.emit("and.b32", borrow, word) for word in p])
+    return code
+
+
+def _complement(p: Sequence[int]) -> Assembly:
+    code = Assembly(len(p), "a")
+    code.result = code.chain("sub", p, *code.inputs())
     return code
 
 

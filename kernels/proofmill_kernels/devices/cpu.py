@@ -16,6 +16,7 @@ from proofmill_kernels.devices import host
 from proofmill_kernels.devices.compile_cache import CompileCache
 from proofmill_kernels.devices.host_compiler import HostCompiler
 from proofmill_kernels.devices.protocol import (
+    CORE_BYTES_PER_SECOND,
     CORE_PRODUCTS_PER_SECOND,
     Argument,
     Buffer,
@@ -101,6 +102,7 @@ class CpuDevice:
         self.info = info
         self.traits = Traits(
             products_per_second=cores * CORE_PRODUCTS_PER_SECOND,
+            bytes_per_second=cores * CORE_BYTES_PER_SECOND,
             launch_seconds=0.25,
             threads=cores * _BLOCKS_PER_CORE,
             shared_bytes=256 << 10,  # stays in a core's second-level cache

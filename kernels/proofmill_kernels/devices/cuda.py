@@ -123,10 +123,10 @@ class CudaDevice:
             free_bytes, _ = driver.mem_get_info()
         self.traits = Traits(
             products_per_second=gpu_products_per_second(info.multiprocessors, card.clock_rate / 1000),
+            bytes_per_second=2e3 * card.memory_clock_rate * card.global_memory_bus_width / 8,
             launch_seconds=0.02,
             threads=info.multiprocessors * 512,
-            # Since Ampere, the driver takes 1 KiB of each block's share.
-            shared_bytes=card.max_shared_memory_per_multiprocessor // 2 - 1024,
+            shared_bytes=card.max_shared_memory_per_block_optin,
             usable_bytes=max(free_bytes - _DRIVER_BYTES, free_bytes // 2),
             largest_allocation=info.memory_bytes,
         )

@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Generic, Self, TypeVar
 
 from proofmill_kernels.errors import OutOfMemory
@@ -10,6 +11,7 @@ from proofmill_kernels.errors import OutOfMemory
 M = TypeVar("M")
 
 
+@lru_cache(maxsize=4096)
 def footprint(nbytes: int) -> int:
     """The size of the block that serves a request: at most an eighth, and at most 16 MiB, more."""
     step = min(max(512, 1 << max(0, nbytes.bit_length() - 4)), 16 << 20)

@@ -13,6 +13,7 @@ from proofmill_kernels.codegen import Signature, Unit
 from proofmill_kernels.devices import nvml
 from proofmill_kernels.devices.compile_cache import CompileCache
 from proofmill_kernels.devices.protocol import (
+    CORE_BYTES_PER_SECOND,
     CORE_PRODUCTS_PER_SECOND,
     Argument,
     Buffer,
@@ -136,6 +137,8 @@ class OpenClDevice:
         gpu_speed = gpu_products_per_second(units, device.max_clock_frequency)
         self.traits = Traits(
             products_per_second=gpu_speed if info.is_gpu else units * CORE_PRODUCTS_PER_SECOND / 3,
+            # OpenCL does not tell. Cards for games have about 12 bytes for each product, and others more.
+            bytes_per_second=12 * gpu_speed if info.is_gpu else units * CORE_BYTES_PER_SECOND,
             launch_seconds=0.02 if info.is_gpu else 0.25,
             threads=units * (512 if info.is_gpu else 256),
             # Drivers keep a little of what they report for themselves.

@@ -63,12 +63,14 @@ class Traits:
 
     products_per_second: float
     """Roughly, for a 256-bit field."""
+    bytes_per_second: float
+    """Of its memory, roughly."""
     launch_seconds: float
     """How long one launch should take at most: work is cancelled, and shares the device, between launches."""
     threads: int
     """Enough threads to keep the device busy."""
     shared_bytes: int
-    """The shared memory that a block may use while still sharing its multiprocessor with another."""
+    """The most shared memory that a block may use."""
     usable_bytes: int
     """The default memory limit."""
     largest_allocation: int
@@ -80,6 +82,7 @@ def gpu_products_per_second(multiprocessors: int, megahertz: float) -> float:
 
 
 CORE_PRODUCTS_PER_SECOND = 30e6
+CORE_BYTES_PER_SECOND = 5e9
 
 
 @dataclass(frozen=True)

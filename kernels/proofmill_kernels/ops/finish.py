@@ -11,6 +11,7 @@ from proofmill_kernels.runtime import Task
 
 class Finish:
     def __init__(self, group: Group, encoding: Encoding) -> None:
+        self.unit = Unit("finish.c", group)
         self._group = group
         self._layout = layout_of(group, encoding)
         self._size = encoded_size(group, encoding)
@@ -19,7 +20,5 @@ class Finish:
         """See finish.c for the order of `sums`."""
         count = sums.nbytes // (sets * window_bits * 2 * self._group.nbytes)
         out = np.empty((count, self._size), np.uint8)
-        task.run_on_host(
-            Unit("finish.c", self._group), "finish", count, sums, out, count, sets, window_bits, self._layout
-        )
+        task.run_on_host(self.unit, "finish", count, sums, out, count, sets, window_bits, self._layout)
         return [row.tobytes() for row in out]

@@ -28,6 +28,10 @@ class Scalars:
         self.bits = min(8 * width, field.bits - 1)
         """Of a scalar's magnitude, once those above r / 2 count as negative."""
 
+    def has_arrived(self) -> bool:
+        nbytes = self.count * self.width
+        return not isinstance(self.source, HostBytes) or self.source.wait(nbytes, 0) == nbytes
+
     @classmethod
     def packed(cls, field: Field, data: HostBytes, encoding: Encoding, width: int, label: str = "scalars") -> "Scalars":
         if width not in WIDTHS:

@@ -8,7 +8,7 @@ from proofmill_kernels.devices import Buffer, HostArray
 from proofmill_kernels.devices.memory import footprint
 from proofmill_kernels.ops.encodings import Encoding, Subject, describer, encoded_size, layout_of
 from proofmill_kernels.ops.limits import require_length, whole_count
-from proofmill_kernels.ops.vectors import Expression, inversion_cost, product_cost
+from proofmill_kernels.ops.vectors import Expression, power_cost, product_cost
 from proofmill_kernels.params import Field, Group
 from proofmill_kernels.runtime import HostBytes, Task
 
@@ -66,7 +66,7 @@ class _UploadPoints(_Upload):
         if self._check == Check.SUBGROUP and group.endomorphism:
             products += 11 * group.endomorphism.eigenvalue.bit_length()
         roots = 2 * group.degree - 1 if Layout.COMPRESSED in self._layout else 0
-        return products * product_cost(group) + roots * inversion_cost(group.base)
+        return products * product_cost(group) + roots * power_cost(group.base)
 
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
         (staging,) = buffers

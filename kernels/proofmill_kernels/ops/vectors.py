@@ -24,8 +24,13 @@ def product_cost(subject: Subject) -> float:
     return max(subject.words / 8, 0.5) ** 2
 
 
-def inversion_cost(field: Field) -> float:
+def power_cost(field: Field) -> float:
+    """With an exponent as long as the modulus."""
     return 1.5 * field.bits * product_cost(field)
+
+
+def inversion_cost(field: Field) -> float:
+    return 40 * product_cost(field)
 
 
 class Expression(ABC):

@@ -1,6 +1,7 @@
 """An input in host memory."""
 
 from proofmill_kernels.devices import HostArray
+from proofmill_kernels.runtime.job import POLL_SECONDS, Job
 
 
 class HostBytes:
@@ -12,3 +13,9 @@ class HostBytes:
     def wait(self, nbytes: int, timeout: float) -> int:
         """Waits up to `timeout` seconds for the first `nbytes`, and returns how many are there."""
         return self.array.nbytes
+
+    def require(self, nbytes: int, job: Job) -> None:
+        """Waits for the first `nbytes` for as long as the job is wanted."""
+        job.check()
+        while self.wait(nbytes, POLL_SECONDS) < nbytes:
+            job.check()

@@ -13,6 +13,9 @@ class Programs:
         self._loaded: dict[Unit, Mapping[str, Kernel]] = {}
         self._loading: dict[Unit, threading.Lock] = {}
 
+    def __contains__(self, unit: Unit) -> bool:
+        return unit in self._loaded
+
     def __getitem__(self, unit: Unit) -> Mapping[str, Kernel]:
         if (kernels := self._loaded.get(unit)) is not None:
             return kernels

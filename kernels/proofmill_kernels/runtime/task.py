@@ -1,6 +1,7 @@
 """A plan while it runs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from proofmill_kernels.devices.protocol import Argument
 from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.runtime.admission import Reservation
 from proofmill_kernels.runtime.host_bytes import HostBytes
-from proofmill_kernels.runtime.job import POLL_SECONDS, Job
+from proofmill_kernels.runtime.job import Job
 from proofmill_kernels.runtime.lane import CLEAN, Lane
 from proofmill_kernels.runtime.programs import Programs
 from proofmill_kernels.runtime.turns import Turns
@@ -74,6 +75,13 @@ class Task:
     def kernels(self, unit: Unit) -> Mapping[str, Kernel]:
         return self._bench.programs[unit]
 
+    def prepare(self, host_units: Sequence[Unit], units: Sequence[Unit]) -> None:
+        """Compiles side by side what the plan would otherwise compile one after another."""
+        wanted = [(self._bench.host_programs, u) for u in host_units] + [(self._bench.programs, u) for u in units]
+        if missing := [(programs, unit) for programs, unit in wanted if unit not in programs]:
+            with ThreadPoolExecutor(thread_name_prefix="compile") as threads:
+                list(threads.map(lambda entry: entry[0][entry[1]], dict.fromkeys(missing)))
+
     def launch(self, kernel: Kernel, count: int, *arguments: Argument) -> None:
         """Runs a kernel whose threads share out `count` items."""
         if count:
@@ -119,15 +127,13 @@ class Task:
             previous.wait()
         self._job.check()
 
-    def await_bytes(self, data: HostBytes, nbytes: int) -> int:
-        """Waits for the first `nbytes` of an input and returns how many are there. Others get the turn meanwhile."""
+    def await_bytes(self, data: HostBytes, nbytes: int) -> None:
+        """Waits for the first `nbytes` of an input. Others get the turn meanwhile."""
         self._job.check()
-        if (present := data.wait(nbytes, 0)) < nbytes:
+        if data.wait(nbytes, 0) < nbytes:
             self._give_turn_back()
-            while (present := data.wait(nbytes, POLL_SECONDS)) < nbytes:
-                self._job.check()
+            data.require(nbytes, self._job)
             self.take_turn()
-        return present
 
     def verdict(self, describe: Callable[[int, Flaw], InvalidInput]) -> Verdict:
         self._verdicts.append(Verdict(self._lane.verdict(), describe))

@@ -85,6 +85,13 @@ INLINE fe fe_sub(fe a, fe b) {
     return difference;
 }
 
+// p - a, which is cheaper than -a. For zero it is p, which is not reduced but is still good as a factor.
+INLINE fe fe_complement(fe a) {
+    fe difference = fe_modulus();
+    integer_subtract(&difference, a);
+    return difference;
+}
+
 INLINE fe fe_mul(fe a, fe b) {
     fe product;
     limbs_multiply(&product, &a, &b);

@@ -3,8 +3,30 @@
 #include "curve.h"
 #include "entry.h"
 
-// Blocks of 128 threads that a multiprocessor should hold, which sets the registers a thread gets: 128, 168 or 255.
-#define ACCUMULATE_BLOCKS (DEGREE * WORDS <= 8 ? 4 : DEGREE * WORDS <= 12 ? 3 : 2)
+// Blocks of 128 threads that a multiprocessor should hold, which sets the registers a thread gets: 128 or 255. Three
+// would do for 12 words, but a scheduler keeps its multiplier less busy with three warps than with two.
+#define ACCUMULATE_BLOCKS (DEGREE * WORDS <= 8 ? 4 : 2)
+
+// *sum += q or -q. This is point_add_affine again, inline and with its tests made cheap, for the loop in which an MSM
+// spends its time: there, every instruction that is not a multiplication still delays one.
+INLINE void accumulate(point *sum, affine q, bool negated) {
+    if (coord_may_be_zero(q.y) || coord_may_be_zero(sum->zz)) {
+        if (affine_is_infinity(q)) return;
+        if (negated) q.y = coord_neg(q.y);
+        if (point_is_infinity(*sum)) {
+            *sum = point_from_affine(q);
+            return;
+        }
+    } else if (negated) {
+        q.y = coord_complement(q.y);
+    }
+    coord dx = coord_sub(coord_mul(q.x, sum->zz), sum->x);
+    coord dy = coord_sub(coord_mul(q.y, sum->zzz), sum->y);
+    if (coord_may_be_zero(dx) && coord_is_zero(dx))
+        *sum = coord_is_zero(dy) ? point_double(*sum) : point_infinity();
+    else
+        *sum = point_add_chord(*sum, dx, dy);
+}
 
 // Every slice has the same number of entries, wherever buckets begin and end, so the time does not depend on how
 // scalars repeat. A bucket belongs to the slice in which its entries begin. A slice that begins inside a bucket sums
@@ -37,9 +59,8 @@ buckets_accumulate(GLOBAL const entry *entries, GLOBAL const u32 *entry_count, G
                 target = buckets + key;
                 sum = *target;
             }
-            prefetch_global(points + (next.value & ~NEGATED));
-            if (current.value & NEGATED) p.y = coord_neg(p.y);
-            sum = point_add_affine_inline(sum, p);
+            prefetch(points + (next.value & ~NEGATED), sizeof(affine));
+            accumulate(&sum, p, current.value & NEGATED);
         }
         *target = sum;
     }

@@ -39,6 +39,17 @@ INLINE coord coord_sub(coord a, coord b) {
 INLINE coord coord_neg(coord a) { return coord_sub(coord_zero(), a); }
 INLINE coord coord_double(coord a) { return coord_add(a, a); }
 
+// True of zero, and of about one other value in 2^32. It lets a hot loop leave the full comparison to a path it rarely
+// takes.
+INLINE bool coord_may_be_zero(coord a) { return a.c[0].words[0] == 0 || a.c[DEGREE - 1].words[0] == 0; }
+
+// -a, unless coord_may_be_zero(a); and even then good as the first factor of a product.
+INLINE coord coord_complement(coord a) {
+    UNROLL for (int i = 0; i < DEGREE; i++)
+        a.c[i] = fe_complement(a.c[i]);
+    return a;
+}
+
 #if DEGREE == 1
 
 INLINE coord coord_from(fe a) {

@@ -63,12 +63,12 @@ INLINE point point_add_chord(point p, coord dx, coord dy) {
     sum.zz = coord_mul(p.zz, dxx);
     sum.zzz = coord_mul(p.zzz, dxxx);
     sum.x = coord_sub(coord_sub(coord_square(dy), dxxx), coord_double(scaled_x));
-    sum.y = coord_dot2(dy, coord_sub(scaled_x, sum.x), coord_neg(p.y), dxxx);
+    sum.y = coord_dot2(dy, coord_sub(scaled_x, sum.x), coord_complement(p.y), dxxx);
     return sum;
 }
 
-// Eight products and two squares. Inline, for the one loop in which an MSM spends its time.
-INLINE point point_add_affine_inline(point p, affine q) {
+// Eight products and two squares.
+NOINLINE point point_add_affine(point p, affine q) {
     if (affine_is_infinity(q)) return p;
     if (point_is_infinity(p)) return point_from_affine(q);
     coord dx = coord_sub(coord_mul(q.x, p.zz), p.x);
@@ -76,8 +76,6 @@ INLINE point point_add_affine_inline(point p, affine q) {
     if (coord_is_zero(dx)) return coord_is_zero(dy) ? point_double(p) : point_infinity();
     return point_add_chord(p, dx, dy);
 }
-
-NOINLINE point point_add_affine(point p, affine q) { return point_add_affine_inline(p, q); }
 
 NOINLINE point point_add(point p, point q) {
     if (point_is_infinity(q)) return p;

@@ -16,6 +16,8 @@
 typedef unsigned char u8;
 typedef unsigned int u32;
 typedef unsigned long long u64;
+typedef int i32;
+typedef long long i64;
 
 #define INLINE __device__ __forceinline__
 #define NOINLINE __device__ __noinline__
@@ -32,13 +34,14 @@ typedef unsigned long long u64;
 #define shared_fetch_add(address, value) atomicAdd(address, value)
 #define global_fetch_add(address, value) atomicAdd(address, value)
 #define global_min(address, value) atomicMin(address, value)
-#define prefetch_global(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
 
 #elif defined(__OPENCL_VERSION__)
 
 typedef uchar u8;
 typedef uint u32;
 typedef ulong u64;
+typedef int i32;
+typedef long i64;
 
 #define INLINE static inline __attribute__((always_inline))
 #define NOINLINE static __attribute__((noinline))
@@ -55,7 +58,6 @@ typedef ulong u64;
 #define shared_fetch_add(address, value) atomic_add(address, value)
 #define global_fetch_add(address, value) atomic_add(address, value)
 #define global_min(address, value) atomic_min(address, value)
-#define prefetch_global(address)
 
 #else
 
@@ -67,6 +69,8 @@ typedef ulong u64;
 typedef uint8_t u8;
 typedef uint32_t u32;
 typedef uint64_t u64;
+typedef int32_t i32;
+typedef int64_t i64;
 
 #define INLINE static inline __attribute__((always_inline))
 #define NOINLINE static __attribute__((noinline, unused))
@@ -84,7 +88,6 @@ static _Thread_local u32 host_block_index, host_block_count;
 #define block_barrier()
 #define shared_fetch_add(address, value) host_fetch_add(address, value)
 #define global_fetch_add(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
-#define prefetch_global(address) __builtin_prefetch(address)
 
 INLINE u32 host_fetch_add(u32 *address, u32 value) { return (*address += value) - value; }
 
@@ -96,6 +99,15 @@ INLINE void global_min(u32 *address, u32 value) {
 }
 
 #endif
+
+// A core waits for each miss unless it is told ahead. A GPU has other warps to run, and a prefetch there brings in
+// whole lines, which costs more than it saves.
+INLINE void prefetch(GLOBAL const void *address, u32 bytes) {
+#if defined(ON_HOST)
+    for (u32 i = 0; i < bytes; i += 64) __builtin_prefetch((const u8 *)address + i);
+    __builtin_prefetch((const u8 *)address + bytes - 1);
+#endif
+}
 
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 

@@ -9,3 +9,4 @@ typedef struct ALIGNED(8) {
 
 #define NO_KEY 0xffffffffu
 #define NEGATED 0x80000000u
+#define NO_POINT 0xffffffffu // the value of an entry that only pads its bucket

@@ -10,7 +10,6 @@
 
 FE_CONSTANT(fe_radix_squared, RADIX_SQUARED)
 FE_CONSTANT(fe_half_modulus, HALF_MODULUS)
-FE_CONSTANT(fe_modulus_minus_two, MODULUS_MINUS_TWO)
 FE_CONSTANT(fe_plain_one, 1)
 
 INLINE fe fe_neg(fe a) { return fe_sub(fe_zero(), a); }
@@ -29,5 +28,17 @@ NOINLINE fe fe_pow(fe base, fe exponent) {
     return power;
 }
 
+#if WORDS > 2
+
+#include "inversion.h"
+
 // Zero gives zero.
+INLINE fe fe_inverse(fe a) { return integer_divide_modular(fe_radix_squared(), a); }
+
+#else
+
+FE_CONSTANT(fe_modulus_minus_two, MODULUS_MINUS_TWO)
+
 INLINE fe fe_inverse(fe a) { return fe_pow(a, fe_modulus_minus_two()); }
+
+#endif

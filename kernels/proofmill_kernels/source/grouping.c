@@ -28,7 +28,8 @@ INLINE segment segment_at(GLOBAL const entry *entries, GLOBAL const u32 *part_en
 INLINE u32 bin_of(u32 key, u32 shift, u32 bits) { return key >> shift & ((1u << bits) - 1); }
 
 // Loads that a thread has in flight before it uses the first. One at a time leaves most of the bandwidth idle.
-#define LOADS 4
+#define LOADS 8
+#define STORES 4
 
 INLINE void load_entries(entry *loaded, GLOBAL const entry *entries, u32 first, u32 stop) {
     const entry none = {NO_KEY, 0};
@@ -51,9 +52,9 @@ INLINE void count_bins(GLOBAL const entry *entries, segment span, u32 shift, u32
 }
 
 // Adds to `sizes`, which starts at zero. Shared memory: a word for each bin.
-KERNEL(512) RESIDENT(2) void grouping_count(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
-                                            GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile,
-                                            GLOBAL u32 *sizes, SHARED u32 *counts) {
+KERNEL(1024) void grouping_count(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
+                                 GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile, GLOBAL u32 *sizes,
+                                 SHARED u32 *counts) {
     u32 start = block_index() * tile, tile_stop = smaller(start + tile, *entry_count);
     while (start < tile_stop) {
         segment span = segment_at(entries, part_ends, shift + bits, start, tile_stop);
@@ -64,31 +65,37 @@ KERNEL(512) RESIDENT(2) void grouping_count(GLOBAL const entry *entries, GLOBAL 
     }
 }
 
-// Replaces each bin's size by its start in the output, and adds the sizes to *kept. A block takes one part, so that
-// the part's bins end up near each other. Shared memory: a word.
-KERNEL(256) void grouping_place(GLOBAL u32 *cursors, u32 bits, GLOBAL u32 *kept, SHARED u32 *claimed) {
-    cursors += block_index() << bits;
+INLINE u32 padded_size(u32 size, u32 cell) { return (size + cell - 1) & ~(cell - 1); }
+
+// Replaces each bin's size by its start in `out`, and adds the sizes to *kept. A bin is first padded to a multiple of
+// `cell` entries, a power of two. A block takes one part, so that the part's bins end up near each other.
+// Shared memory: a word.
+KERNEL(256) void grouping_place(GLOBAL u32 *cursors, u32 bits, u32 cell, GLOBAL entry *out, GLOBAL u32 *kept,
+                                SHARED u32 *claimed) {
+    u32 first_bin = block_index() << bits;
     if (thread_index() == 0) *claimed = 0;
     block_barrier();
     u32 total = 0;
-    FOR_BLOCK (bin, 1u << bits) total += cursors[bin];
+    FOR_BLOCK (bin, 1u << bits) total += padded_size(cursors[first_bin + bin], cell);
     u32 start = shared_fetch_add(claimed, total);
     block_barrier();
     if (thread_index() == 0) *claimed = global_fetch_add(kept, *claimed);
     block_barrier();
     start += *claimed;
     FOR_BLOCK (bin, 1u << bits) {
-        u32 size = cursors[bin];
-        cursors[bin] = start;
-        start += size;
+        entry padding = {first_bin + bin, NO_POINT};
+        u32 size = cursors[padding.key];
+        cursors[padding.key] = start;
+        for (u32 i = size; i < padded_size(size, cell); i++) out[start + i] = padding;
+        start += padded_size(size, cell);
     }
 }
 
 // Moves each entry to its bin, which leaves each cursor at its bin's end: the next pass's `part_ends`.
 // Shared memory: `tile` entries, two words for each bin, and a word.
-KERNEL(512) RESIDENT(2) void grouping_scatter(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
-                                              GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile,
-                                              GLOBAL u32 *cursors, GLOBAL entry *out, SHARED entry *staged) {
+KERNEL(1024) void grouping_scatter(GLOBAL const entry *entries, GLOBAL const u32 *entry_count,
+                                   GLOBAL const u32 *part_ends, u32 shift, u32 bits, u32 tile, GLOBAL u32 *cursors,
+                                   GLOBAL entry *out, SHARED entry *staged) {
     SHARED u32 *slots = (SHARED u32 *)(staged + tile); // each bin's count, then its next free slot in `staged`
     SHARED u32 *moves = slots + (1u << bits);          // from a bin's slots to its places in `out`
     SHARED u32 *staged_count = moves + (1u << bits);
@@ -119,9 +126,16 @@ KERNEL(512) RESIDENT(2) void grouping_scatter(GLOBAL const entry *entries, GLOBA
         }
         block_barrier();
 
-        FOR_BLOCK (i, *staged_count) {
-            entry moved = staged[i];
-            out[moves[bin_of(moved.key, shift, bits)] + i] = moved;
+        u32 kept = *staged_count;
+        for (u32 first = thread_index(); first < kept; first += STORES * block_size()) {
+            entry moved[STORES];
+            u32 move[STORES];
+            UNROLL for (u32 k = 0; k < STORES; k++)
+                moved[k] = staged[smaller(first + k * block_size(), kept - 1)];
+            UNROLL for (u32 k = 0; k < STORES; k++)
+                move[k] = moves[bin_of(moved[k].key, shift, bits)];
+            UNROLL for (u32 k = 0, i = first; k < STORES; k++, i += block_size())
+                if (i < kept) out[move[k] + i] = moved[k];
         }
         block_barrier();
         start = span.stop;

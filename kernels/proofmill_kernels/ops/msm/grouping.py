@@ -11,13 +11,13 @@ _SHORTEST_TILE = 2048
 
 
 class Grouping:
-    """For at most `capacity` entries with keys below `keys`."""
+    """For at most `capacity` entries, padding included, with keys below `keys`."""
 
     def __init__(self, capacity: int, keys: int, traits: Traits) -> None:
         self._capacity = capacity
         key_bits = max(1, (keys - 1).bit_length())
-        # Bins take at most a quarter of the shared memory, which leaves a tile several entries for each.
-        most_bits = (traits.shared_bytes // (4 * ENTRY_BYTES)).bit_length() - 1
+        # Bins take at most a sixth of the shared memory, which leaves a tile several entries for each.
+        most_bits = (traits.shared_bytes // (6 * ENTRY_BYTES)).bit_length() - 1
         passes = -(-key_bits // most_bits)
         self._passes: list[tuple[int, int, int]] = []
         """Each pass's number of parts, shift and bits."""
@@ -33,8 +33,10 @@ class Grouping:
         """The first buffer is the one that the caller fills."""
         return [self._capacity * ENTRY_BYTES, self._capacity * ENTRY_BYTES, 4 * self._counter_words]
 
-    def run(self, task: Task, count: int, entries: Buffer, spare: Buffer, counters: Buffer) -> tuple[Buffer, Buffer]:
-        """Returns the grouped entries, and the word that says how many they are."""
+    def run(
+        self, task: Task, count: int, cell: int, entries: Buffer, spare: Buffer, counters: Buffer
+    ) -> tuple[Buffer, Buffer, Buffer]:
+        """Pads buckets to multiples of `cell`. Returns the entries, the word that counts them, and a free buffer."""
         kernels, stream = task.kernels(_UNIT), task.stream
         scatter = kernels["grouping_scatter"]
         stream.fill(counters, 0)
@@ -47,8 +49,13 @@ class Grouping:
             tiles = -(-count // tile)
             common = entries, counters.view(4 * number), part_ends, shift, bits, tile, cursors
             stream.launch(kernels["grouping_count"], tiles, common, 4 << bits)
-            stream.launch(kernels["grouping_place"], parts, (cursors, bits, counters.view(4 * (number + 1))), 4)
+            stream.launch(
+                kernels["grouping_place"],
+                parts,
+                (cursors, bits, 1 if shift else cell, spare, counters.view(4 * (number + 1))),
+                4,
+            )
             stream.launch(scatter, tiles, (*common, spare), tile * ENTRY_BYTES + bin_bytes + 4)
             entries, spare = spare, entries
             cursors, part_ends = cursors.view(4 * (parts << bits)), cursors
-        return entries, counters.view(4 * len(self._passes), 4)
+        return entries, counters.view(4 * len(self._passes), 4), spare

@@ -69,6 +69,7 @@ class Msm:
         return self._bases.cost() + sum(round_.cost() for _, round_ in self._rounds)
 
     def run(self, task: Task) -> list[bytes | InvalidInput]:
+        task.prepare([self._finish.unit], [unit for _, round_ in self._rounds for unit in round_.units()])
         plain = tabled = Points(self._bases.run(task), row_length=0)
         if not isinstance(self._bases, Resident):
             task.require_valid_input()

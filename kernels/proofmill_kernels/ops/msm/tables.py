@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 # A table that has gone unused this long gives way to a new one. Tables in use never evict each other.
 _STALE_SECONDS = 60
-_MAX_TABLE_POINTS = 1 << 31  # an entry's index has 31 bits
+_MAX_TABLE_POINTS = (1 << 31) - 1  # an entry's index has 31 bits, and the last means none
 
 
 @dataclass(frozen=True)
