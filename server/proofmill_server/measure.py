@@ -89,29 +89,28 @@ class KnownMsm:
         return Timing(*map(statistics.median, zip(*timings[1:], strict=True)))
 
 
-def measure_msm(mill: proofmill.Client, group: str, log_size: int, runs: int) -> MsmTimes:
-    msm = KnownMsm(mill, group, 1 << log_size)
+def measure_msm(mill: proofmill.Client, msm: KnownMsm, runs: int) -> MsmTimes:
+    """Leaves the scalars uniform."""
     with msm.points() as points, msm.stored(points) as bases:
 
-        def in_worker(over: proofmill.Points, distribution: Distribution | None = None) -> Timing | None:
+        def in_worker(distribution: Distribution) -> float | None:
             if not mill.is_shared(msm.scalars):
                 return None
-            if distribution:
-                msm.draw(distribution)
-            return msm.time(over, msm.scalars, runs)
+            msm.draw(distribution)
+            return msm.time(bases, msm.scalars, runs).worker
 
+        equal, bits = in_worker("all equal"), in_worker("mostly bits")
         msm.draw("uniform")
-        socket, shared, plain = msm.time(bases, msm.scalars.copy(), runs), in_worker(bases), in_worker(points)
-        equal, bits = in_worker(bases, "all equal"), in_worker(bases, "mostly bits")
+        shared = msm.time(bases, msm.scalars, runs) if mill.is_shared(msm.scalars) else None
         return MsmTimes(
-            group=group,
-            log_size=log_size,
+            group=msm.group.name,
+            log_size=len(points).bit_length() - 1,
             worker=shared.worker if shared else None,
-            all_equal=equal.worker if equal else None,
-            mostly_bits=bits.worker if bits else None,
-            no_tables=plain.worker if plain else None,
+            all_equal=equal,
+            mostly_bits=bits,
+            no_tables=msm.time(points, msm.scalars, runs).worker if shared else None,
             shared_memory=shared.client if shared else None,
-            socket=socket.client,
+            socket=msm.time(bases, msm.scalars.copy(), runs).client,
             table_bytes=mill.artifacts.get(bases).table_bytes,
         )
 

@@ -95,18 +95,18 @@ class Exchange:
         self.connection.release_quietly([operand.buffer.handle for operand, _ in self._bulk[:1]])
 
     def _send_while_writing(self, method: str, request: Message, handle: str) -> bytes:
-        writes = _streams.start_writing(self.connection, handle, [data for _, data in self._bulk], self.deadline)
-        calls, failures = list(writes), []
+        operation = self.connection.start(method, request, self.deadline)
+        calls, failures = [operation], []
+
+        def stop_if_failed(write: Any) -> None:
+            # The buffer is gone once the operation has ended, whose own answer then says why.
+            if not write.cancelled() and write.code() not in (grpc.StatusCode.OK, grpc.StatusCode.NOT_FOUND):
+                failures.append(write.exception())
+                operation.cancel()
+
         try:
-            calls.append(operation := self.connection.start(method, request, self.deadline))
-
-            def stop_if_failed(write: Any) -> None:
-                # The buffer is gone once the operation has ended, whose own answer then says why.
-                if not write.cancelled() and write.code() not in (grpc.StatusCode.OK, grpc.StatusCode.NOT_FOUND):
-                    failures.append(write.exception())
-                    operation.cancel()
-
-            for write in writes:
+            for write in _streams.start_writing(self.connection, handle, [d for _, d in self._bulk], self.deadline):
+                calls.append(write)
                 write.add_done_callback(stop_if_failed)
             answer: bytes = operation.result()
         except grpc.FutureCancelledError:

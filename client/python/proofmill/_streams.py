@@ -13,7 +13,7 @@ from proofmill._errors import Internal
 from proofmill.v1.common_pb2 import Range
 from proofmill.v1.data_pb2 import ReadRequest
 from proofmill.wire import chunks
-from proofmill.wire.limits import CHUNK_BYTES
+from proofmill.wire.limits import chunk_bytes
 
 
 def start_writing(connection: Connection, handle: str, pieces: Sequence[memoryview], deadline: Deadline) -> list[Any]:
@@ -22,9 +22,9 @@ def start_writing(connection: Connection, handle: str, pieces: Sequence[memoryvi
     Each stream takes the next chunk that none has taken, so the buffer fills from the front, as operations read it.
     """
     waiting: deque[tuple[int, memoryview]] = deque()
-    offset = 0
+    offset, step = 0, chunk_bytes(sum(piece.nbytes for piece in pieces))
     for piece in pieces:
-        waiting.extend((offset + i, piece[i : i + CHUNK_BYTES]) for i in range(0, piece.nbytes, CHUNK_BYTES))
+        waiting.extend((offset + i, piece[i : i + step]) for i in range(0, piece.nbytes, step))
         offset += piece.nbytes
 
     def messages() -> Iterator[bytes]:
@@ -40,7 +40,7 @@ def start_writing(connection: Connection, handle: str, pieces: Sequence[memoryvi
 
 
 def read(connection: Connection, handle: str, target: NDArray[np.uint8], deadline: Deadline) -> None:
-    share = max(CHUNK_BYTES, -(-target.nbytes // len(connection.lanes)))
+    share = max(chunk_bytes(target.nbytes), -(-target.nbytes // len(connection.lanes)))
     streams, parts = [], []
     with connection.translating(), ThreadPoolExecutor(len(connection.lanes)) as threads:
         try:

@@ -7,7 +7,7 @@ import typer
 
 from proofmill_server.cli import options
 from proofmill_server.cli.terminal import show_json, show_table, size, working
-from proofmill_server.measure import MsmTimes, measure_msm
+from proofmill_server.measure import KnownMsm, MsmTimes, measure_msm
 
 
 def bench(
@@ -27,8 +27,8 @@ def bench(
         cases = list(product(groups, log_size or ([16, 20, 22, 24] if device.is_gpu else [12, 16])))
         results = []
         with working("Measuring", len(cases)) as advance:
-            for case in cases:
-                results.append(measure_msm(mill, *case, runs))
+            for name, bits in cases:
+                results.append(measure_msm(mill, KnownMsm(mill, name, 1 << bits), runs))
                 advance()
     if as_json:
         show_json({"device": device.name, "backend": device.backend, "runs": runs, "msm": results})

@@ -165,9 +165,7 @@ def _copy(data: HostBytes, draft: Draft, digest: ArtifactHash, job: Job) -> str:
     """Writes and hashes the bytes as they arrive, and returns their id."""
     for start in range(0, data.array.nbytes, _DRAFT_STEP):
         stop = min(start + _DRAFT_STEP, data.array.nbytes)
-        job.check()
-        while data.wait(stop, POLL_SECONDS) < stop:
-            job.check()
+        data.require(stop, job)
         piece = data.array[start:stop].copy().data
         digest.update(piece)
         draft.append(piece)

@@ -27,6 +27,7 @@ class HostBuffer:
         self._written = Spans()
         self._broken: str | None = None
         self._last_write = time.monotonic()
+        self._awaited: list[tuple[int, int]] = []
         self._changed = threading.Condition()
 
     def mark_full(self) -> "HostBuffer":
@@ -52,7 +53,9 @@ class HostBuffer:
         with self._changed:
             self._written.add(offset, stop)
             self._last_write = time.monotonic()
-            self._changed.notify_all()
+            # A thread that wakes in vain takes the GIL from those that receive.
+            if any(self._written.run_from(start) >= nbytes for start, nbytes in self._awaited):
+                self._changed.notify_all()
 
     def break_off(self, cause: str) -> None:
         """Fails whoever waits for bytes, until a writer resumes."""
@@ -66,9 +69,12 @@ class HostBuffer:
     def wait(self, offset: int, nbytes: int, timeout: float, give_up_before: float) -> int:
         """How many bytes are there from `offset` on. Fails if nothing was written since `give_up_before`."""
         with self._changed:
-            self._changed.wait_for(lambda: self._broken or self._written.run_from(offset) >= nbytes, timeout)
+            if timeout:
+                self._awaited.append((offset, nbytes))
+                self._changed.wait_for(lambda: self._broken or self._written.run_from(offset) >= nbytes, timeout)
+                self._awaited.remove((offset, nbytes))
             present = self._written.run_from(offset)
-            if present < nbytes and (self._broken or self._last_write < give_up_before):
+            if timeout and present < nbytes and (self._broken or self._last_write < give_up_before):
                 raise InvalidInput(
                     f"byte {offset + present:,} of a buffer of {self.array.nbytes:,} never came:"
                     f" {self._broken or 'its writers stalled'}; send the data again",

@@ -1,10 +1,18 @@
 """The messages of Data.Write and Data.Read, framed by hand: protobuf's library would copy each chunk several times."""
 
+import ctypes
 from typing import NamedTuple
+
+import numpy as np
 
 from proofmill.v1.data_pb2 import ReadResponse, WriteRequest
 
 _VARINT, _LENGTH_DELIMITED = 0, 2
+
+_unfilled_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
+    ("PyBytes_FromStringAndSize", ctypes.pythonapi)
+)
+_bytes_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(("PyBytes_AsString", ctypes.pythonapi))
 
 
 class Chunk(NamedTuple):
@@ -35,7 +43,13 @@ def unpack_read(message: bytes) -> memoryview:
 
 
 def _with_data(head: bytes, field: int, data: memoryview) -> bytes:
-    return b"".join((head, _varint(field << 3 | _LENGTH_DELIMITED), _varint(data.nbytes), data))
+    """gRPC takes only `bytes`, and Python holds the GIL while it copies into those. So this fills them as C would."""
+    head += _varint(field << 3 | _LENGTH_DELIMITED) + _varint(data.nbytes)
+    message: bytes = _unfilled_bytes(None, len(head) + data.nbytes)
+    start = _bytes_address(message)
+    ctypes.memmove(start, head, len(head))
+    ctypes.memmove(start + len(head), np.frombuffer(data, np.uint8).ctypes.data, data.nbytes)
+    return message
 
 
 def _without_data(message: bytes, field: int) -> tuple[bytes, memoryview | None]:

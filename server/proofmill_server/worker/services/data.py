@@ -6,9 +6,8 @@ from proofmill import InvalidInput, PermissionDenied
 from proofmill.v1 import data_pb2 as pb
 from proofmill.v1.common_pb2 import Placement
 from proofmill.wire import chunks
-from proofmill.wire.limits import CHUNK_BYTES
+from proofmill.wire.limits import chunk_bytes
 from proofmill_kernels.params import field_named, group_named
-from proofmill_kernels.runtime.job import POLL_SECONDS
 from proofmill_server.worker.buffers import HostBuffer
 from proofmill_server.worker.call import Call
 from proofmill_server.worker.handles import lease_seconds
@@ -62,10 +61,10 @@ class DataServicer(ArtifactMethods):
     @admitted_as(Traffic.TRANSFER)
     def read(self, request: pb.ReadRequest, call: Call) -> Iterator[bytes]:
         data = Operands(self._worker, call, Placement()).arriving(request.buffer, "the buffer")
-        for start in range(0, data.array.nbytes, CHUNK_BYTES):
-            stop = min(start + CHUNK_BYTES, data.array.nbytes)
-            while data.wait(stop, POLL_SECONDS) < stop:
-                call.job.check()
+        step = chunk_bytes(data.array.nbytes)
+        for start in range(0, data.array.nbytes, step):
+            stop = min(start + step, data.array.nbytes)
+            data.require(stop, call.job)
             yield chunks.pack_read(data.array[start:stop].data)
 
     @admitted_as(Traffic.BOOKKEEPING)
