@@ -51,7 +51,15 @@ def all_units() -> Iterator[Unit]:
     for field in dict.fromkeys(group.scalar for group in GROUPS.values()):
         yield Unit("scalars.c", field)
     for group in GROUPS.values():
-        for file in ("point_codec.c", "point_multiples.c", "point_sum.c", "pairs.c", "buckets.c", "finish.c"):
+        for file in (
+            "point_codec.c",
+            "point_multiples.c",
+            "point_sum.c",
+            "pairs.c",
+            "accumulate.c",
+            "buckets.c",
+            "finish.c",
+        ):
             yield Unit(file, group)
 
 

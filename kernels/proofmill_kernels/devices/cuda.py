@@ -1,6 +1,7 @@
 """The CUDA backend: cubins from NVRTC, loaded and launched by pycuda."""
 
 import uuid
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -26,6 +27,7 @@ from proofmill_kernels.errors import BackendUnavailable, DeviceFault, OutOfMemor
 _OLDEST_CAPABILITY = (7, 5)  # the oldest that NVRTC 13 compiles for
 _OLDEST_DRIVER = 13000
 _STREAM_NON_BLOCKING = 1
+_EVENTS_A_STREAM = 8
 # Left to the driver, for code and for the stacks of resident threads.
 _DRIVER_BYTES = 1 << 30
 
@@ -68,8 +70,8 @@ def _describe(index: int) -> DeviceInfo:
 
 
 class CudaEvent:
-    def __init__(self, stream: Any) -> None:
-        self.handle = driver.Event(driver.event_flags.DISABLE_TIMING).record(stream)
+    def __init__(self) -> None:
+        self.handle = driver.Event(driver.event_flags.DISABLE_TIMING)
 
     def wait(self) -> None:
         self.handle.synchronize()
@@ -78,6 +80,8 @@ class CudaEvent:
 class CudaStream:
     def __init__(self) -> None:
         self.handle = driver.Stream(_STREAM_NON_BLOCKING)
+        # Used in rotation. Whoever still holds one that is recorded again merely waits for more of the stream.
+        self._events = deque(CudaEvent() for _ in range(_EVENTS_A_STREAM))
 
     def launch(self, kernel: Kernel, blocks: int, arguments: Sequence[Argument], shared_bytes: int = 0) -> None:
         values = [a.memory + a.offset if isinstance(a, Buffer) else a or 0 for a in arguments]
@@ -98,13 +102,20 @@ class CudaStream:
         driver.memset_d32_async(target.memory + target.offset, word, target.nbytes // 4, self.handle)
 
     def record(self) -> CudaEvent:
-        return CudaEvent(self.handle)
+        self._events.rotate()
+        self._events[0].handle.record(self.handle)
+        return self._events[0]
 
     def follow(self, event: CudaEvent) -> None:
         self.handle.wait_for_event(event.handle)
 
     def synchronize(self) -> None:
         self.handle.synchronize()
+
+    def close(self) -> None:
+        for event in self._events:
+            del event.handle
+        del self.handle
 
 
 class CudaDevice:
@@ -201,7 +212,7 @@ class CudaDevice:
     def close(self) -> None:
         with suppress(DeviceFault), self.activated():
             for stream in self._streams:
-                del stream.handle
+                stream.close()
             self._modules.clear()
         self._context.detach()
 

@@ -52,16 +52,24 @@ INLINE coord coord_complement(coord a) {
 
 #if DEGREE == 1
 
+// Inlining products of more than eight words gains a few percent and triples the time to compile, so only the programs
+// with a hot loop ask for it.
+#if WORDS <= 8 || defined(INLINE_PRODUCTS) || !defined(USE_PTX)
+#define PRODUCT INLINE
+#else
+#define PRODUCT NOINLINE
+#endif
+
 INLINE coord coord_from(fe a) {
     coord value = {{a}};
     return value;
 }
 
 INLINE coord coord_conjugate(coord a) { return a; }
-INLINE coord coord_mul(coord a, coord b) { return coord_from(fe_mul(a.c[0], b.c[0])); }
-INLINE coord coord_square(coord a) { return coord_from(fe_square(a.c[0])); }
+PRODUCT coord coord_mul(coord a, coord b) { return coord_from(fe_mul(a.c[0], b.c[0])); }
+PRODUCT coord coord_square(coord a) { return coord_from(fe_square(a.c[0])); }
 INLINE coord coord_inverse(coord a) { return coord_from(fe_inverse(a.c[0])); }
-INLINE coord coord_dot2(coord a, coord b, coord c, coord d) {
+PRODUCT coord coord_dot2(coord a, coord b, coord c, coord d) {
     return coord_from(fe_dot2(a.c[0], b.c[0], c.c[0], d.c[0]));
 }
 

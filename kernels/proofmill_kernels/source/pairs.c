@@ -4,6 +4,7 @@
 // Every bucket has been padded to whole cells of 2^levels entries. A thread adds the entries of a batch of cells in
 // pairs, then those sums in pairs, and so on, until each cell is one point.
 
+#define INLINE_PRODUCTS
 #include "curve.h"
 #include "entry.h"
 

@@ -1,4 +1,4 @@
-"""Launches buckets.c: adds grouped entries into buckets, and reduces the buckets."""
+"""Launches accumulate.c and buckets.c: adds grouped entries into buckets, and reduces the buckets."""
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import Buffer, HostArray, Traits
@@ -25,6 +25,7 @@ class Buckets:
     def __init__(self, task: Task, group: Group, windows: Windows, results: int, scratch: list[Buffer]) -> None:
         self._task = task
         self._kernels = task.kernels(Unit("buckets.c", group))
+        self._accumulate = task.kernels(Unit("accumulate.c", group))["buckets_accumulate"]
         self._window_bits = windows.window_bits
         self._sets = results * windows.sets
         self._point_bytes = 2 * group.nbytes
@@ -33,7 +34,7 @@ class Buckets:
 
     def add(self, points: Buffer, entries: Buffer, entry_count: Buffer, most_entries: int) -> None:
         task, heads, keys = self._task, self._heads, self._head_keys
-        accumulate = self._kernels["buckets_accumulate"]
+        accumulate = self._accumulate
         # Slices are equal, so exactly one wave of them keeps every multiprocessor busy to the end.
         wave = min(task.traits.threads, accumulate.resident_blocks * accumulate.block_size)
         slices = min(wave, -(-most_entries // _SHORTEST_SLICE))

@@ -78,7 +78,7 @@ class Round:
         self.scratch_sizes = [staging, *self._grouping.scratch_sizes(), *pair_sizes, *bucket_sizes]
 
     def units(self) -> list[Unit]:
-        files = ["buckets.c", "pairs.c"] if self._most_levels else ["buckets.c"]
+        files = ["accumulate.c", "buckets.c", *["pairs.c"] * bool(self._most_levels)]
         return [Unit("scalars.c", self._group.scalar), Unit("grouping.c"), *(Unit(file, self._group) for file in files)]
 
     def cost(self) -> float:
