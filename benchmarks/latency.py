@@ -1,0 +1,39 @@
+"""The smallest call, and the first."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import proofmill
+from benchmarks.timing import Row, median_ms
+from benchmarks.wire import bare_grpc
+from proofmill_server.measure import KnownMsm
+
+
+def one_element() -> Iterator[Row]:
+    with proofmill.local("cuda", listen="127.0.0.1:0") as mill, bare_grpc() as bare:
+        field = mill.field("bn254.fr")
+        call = median_ms(lambda: field.mul(6, 7), lambda product: product.to_int() == 42, 1000)
+        yield {"call": call, "bare_echo": bare.echo_ms(1000)}
+
+
+def first_msm() -> Iterator[Row]:
+    """From starting the process to the result, with 2^20 bases that lie in the store."""
+    for name in ("bn254.g1", "bls12-381.g1"):
+        with tempfile.TemporaryDirectory() as directory:
+            store, cache = Path(directory, "store"), Path(directory, "kernels")
+            with proofmill.local("cuda", store=store) as mill:
+                msm = KnownMsm(mill, name, 1 << 20, seed=0)
+                msm.draw("uniform")
+                msm.group.upload(msm.points(), name="bases")
+            row: Row = {"group": name}
+            for state in ("cold", "warm"):
+                started = time.perf_counter()
+                with proofmill.local("cuda", store=store, kernel_cache=cache) as mill:
+                    group = mill.group(name)
+                    point = group.msm(group.bases("bases"), msm.scalars)
+                    row[f"{state}_seconds"] = time.perf_counter() - started
+                if point != msm.expected:
+                    raise AssertionError("a timed run gave a wrong result")
+            yield row

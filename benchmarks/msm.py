@@ -1,0 +1,79 @@
+"""MSM: beside sppark on a GPU, beside arkworks on the CPU, and short of memory."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from py_arkworks_bls12381 import G1Point, Scalar
+
+import proofmill
+from benchmarks import peers
+from benchmarks.timing import RUNS, Row, median_ms
+from benchmarks.wire import bare_grpc
+from proofmill_kernels.params import GROUPS
+from proofmill_server.measure import KnownMsm, measure_msm
+
+_SIZES = {"bn254.g1": (16, 20, 22, 24), "bls12-381.g1": (16, 20, 22, 24), "bn254.g2": (16, 20, 22)}
+
+
+def beside_sppark() -> Iterator[Row]:
+    from benchmarks import limit  # needs NVML
+
+    with proofmill.local("cuda", listen="127.0.0.1:0") as mill, bare_grpc() as bare:
+        rate = limit.wide_multiplies_per_ms(mill.devices()[0])
+        for name, sizes in _SIZES.items():
+            for log_size in sizes:
+                msm = KnownMsm(mill, name, 1 << log_size, seed=log_size)
+                times = measure_msm(mill, msm, RUNS)
+                with msm.points() as points:
+                    sppark = peers.sppark_msm_ms(msm, points, RUNS)
+                # With a table row for each window, there is one addition for each point of the table.
+                additions = times.table_bytes // (GROUPS[name].nbytes << log_size) << log_size
+                data = msm.scalars.data.cast("B")
+                yield {
+                    **asdict(times),
+                    "sppark": sppark,
+                    "multiplier_limit": additions * limit.wide_multiplies_to_add(GROUPS[name]) / rate,
+                    "bare_echo": bare.echo_ms(100),
+                    "bare_slow_echo": bare.slow_echo_ms(times.worker or 0, RUNS),
+                    "bare_transfer_1mib": bare.transfer_ms(data, 1 << 20, 3),
+                    "bare_transfer_3mib": bare.transfer_ms(data, 3 << 20, 3),
+                }
+
+
+def at_the_limits() -> Iterator[Row]:
+    for name, log_size, limit in [("bn254.g1", 24, "16GB"), ("bls12-381.g1", 24, "16GB"), ("bn254.g1", 26, "80GB")]:
+        with proofmill.local("cuda", memory_limit=limit) as mill:
+            msm = KnownMsm(mill, name, 1 << log_size, seed=0)
+            msm.draw("uniform")
+            with msm.points() as points, msm.stored(points) as bases:
+                points.release()
+                yield {
+                    "group": name,
+                    "log_size": log_size,
+                    "memory_limit": limit,
+                    "worker": msm.time(bases, msm.scalars, 3).worker,
+                    "table_bytes": mill.artifacts.get(bases).table_bytes,
+                }
+
+
+def beside_arkworks() -> Iterator[Row]:
+    with proofmill.local("cpu", listen="127.0.0.1:0") as mill:
+        msm = KnownMsm(mill, "bls12-381.g1", 1 << 16, seed=0)
+        msm.draw("uniform")
+        scalars, expected = msm.scalars.copy(), msm.expected.to_bytes("zcash")
+        with msm.points() as points, msm.stored(points) as bases:
+            their_points = [G1Point.from_xy_bytes_unchecked_le(row.tobytes()) for row in points.to_numpy()]
+            their_scalars = [Scalar(int.from_bytes(row.tobytes(), "little")) for row in scalars]
+            yield {
+                "group": msm.group.name,
+                "log_size": 16,
+                "cores": len(os.sched_getaffinity(0)),
+                "tables": msm.time(bases, scalars, RUNS).client,
+                "no_tables": msm.time(points, scalars, RUNS).client,
+                "arkworks": median_ms(
+                    lambda: G1Point.multiexp_unchecked(their_points, their_scalars),
+                    lambda point: bytes(point.to_compressed_bytes()) == expected,
+                    RUNS,
+                ),
+            }

@@ -1,0 +1,35 @@
+"""sppark, as benchmarks/sppark/Makefile builds it."""
+
+import ctypes
+from pathlib import Path
+
+import numpy as np
+
+import proofmill
+from benchmarks.timing import median_ms
+from proofmill_server.measure import KnownMsm
+
+BUILD = Path(__file__).parent / "sppark" / "build"
+
+
+def sppark_msm_ms(msm: KnownMsm, points: proofmill.Points, runs: int) -> float:
+    """With the bases resident, and the scalars starting in pinned memory."""
+    library = ctypes.CDLL(str(BUILD / f"{points.group}.so"))
+    library.peer_open.restype = library.peer_scalars.restype = ctypes.c_void_p
+    packed, expected = points.to_numpy("montgomery"), msm.expected.to_bytes("montgomery")
+    peer = ctypes.c_void_p(library.peer_open(_pointer(packed), ctypes.c_size_t(len(points))))
+
+    def is_right(status: int) -> bool:
+        result = ctypes.create_string_buffer(len(expected))
+        library.peer_result(peer, result)
+        return status == 0 and result.raw == expected
+
+    try:
+        ctypes.memmove(library.peer_scalars(peer), _pointer(msm.scalars), msm.scalars.nbytes)
+        return median_ms(lambda: int(library.peer_multiply(peer)), is_right, runs)
+    finally:
+        library.peer_close(peer)
+
+
+def _pointer(array: np.ndarray) -> ctypes.c_void_p:
+    return ctypes.c_void_p(array.ctypes.data)

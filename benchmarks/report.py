@@ -1,0 +1,91 @@
+"""Redraws the tables and the chart of docs/performance.md from results.json."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from benchmarks.chart import speed_up_chart
+from benchmarks.timing import Row
+
+_ROOT = Path(__file__).parent.parent
+_PAGE = _ROOT / "docs" / "performance.md"
+_BLOCK = re.compile(r"(<!-- ([\w-]+): ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+Column = tuple[str, Callable[[Row], str]]
+
+
+def _ms(key: str) -> Callable[[Row], str]:
+    return lambda row: (
+        f"{row[key]:.2f}" if row[key] < 10 else f"{row[key]:.1f}" if row[key] < 100 else f"{row[key]:.0f}"
+    )
+
+
+def _gib(key: str) -> Callable[[Row], str]:
+    return lambda row: f"{row[key] / 2**30:.2f} GiB"
+
+
+_CASE: list[Column] = [("Group", lambda row: row["group"]), ("Size", lambda row: f"2^{row['log_size']}")]
+
+_TABLES: dict[str, Sequence[Column]] = {
+    "worker": [
+        *_CASE,
+        ("Proofmill", _ms("worker")),
+        ("sppark", _ms("sppark")),
+        ("No tables", _ms("no_tables")),
+        ("All equal", _ms("all_equal")),
+        ("Mostly bits", _ms("mostly_bits")),
+        ("Share of the limit", lambda row: f"{row['multiplier_limit'] / row['worker']:.0%}"),
+        ("Tables", _gib("table_bytes")),
+    ],
+    "client": [
+        *_CASE,
+        ("Worker", _ms("worker")),
+        ("Shared memory", _ms("shared_memory")),
+        ("Bare echo", _ms("bare_echo")),
+        ("Bare slow echo", _ms("bare_slow_echo")),
+        ("TCP", _ms("socket")),
+        ("Bare transfer", lambda row: _ms(min(("bare_transfer_1mib", "bare_transfer_3mib"), key=row.__getitem__))(row)),
+    ],
+    "limits": [
+        *_CASE,
+        ("Memory limit", lambda row: row["memory_limit"]),
+        ("Worker", _ms("worker")),
+        ("Tables", _gib("table_bytes")),
+    ],
+    "cpu": [
+        *_CASE,
+        ("Cores", lambda row: str(row["cores"])),
+        ("Proofmill", _ms("tables")),
+        ("No tables", _ms("no_tables")),
+        ("arkworks", _ms("arkworks")),
+    ],
+    "small": [("One product", _ms("call")), ("Bare echo", _ms("bare_echo"))],
+    "first": [_CASE[0], ("Kernel cache warm, s", _ms("warm_seconds")), ("Cold, s", _ms("cold_seconds"))],
+}
+
+
+def _table(columns: Sequence[Column], rows: Iterable[Row]) -> str:
+    lines = [[name for name, _ in columns], ["---" if name == "Group" else "--:" for name, _ in columns]]
+    lines += [[cell(row) for _, cell in columns] for row in rows]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def render(page: str, results: Row) -> str:
+    """A block runs from `<!-- SECTION: TABLE -->` to `<!-- end -->`."""
+
+    def redraw(block: re.Match[str]) -> str:
+        section = results[block[2]]
+        return f"{block[1]}On {section['device']}:\n\n{_table(_TABLES[block[3]], section['rows'])}{block[4]}"
+
+    return _BLOCK.sub(redraw, page)
+
+
+def main() -> None:
+    results = json.loads((_ROOT / "benchmarks" / "results.json").read_text())
+    _PAGE.write_text(render(_PAGE.read_text(), results))
+    (_PAGE.parent / "msm.svg").write_text(speed_up_chart(results["msm"]["device"], results["msm"]["rows"]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Measures, and puts each section's rows into a JSON file beside those that it already has."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import proofmill
+from benchmarks import latency, msm
+from benchmarks.timing import Row
+
+RESULTS = Path(__file__).parent / "results.json"
+
+SECTIONS: dict[str, tuple[str, Callable[[], Iterator[Row]]]] = {
+    "msm": ("cuda", msm.beside_sppark),
+    "msm-limits": ("cuda", msm.at_the_limits),
+    "msm-cpu": ("cpu", msm.beside_arkworks),
+    "one-element": ("cuda", latency.one_element),
+    "first-msm": ("cuda", latency.first_msm),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"by default all: {', '.join(SECTIONS)}")
+    parser.add_argument("--output", type=Path, default=RESULTS)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - SECTIONS.keys():
+        parser.error(f"there is no section {min(unknown)}")
+    results = json.loads(arguments.output.read_text()) if arguments.output.exists() else {}
+    for name in arguments.sections or SECTIONS:
+        backend, measure = SECTIONS[name]
+        with proofmill.local(backend) as mill:
+            results[name] = {"device": mill.devices()[0].name, "rows": []}
+        for row in measure():
+            results[name]["rows"].append({k: round(v, 3) if isinstance(v, float) else v for k, v in row.items()})
+            print(name, *results[name]["rows"][-1].values(), file=sys.stderr)
+        arguments.output.write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
