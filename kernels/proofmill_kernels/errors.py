@@ -40,3 +40,9 @@ class DeviceFault(EngineError):
     """The driver reported an error. Nothing that the device computes afterwards can be trusted."""
 
     reason = "DEVICE_FAULT"
+
+
+class Miscomputed(EngineError):
+    """A result failed its check, and the input is not to blame."""
+
+    reason = "DEVICE_MISCOMPUTED"

@@ -31,5 +31,19 @@ class Flaw(IntEnum):
     FLAGS = 5
 
 
+class Ntt(IntFlag):
+    """What one pass of a transform does."""
+
+    UPWARD = 1
+    """From bit-reversed order to natural."""
+    INVERSE = 2
+    """With the inverse root. It does not divide by the size."""
+    ODD_COSET = 4
+    """Going down, evaluates at the odd points of the domain twice as large, whose twiddles it needs."""
+    SCALE_INPUT = 8
+    SCALE_OUTPUT = 16
+    REVERSE_OUTPUT = 32
+
+
 FLAW_BITS = 3
 """A kernel reports index << FLAW_BITS | flaw, in 32 bits."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from proofmill_kernels.codegen.constants import FLAW_BITS, Check, Flaw, Layout
+from proofmill_kernels.codegen.constants import FLAW_BITS, Check, Flaw, Layout, Ntt
 from proofmill_kernels.params import Field, Group
-from proofmill_kernels.params.tower import Coordinate
+from proofmill_kernels.params.tower import Coordinate, Tower
 
 Definitions = Iterator[tuple[str, object]]
 
@@ -28,7 +28,7 @@ def _words(field: Field, *values: int) -> str:
 
 def _shared() -> Definitions:
     yield "FLAW_BITS", FLAW_BITS
-    for enumeration in (Layout, Check, Flaw):
+    for enumeration in (Layout, Check, Flaw, Ntt):
         for name, member in enumeration.__members__.items():
             yield f"{enumeration.__name__.upper()}_{name}", member.value
 
@@ -63,3 +63,15 @@ def _group(group: Group) -> Definitions:
     if group.compressible:
         yield "SQUARE_ROOT_EXPONENT", _words(base, (base.modulus + 1) // 4)
         yield "ONE_HALF", _words(base, base.to_internal((base.modulus + 1) // 2))
+    if twist := group.twist:
+        assert group.nonresidue is not None
+        yield "IS_BN", int(twist.is_bn)
+        yield "SEED_IS_NEGATIVE", int(twist.seed < 0)
+        yield "TWIST_DIVIDES", int(twist.power < 0)
+        yield "XI_REAL", twist.xi_real
+        tower = Tower(base.modulus, group.nonresidue)
+        yield "FROBENIUS_FACTOR", coordinate(tower.power((twist.xi_real, 1), (base.modulus - 1) // 6))
+        for name, number in ("SEED", abs(twist.seed)), ("LOOP", 6 * twist.seed + 2 if twist.is_bn else abs(twist.seed)):
+            # The non-adjacent form of n is (3 n - n) / 2, bit by bit.
+            yield f"{name}_PLUS", _words(base, (3 * number & ~number) >> 1)
+            yield f"{name}_MINUS", _words(base, (number & ~(3 * number)) >> 1)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from proofmill_kernels.codegen import ptx
+from proofmill_kernels.codegen import ptx, x86
 from proofmill_kernels.codegen.prelude import prelude
 from proofmill_kernels.codegen.signatures import Signature, read_signatures
-from proofmill_kernels.params import FIELDS, GROUPS, Field, Group
+from proofmill_kernels.params import CURVES, FIELDS, GROUPS, Field, Group
 
 _INCLUDE = re.compile(r'^#include "([\w.]+)"$', re.MULTILINE)
-_PTX_HEADER = "arithmetic_ptx.h"
+_PTX_HEADER, _X86_HEADER = "arithmetic_ptx.h", "arithmetic_x86.h"
 
 
 @dataclass(frozen=True)
@@ -38,29 +38,28 @@ class Unit:
             included.add(name)
             if name == _PTX_HEADER:
                 return ptx.header(field) if field is not None and use_ptx else ""
+            if name == _X86_HEADER:
+                return x86.header(field) if field is not None and not use_ptx and ptx.suits(field) else ""
             return _INCLUDE.sub(lambda match: expand(match[1]), _read(name))
 
         return ("#define USE_PTX\n" if use_ptx else "") + prelude(self.subject) + expand(self.file)
 
 
 def all_units() -> Iterator[Unit]:
-    """Every program that a worker may come to compile."""
+    """Every program that a worker may come to compile for its device. Others run only on the host."""
     yield Unit("grouping.c")
     for field in FIELDS.values():
         yield Unit("field_vectors.c", field)
+        if field.generator:
+            yield Unit("ntt.c", field)
     for field in dict.fromkeys(group.scalar for group in GROUPS.values()):
         yield Unit("scalars.c", field)
     for group in GROUPS.values():
-        for file in (
-            "point_codec.c",
-            "point_multiples.c",
-            "point_sum.c",
-            "pairs.c",
-            "accumulate.c",
-            "buckets.c",
-            "finish.c",
-        ):
+        for file in ("point_codec.c", "point_multiples.c", "point_sum.c", "pairs.c", "accumulate.c", "buckets.c"):
             yield Unit(file, group)
+    for curve in CURVES.values():
+        yield Unit("pairing.c", curve.g2)
+        yield from (Unit(file, curve.g1.scalar) for file in ("sparse.c", "groth16.c"))
 
 
 @cache

@@ -61,16 +61,18 @@ class CpuStream:
         values = [_address(a) if isinstance(a, Buffer) else a or 0 for a in arguments]
         launch = (ctypes.c_uint64 * (2 + len(values)))(0, blocks, *values)
 
-        def take_blocks() -> None:
-            kernel.handle(launch, ctypes.create_string_buffer(shared_bytes) if shared_bytes else None)
+        def take_blocks(threads: int) -> None:
+            """Each thread calls in up to two more, so that a short kernel is over before many have been woken."""
+            shares = (threads // 2, (threads - 1) // 2) if launch[0] < blocks else ()
+            helping = [self._helpers.submit(take_blocks, share) for share in shares if share]
+            try:
+                kernel.handle(launch, ctypes.create_string_buffer(shared_bytes) if shared_bytes else None)
+            finally:
+                for helper in helping:
+                    if not helper.cancel():
+                        helper.result()
 
-        helping = [self._helpers.submit(take_blocks) for _ in range(min(blocks, self._cores) - 1)]
-        try:
-            take_blocks()
-        finally:
-            for helper in helping:
-                if not helper.cancel():
-                    helper.result()
+        take_blocks(min(blocks, self._cores))
 
     def upload(self, target: Buffer, source: HostArray) -> None:
         self.copy(target, wrap(source))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.codegen.constants import Check, Layout
 from proofmill_kernels.devices import Buffer, HostArray
@@ -22,7 +24,7 @@ def upload(
     """`label` names the input in errors."""
     if isinstance(subject, Field):
         return _UploadElements(subject, data, encoding, label)
-    return _UploadPoints(subject, data, encoding, label, check)
+    return UploadPoints(subject, data, encoding, label, check)
 
 
 class _Upload(Expression):
@@ -33,7 +35,7 @@ class _Upload(Expression):
         super().__init__(subject, count)
         self._data = data
         self._layout = layout_of(subject, encoding)
-        self._describe = describer(label, subject)
+        self.describe = describer(label, subject)
         self._step = _STAGING_BYTES // self._size
 
     def _send(self, task: Task, target: Buffer, start: int, count: int) -> None:
@@ -45,21 +47,30 @@ class _Upload(Expression):
 class _UploadElements(_Upload):
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
         decode = task.kernels(Unit("field_vectors.c", self.subject))["field_decode"]
-        verdict = task.verdict(self._describe)
+        verdict = task.verdict(self.describe)
         for start, count in task.steps(self.count, self.cost_each(), self._step):
             part = self.part(out, start, count)
             self._send(task, part, start, count)
             task.launch(decode, count, part, count, self._layout, verdict.buffer, start)
 
 
-class _UploadPoints(_Upload):
+class UploadPoints(_Upload):
     def __init__(self, group: Group, data: HostBytes, encoding: Encoding, label: str, check: Check) -> None:
         super().__init__(group, data, encoding, label)
         self._group = group
         self._check = check
+        self._is_tolerant = False
+        self._flaws: Buffer | None = None
+
+    def tolerate_flaws(self) -> None:
+        """Bad points then fail nothing. They become infinity, and `read_flaws` tells which they were."""
+        self._is_tolerant = True
+
+    def read_flaws(self, task: Task) -> HostArray:
+        return np.zeros(0, np.uint8) if self._flaws is None else task.read(self._flaws)
 
     def scratch_sizes(self) -> Sequence[int]:
-        return [min(self.count, self._step) * self._size]
+        return [min(self.count, self._step) * self._size, *[self.count] * self._is_tolerant]
 
     def cost_each(self) -> float:
         group, products = self._group, 5
@@ -69,15 +80,17 @@ class _UploadPoints(_Upload):
         return products * product_cost(group) + roots * power_cost(group.base)
 
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
-        (staging,) = buffers
+        staging, self._flaws = buffers[0], buffers[1] if self._is_tolerant else None
         decode = task.kernels(Unit("point_codec.c", self.subject))["points_decode"]
-        verdict = task.verdict(self._describe)
+        verdict = task.verdict(self.describe)
         for start, count in task.steps(self.count, self.cost_each(), self._step):
             if start:
                 task.require_valid_input()  # checking the rest of a bad input could take minutes
             self._send(task, staging, start, count)
             part = self.part(out, start, count)
-            task.launch(decode, count, staging, part, count, self._layout, self._check, verdict.buffer, start)
+            task.launch(
+                decode, count, staging, part, count, self._layout, self._check, verdict.buffer, self._flaws, start
+            )
 
 
 class Download:

@@ -50,8 +50,10 @@ class Expression(ABC):
         return self.count * self.cost_each() + sum(source.cost() for source in self.inputs)
 
     def run(self, task: Task) -> Buffer:
+        return self.run_into(task, task.allocate(self.nbytes))
+
+    def run_into(self, task: Task, out: Buffer) -> Buffer:
         inputs = [source.run(task) for source in self.inputs]
-        out = task.allocate(self.nbytes)
         if self.count:
             self.compute(task, out, *inputs, *map(task.allocate, self.scratch_sizes()))
         return out
@@ -79,6 +81,7 @@ class Vector:
     subject: Subject
     count: int
     allocation: Allocation[Any]
+    offset: int = 0
 
 
 class Resident(Expression):
@@ -87,7 +90,7 @@ class Resident(Expression):
     def __init__(self, vector: Vector, start: int = 0, count: int | None = None, *, label: str = "vector") -> None:
         super().__init__(vector.subject, range_length(vector.count, start, count, label))
         self.start = start
-        self.buffer = Buffer(vector.allocation.memory, start * vector.subject.nbytes, self.nbytes)
+        self.buffer = Buffer(vector.allocation.memory, vector.offset + start * vector.subject.nbytes, self.nbytes)
 
     def peak_bytes(self) -> int:
         return 0

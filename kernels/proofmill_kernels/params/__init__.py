@@ -2,5 +2,6 @@
 
 from proofmill_kernels.params.fields import FIELDS, Field, field_named
 from proofmill_kernels.params.groups import GROUPS, Group, group_named
+from proofmill_kernels.params.pairings import CURVES, Curve, curve_named
 
-__all__ = ["FIELDS", "GROUPS", "Field", "Group", "field_named", "group_named"]
+__all__ = ["CURVES", "FIELDS", "GROUPS", "Curve", "Field", "Group", "curve_named", "field_named", "group_named"]

@@ -1,6 +1,7 @@
 """The prime fields."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from proofmill_kernels.errors import InvalidInput
 
@@ -13,6 +14,8 @@ BLS12_377_SEED = 0x8508C00000000001
 class Field:
     name: str
     modulus: int
+    generator: int | None = None
+    """Of the multiplicative group, as arkworks or Plonky3 chose it. None where the field has no NTT."""
 
     @property
     def bits(self) -> int:
@@ -37,34 +40,48 @@ class Field:
         """On a device, x is held as x * radix mod p."""
         return 1 << (32 * self.words) if self.uses_montgomery else 1
 
+    @property
+    def two_adicity(self) -> int:
+        return ((self.modulus - 1) & (1 - self.modulus)).bit_length() - 1
+
+    def root_of_unity(self, bits: int) -> int:
+        """The default one of order 2^bits."""
+        assert self.generator is not None
+        return _root(self.generator, self.modulus, bits)
+
     def to_internal(self, value: int) -> int:
         return value * self.radix % self.modulus
 
 
-def _bn(curve: str, z: int) -> list[Field]:
+@cache
+def _root(generator: int, modulus: int, bits: int) -> int:
+    return pow(generator, (modulus - 1) >> bits, modulus)
+
+
+def _bn(curve: str, z: int, generator: int) -> list[Field]:
     r = 36 * z**4 + 36 * z**3 + 18 * z**2 + 6 * z + 1
-    return [Field(f"{curve}.fr", r), Field(f"{curve}.fq", r + 6 * z**2)]
+    return [Field(f"{curve}.fr", r, generator), Field(f"{curve}.fq", r + 6 * z**2)]
 
 
-def _bls12(curve: str, z: int) -> list[Field]:
+def _bls12(curve: str, z: int, generator: int, base_generator: int | None = None) -> list[Field]:
     r = z**4 - z**2 + 1
-    return [Field(f"{curve}.fr", r), Field(f"{curve}.fq", (z - 1) ** 2 * r // 3 + z)]
+    return [Field(f"{curve}.fr", r, generator), Field(f"{curve}.fq", (z - 1) ** 2 * r // 3 + z, base_generator)]
 
 
-_BN254 = _bn("bn254", BN254_SEED)
+_BN254 = _bn("bn254", BN254_SEED, 5)
 
 FIELDS = {
     field.name: field
     for field in [
         *_BN254,
-        *_bls12("bls12-381", BLS12_381_SEED),
-        *_bls12("bls12-377", BLS12_377_SEED),
-        Field("pallas.fr", 2**254 + 0x224698FC0994A8DD8C46EB2100000001),
-        Field("vesta.fr", 2**254 + 0x224698FC094CF91B992D30ED00000001),
+        *_bls12("bls12-381", BLS12_381_SEED, 7),
+        *_bls12("bls12-377", BLS12_377_SEED, 22, 15),
+        Field("pallas.fr", 2**254 + 0x224698FC0994A8DD8C46EB2100000001, 5),
+        Field("vesta.fr", 2**254 + 0x224698FC094CF91B992D30ED00000001, 5),
         Field("grumpkin.fr", _BN254[1].modulus),
-        Field("babybear", 2**31 - 2**27 + 1),
-        Field("koalabear", 2**31 - 2**24 + 1),
-        Field("goldilocks", 2**64 - 2**32 + 1),
+        Field("babybear", 2**31 - 2**27 + 1, 31),
+        Field("koalabear", 2**31 - 2**24 + 1, 3),
+        Field("goldilocks", 2**64 - 2**32 + 1, 7),
     ]
 }
 

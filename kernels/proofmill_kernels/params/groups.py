@@ -20,6 +20,21 @@ class Endomorphism:
 
 
 @dataclass(frozen=True)
+class Twist:
+    """G2 lies on y^2 = x^3 + b xi^power, where xi = xi_real + u also builds Fq12."""
+
+    is_bn: bool
+    """Otherwise the family is BLS12."""
+    seed: int
+    xi_real: int
+    power: int
+
+    @property
+    def trace(self) -> int:
+        return 6 * self.seed**2 + 1 if self.is_bn else self.seed + 1
+
+
+@dataclass(frozen=True)
 class Group:
     name: str
     base: Field
@@ -29,6 +44,7 @@ class Group:
     """u^2, where coordinates are in Fq2."""
     endomorphism: Endomorphism | None = None
     """None where the subgroup is the whole curve."""
+    twist: Twist | None = None
 
     @property
     def degree(self) -> int:
@@ -53,39 +69,40 @@ def _prime_order(name: str, base: str, scalar: str, b: int) -> Group:
     return Group(name, FIELDS[base], FIELDS[scalar], (b % FIELDS[base].modulus, 0))
 
 
-def _twist(g1: Group, *, nonresidue: int, xi: Coordinate, power: int, trace: int) -> Group:
-    """G2 on the sextic twist y^2 = x^3 + b xi^power. Frobenius, carried there, multiplies G2 by trace - 1."""
-    q = g1.base.modulus
+def _with_g2(g1: Group, nonresidue: int, twist: Twist) -> list[Group]:
+    """Frobenius, carried to the twist, multiplies G2 by trace - 1."""
+    q, xi, power = g1.base.modulus, (twist.xi_real, 1), twist.power
     tower = Tower(q, nonresidue)
-    sign = 1 if trace > 1 else -1
+    sign = 1 if twist.trace > 1 else -1
     frobenius = Endomorphism(
         x_factor=tower.power(xi, -power * (q - 1) // 3),
         y_factor=tower.mul((sign, 0), tower.power(xi, -power * (q - 1) // 2)),
-        eigenvalue=abs(trace - 1),
+        eigenvalue=abs(twist.trace - 1),
     )
-    return Group(f"{g1.curve}.g2", g1.base, g1.scalar, tower.mul(g1.b, tower.power(xi, power)), nonresidue, frobenius)
+    b = tower.mul(g1.b, tower.power(xi, power))
+    return [g1, Group(f"{g1.curve}.g2", g1.base, g1.scalar, b, nonresidue, frobenius, twist)]
 
 
-def _bn(curve: str, z: int, *, b: int, nonresidue: int, xi: Coordinate, power: int) -> list[Group]:
+def _bn(curve: str, z: int, *, b: int, nonresidue: int, xi_real: int, power: int) -> list[Group]:
     g1 = _prime_order(f"{curve}.g1", f"{curve}.fq", f"{curve}.fr", b)
-    return [g1, _twist(g1, nonresidue=nonresidue, xi=xi, power=power, trace=6 * z**2 + 1)]
+    return _with_g2(g1, nonresidue, Twist(True, z, xi_real, power))
 
 
-def _bls12(curve: str, z: int, *, b: int, nonresidue: int, xi: Coordinate, power: int) -> list[Group]:
+def _bls12(curve: str, z: int, *, b: int, nonresidue: int, xi_real: int, power: int) -> list[Group]:
     g1 = _prime_order(f"{curve}.g1", f"{curve}.fq", f"{curve}.fr", b)
     q = g1.base.modulus
     # Of the two cube roots of unity, this one makes (x, y) -> (beta x, y) multiply G1 by -z^2.
     beta = (-(z**5) + 3 * z**4 - 3 * z**3 + z - 2) % q
     g1 = replace(g1, endomorphism=Endomorphism((beta, 0), (q - 1, 0), z**2))
-    return [g1, _twist(g1, nonresidue=nonresidue, xi=xi, power=power, trace=z + 1)]
+    return _with_g2(g1, nonresidue, Twist(False, z, xi_real, power))
 
 
 GROUPS = {
     group.name: group
     for group in [
-        *_bn("bn254", BN254_SEED, b=3, nonresidue=-1, xi=(9, 1), power=-1),
-        *_bls12("bls12-381", BLS12_381_SEED, b=4, nonresidue=-1, xi=(1, 1), power=1),
-        *_bls12("bls12-377", BLS12_377_SEED, b=1, nonresidue=-5, xi=(0, 1), power=-1),
+        *_bn("bn254", BN254_SEED, b=3, nonresidue=-1, xi_real=9, power=-1),
+        *_bls12("bls12-381", BLS12_381_SEED, b=4, nonresidue=-1, xi_real=1, power=1),
+        *_bls12("bls12-377", BLS12_377_SEED, b=1, nonresidue=-5, xi_real=0, power=-1),
         _prime_order("pallas", "vesta.fr", "pallas.fr", 5),
         _prime_order("vesta", "pallas.fr", "vesta.fr", 5),
         _prime_order("grumpkin", "bn254.fr", "grumpkin.fr", -17),

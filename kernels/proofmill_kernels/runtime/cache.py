@@ -61,6 +61,10 @@ class Cache:
         entry = self._entries.get((tier, key))
         return entry.value.allocation.nbytes if entry else 0
 
+    def total_bytes(self) -> int:
+        with self._lock:
+            return sum(entry.value.allocation.nbytes for entry in self._entries.values())
+
     def discard(self, tier: Tier, key: Hashable) -> None:
         with self._lock:
             if entry := self._entries.pop((tier, key), None):

@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from proofmill_kernels.errors import Cancelled, DeadlineExceeded
@@ -24,6 +26,15 @@ class Job:
 
     def cancel(self) -> None:
         self.cancelled = True
+
+    @contextmanager
+    def timed_as_one(self) -> Iterator[None]:
+        """For plans that overlap, or have work between them: all the time that they do not queue counts once."""
+        started, queued, computed = time.perf_counter(), self.queue_seconds, self.compute_seconds
+        try:
+            yield
+        finally:
+            self.compute_seconds = computed + max(0, time.perf_counter() - started - (self.queue_seconds - queued))
 
     def check(self) -> None:
         if time.monotonic() >= self.deadline:

@@ -59,7 +59,7 @@ class Task:
         self._job = job
         self._has_turn = False
         self._allocations: list[Allocation[Any]] = []
-        self._verdicts: list[Verdict] = []
+        self.verdicts: list[Verdict] = []
         self._verdicts_read = 0
         self._previous_step: Event | None = None
 
@@ -136,20 +136,20 @@ class Task:
             self.take_turn()
 
     def verdict(self, describe: Callable[[int, Flaw], InvalidInput]) -> Verdict:
-        self._verdicts.append(Verdict(self._lane.verdict(), describe))
-        return self._verdicts[-1]
+        self.verdicts.append(Verdict(self._lane.verdict(), describe))
+        return self.verdicts[-1]
 
     def read_verdicts(self) -> None:
         """Waits for all queued work and sets each verdict's `error`."""
-        for verdict, word in zip(self._verdicts, self._lane.read_verdicts().tolist(), strict=True):
+        for verdict, word in zip(self.verdicts, self._lane.read_verdicts().tolist(), strict=True):
             if word != CLEAN:
                 verdict.error = verdict.describe(word >> FLAW_BITS, Flaw(word & ((1 << FLAW_BITS) - 1)))
-        self._verdicts_read = len(self._verdicts)
+        self._verdicts_read = len(self.verdicts)
 
     def require_valid_input(self) -> None:
         """Waits for all queued work, and raises if a kernel found fault with any input."""
         self.read_verdicts()
-        for verdict in self._verdicts:
+        for verdict in self.verdicts:
             if verdict.error:
                 raise verdict.error
 
@@ -162,8 +162,8 @@ class Task:
         """Memory goes back to the pool only once no queued work can touch it."""
         self._previous_step = None
         try:
-            all_read = self._verdicts_read == len(self._verdicts)
-            self._lane.finish(clean=all_read and not any(verdict.error for verdict in self._verdicts))
+            all_read = self._verdicts_read == len(self.verdicts)
+            self._lane.finish(clean=all_read and not any(verdict.error for verdict in self.verdicts))
         finally:
             self._give_turn_back()
             for allocation in self._allocations:

@@ -8,11 +8,10 @@
 // would do for 12 words, but a scheduler keeps its multiplier less busy with three warps than with two.
 #define ACCUMULATE_BLOCKS (DEGREE * WORDS <= 8 ? 4 : 2)
 
-// *sum += q or -q. This is point_add_affine again, inline and with its tests made cheap, for the loop in which an MSM
-// spends its time: there, every instruction that is not a multiplication still delays one.
+// *sum += q or -q, for a finite q. This is point_add_affine again, inline and with its tests made cheap, for the loop
+// in which an MSM spends its time: there, every instruction that is not a multiplication still delays one.
 INLINE void accumulate(point *sum, affine q, bool negated) {
     if (coord_may_be_zero(q.y) || coord_may_be_zero(sum->zz)) {
-        if (affine_is_infinity(q)) return;
         if (negated) q.y = coord_neg(q.y);
         if (point_is_infinity(*sum)) {
             *sum = point_from_affine(q);
@@ -51,9 +50,17 @@ buckets_accumulate(GLOBAL const entry *entries, GLOBAL const u32 *entry_count, G
         }
         point sum = *target;
         NO_UNROLL for (u32 i = start; i < stop; i++) {
-            entry current = next;
-            next = entries[smaller(i + 1, stop - 1)];
-            affine p = points[current.value & ~NEGATED];
+            // Passing over infinity here lets a thread go on to a real addition while its warp does theirs.
+            entry current;
+            affine p;
+            bool is_finite;
+            do {
+                current = next;
+                next = entries[smaller(i + 1, stop - 1)];
+                p = points[current.value == NO_POINT ? 0 : current.value & ~NEGATED];
+                is_finite = current.value != NO_POINT && !(coord_may_be_zero(p.y) && affine_is_infinity(p));
+            } while (!is_finite && ++i < stop);
+            if (!is_finite) break;
             if (current.key != key) {
                 *target = sum;
                 key = current.key;

@@ -1,7 +1,13 @@
-// Limb arithmetic in plain C: 64-bit limbs on the host, 32-bit limbs elsewhere. Its twin for NVIDIA's cards is written
-// by codegen/ptx.py. Operands and results are fully reduced.
+// Limb arithmetic in plain C: 64-bit limbs on the host, 32-bit limbs elsewhere. Its twins, for NVIDIA's cards and for
+// x86-64, are written by codegen/ptx.py and codegen/x86.py. Operands and results are fully reduced.
 
 #include "element.h"
+
+#if defined(ON_HOST) && defined(__ADX__) && defined(__BMI2__) && WORDS > 2
+
+#include "arithmetic_x86.h"
+
+#else
 
 // On a CPU the call costs little beside the work, and inlining hundreds of these costs minutes of compile time.
 #if WORDS > 2
@@ -71,6 +77,7 @@ LIMB_ROUTINE void limbs_multiply(fe *out, const fe *a, const fe *b) {
     out->words[1] = (u32)(total >> 32);
 }
 
+#endif
 #endif
 
 INLINE fe fe_add(fe a, fe b) {

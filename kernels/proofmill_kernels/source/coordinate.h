@@ -93,8 +93,14 @@ INLINE coord coord_conjugate(coord a) { return coord_from(a.c[0], fe_neg(a.c[1])
 // Real functions: a point addition made of inlined Fq2 products outgrows the instruction cache and takes minutes to
 // compile.
 NOINLINE coord coord_mul(coord a, coord b) {
+#if defined(USE_PTX) // where fe_dot2 reduces once, and so costs a product and a half
     return coord_from(fe_dot2(a.c[0], b.c[0], a.c[1], fe_times_nonresidue(b.c[1])),
                       fe_dot2(a.c[0], b.c[1], a.c[1], b.c[0]));
+#else
+    fe low = fe_mul(a.c[0], b.c[0]), high = fe_mul(a.c[1], b.c[1]);
+    fe both = fe_mul(fe_add(a.c[0], a.c[1]), fe_add(b.c[0], b.c[1]));
+    return coord_from(fe_add(low, fe_times_nonresidue(high)), fe_sub(fe_sub(both, low), high));
+#endif
 }
 
 // With n = NONRESIDUE, (a0 + a1)(a0 + n a1) is the real part plus (1 + n) a0 a1.

@@ -28,6 +28,11 @@ INLINE point point_infinity(void) {
 INLINE bool affine_is_infinity(affine p) { return coord_is_zero(p.x) && coord_is_zero(p.y); }
 INLINE bool point_is_infinity(point p) { return coord_is_zero(p.zz); }
 
+INLINE affine affine_neg(affine p) {
+    p.y = coord_neg(p.y);
+    return p;
+}
+
 INLINE point point_from_affine(affine p) {
     point lifted = {p.x, p.y, coord_one(), coord_one()};
     return affine_is_infinity(p) ? point_infinity() : lifted;

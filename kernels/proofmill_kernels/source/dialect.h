@@ -34,6 +34,8 @@ typedef long long i64;
 #define shared_fetch_add(address, value) atomicAdd(address, value)
 #define global_fetch_add(address, value) atomicAdd(address, value)
 #define global_min(address, value) atomicMin(address, value)
+#define leading_zeros(word) __clz(word)
+#define reverse_word(word) __brev(word)
 
 #elif defined(__OPENCL_VERSION__)
 
@@ -58,6 +60,7 @@ typedef long i64;
 #define shared_fetch_add(address, value) atomic_add(address, value)
 #define global_fetch_add(address, value) atomic_add(address, value)
 #define global_min(address, value) atomic_min(address, value)
+#define leading_zeros(word) clz(word)
 
 #else
 
@@ -88,6 +91,7 @@ static _Thread_local u32 host_block_index, host_block_count;
 #define block_barrier()
 #define shared_fetch_add(address, value) host_fetch_add(address, value)
 #define global_fetch_add(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
+#define leading_zeros(word) __builtin_clz(word)
 
 INLINE u32 host_fetch_add(u32 *address, u32 value) { return (*address += value) - value; }
 
@@ -114,6 +118,19 @@ INLINE void prefetch(GLOBAL const void *address, u32 bytes) {
 INLINE u32 smaller(u32 a, u32 b) { return a < b ? a : b; }
 INLINE u32 larger(u32 a, u32 b) { return a > b ? a : b; }
 INLINE u32 ceil_div(u32 a, u32 b) { return (a + b - 1) / b; }
+
+INLINE u32 swap_bytes(u32 word) { return word << 24 | (word & 0xff00) << 8 | (word >> 8 & 0xff00) | word >> 24; }
+
+#if !defined(reverse_word)
+INLINE u32 reverse_word(u32 word) {
+    word = (word & 0x55555555) << 1 | (word >> 1 & 0x55555555);
+    word = (word & 0x33333333) << 2 | (word >> 2 & 0x33333333);
+    return swap_bytes((word & 0x0f0f0f0f) << 4 | (word >> 4 & 0x0f0f0f0f));
+}
+#endif
+
+// A number of `bits` bits, read backwards.
+INLINE u32 reversed(u32 number, u32 bits) { return reverse_word(number) >> 1 >> (31 - bits); }
 
 // Where a block's share of `count` items starts. Shares are contiguous, which suits a core's cache, and whole
 // multiples of the block size, which keeps a GPU's loads coalesced.

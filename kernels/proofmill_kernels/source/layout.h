@@ -3,14 +3,12 @@
 
 #include "field.h"
 
-INLINE u32 swap_bytes(u32 word) { return word << 24 | (word & 0xff00) << 8 | (word >> 8 & 0xff00) | word >> 24; }
-
 // Between little- and big-endian, either way, if the layout is big-endian.
 INLINE fe apply_byte_order(fe a, u32 layout) {
-    fe reversed;
+    fe swapped;
     UNROLL for (int i = 0; i < WORDS; i++)
-        reversed.words[i] = swap_bytes(a.words[WORDS - 1 - i]);
-    return layout & LAYOUT_BIG_ENDIAN ? reversed : a;
+        swapped.words[i] = swap_bytes(a.words[WORDS - 1 - i]);
+    return layout & LAYOUT_BIG_ENDIAN ? swapped : a;
 }
 
 // Returns false if the value is not below the modulus.

@@ -40,10 +40,7 @@ INLINE affine load_term(level_terms terms, u32 value) {
     return p;
 }
 
-INLINE affine with_sign(affine p, u32 value) {
-    if (value & NEGATED) p.y = coord_neg(p.y);
-    return p;
-}
+INLINE affine with_sign(affine p, u32 value) { return value & NEGATED ? affine_neg(p) : p; }
 
 // A word of each shows, nearly always, that neither point is infinity and that they differ in x.
 INLINE bool is_plain_chord(coord px, coord qx) {

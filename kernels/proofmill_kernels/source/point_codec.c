@@ -1,5 +1,6 @@
 // Points on their way in and out: decoding, checking and encoding.
 
+#include "endomorphism.h"
 #include "point_layout.h"
 
 #if defined(SQUARE_ROOT_EXPONENT)
@@ -55,31 +56,6 @@ INLINE u32 affine_decode(affine *p, GLOBAL const cell *cells, u32 layout) {
     return flaw ? flaw : coord_decode(&p->y, cells + coord_cells(layout), layout);
 }
 
-#if defined(EIGENVALUE)
-
-FE_CONSTANT(eigenvalue, EIGENVALUE)
-COORD_CONSTANT(endomorphism_x, ENDOMORPHISM_X)
-COORD_CONSTANT(endomorphism_y, ENDOMORPHISM_Y)
-
-// p is a finite point of the curve. See Endomorphism in params/groups.py.
-INLINE bool is_in_subgroup(affine p) {
-    const fe factor = eigenvalue();
-    point multiple = point_infinity();
-    NO_UNROLL for (u32 bit = integer_bit_length(&factor); bit-- > 0;) {
-        multiple = point_double(multiple);
-        if (integer_bit(&factor, bit)) multiple = point_add_affine(multiple, p);
-    }
-    affine minus_image = {coord_mul(coord_conjugate(p.x), endomorphism_x()),
-                          coord_neg(coord_mul(coord_conjugate(p.y), endomorphism_y()))};
-    return point_is_infinity(point_add_affine(multiple, minus_image));
-}
-
-#else
-
-INLINE bool is_in_subgroup(affine p) { return true; }
-
-#endif
-
 // Returns the flaw, or 0.
 INLINE u32 affine_check(affine p, u32 check) {
     if (check == CHECK_NONE || affine_is_infinity(p)) return 0;
@@ -87,14 +63,18 @@ INLINE u32 affine_check(affine p, u32 check) {
     return check == CHECK_SUBGROUP && !is_in_subgroup(p) ? FLAW_OUTSIDE_SUBGROUP : 0;
 }
 
-// `first` is the index of cells[0] among all the caller's points.
+// `first` is the index of cells[0] among all the caller's points. If `flaws` is given, each point's flaw or
+// 0 goes there, and not to the verdict. A bad point becomes infinity.
 KERNEL(128) void points_decode(GLOBAL const cell *cells, GLOBAL affine *points, u32 count, u32 layout, u32 check,
-                               GLOBAL u32 *verdict, u32 first) {
+                               GLOBAL u32 *verdict, GLOBAL u8 *flaws, u32 first) {
     FOR_GRID (i, count) {
         affine p;
         u32 flaw = affine_decode(&p, cells + (u64)i * point_cells(layout), layout);
         if (!flaw) flaw = affine_check(p, check);
-        if (flaw) report_flaw(verdict, first + i, flaw);
+        if (flaws)
+            flaws[first + i] = flaw;
+        else if (flaw)
+            report_flaw(verdict, first + i, flaw);
         points[i] = flaw ? affine_infinity() : p;
     }
 }

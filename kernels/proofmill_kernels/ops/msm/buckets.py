@@ -1,7 +1,10 @@
 """Launches accumulate.c and buckets.c: adds grouped entries into buckets, and reduces the buckets."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from proofmill_kernels.codegen import Unit
-from proofmill_kernels.devices import Buffer, HostArray, Traits
+from proofmill_kernels.devices import Buffer, Traits
 from proofmill_kernels.ops.msm.windows import Windows
 from proofmill_kernels.params import Group
 from proofmill_kernels.runtime import Task
@@ -22,14 +25,14 @@ def scratch_sizes(group: Group, windows: Windows, results: int, traits: Traits) 
 class Buckets:
     """The buckets of `results` MSMs, empty at first."""
 
-    def __init__(self, task: Task, group: Group, windows: Windows, results: int, scratch: list[Buffer]) -> None:
+    def __init__(self, task: Task, group: Group, windows: Windows, results: int, scratch: Iterator[Buffer]) -> None:
         self._task = task
         self._kernels = task.kernels(Unit("buckets.c", group))
         self._accumulate = task.kernels(Unit("accumulate.c", group))["buckets_accumulate"]
         self._window_bits = windows.window_bits
         self._sets = results * windows.sets
         self._point_bytes = 2 * group.nbytes
-        self._buckets, self._heads, self._head_keys, self._sums = scratch
+        self._buckets, self._heads, self._head_keys, self._sums = islice(scratch, 4)
         task.stream.fill(self._buckets.view(0, results * windows.buckets * self._point_bytes), 0)
 
     def add(self, points: Buffer, entries: Buffer, entry_count: Buffer, most_entries: int) -> None:
@@ -46,7 +49,7 @@ class Buckets:
             task.stream.launch(self._kernels["heads_merge"], -(-slices >> last), (heads, keys, slices, first, last))
         task.launch(self._kernels["heads_commit"], slices, heads, keys, slices, self._buckets)
 
-    def reduce(self) -> HostArray:
+    def reduce(self) -> Buffer:
         """The sums that Finish takes."""
         task, levels = self._task, self._window_bits - 1
         for level in range(levels):
@@ -54,4 +57,4 @@ class Buckets:
             task.launch(self._kernels["buckets_reduce"], additions, self._buckets, additions, level)
         count = self._sets * self._window_bits
         task.launch(self._kernels["buckets_gather"], count, self._buckets, self._sums, count, self._window_bits)
-        return task.read(self._sums.view(0, count * self._point_bytes))
+        return self._sums.view(0, count * self._point_bytes)

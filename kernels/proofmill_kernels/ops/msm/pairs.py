@@ -1,6 +1,7 @@
 """Launches pairs.c: shortens grouped entries by batched affine additions, where that is faster."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import Buffer, Traits
@@ -10,7 +11,7 @@ from proofmill_kernels.ops.vectors import inversion_cost, product_cost
 from proofmill_kernels.params import Group
 from proofmill_kernels.runtime import Task
 
-MAX_LEVELS = 5
+_MAX_LEVELS = 5
 
 # Six products and their subtractions, loads and stores, on the scale of MIXED_ADDITION.
 _AFFINE_ADDITION = 7.2
@@ -22,13 +23,17 @@ _MOST_SLOTS = 256
 _ZERO_ROOM = 8  # as in pairs.c
 
 
+class Terms(NamedTuple):
+    """What is to be added: points, entries that name them, and the word that counts the entries."""
+
+    points: Buffer
+    entries: Buffer
+    length: Buffer
+
+
 def slots(group: Group, traits: Traits, entries: int, nbytes: int) -> int:
     """How many pairs each thread should have at once, in at most `nbytes` of scratch."""
-    return min(_MOST_SLOTS, entries // traits.threads, nbytes // scratch_bytes(group, traits, 1))
-
-
-def scratch_bytes(group: Group, traits: Traits, slots_each: int) -> int:
-    return (_ZERO_ROOM + traits.threads * slots_each * 3) * group.nbytes // 2
+    return min(_MOST_SLOTS, entries // traits.threads, nbytes // (traits.threads * 3 * group.nbytes // 2))
 
 
 @lru_cache(maxsize=1024)
@@ -44,29 +49,45 @@ def best_levels(group: Group, entries: int, buckets: int, traits: Traits, slots_
         inversions = levels * batches * traits.threads / 2  # the kernel's registers admit half the threads
         return padded * (affine + (mixed - affine) / (1 << levels)) + inversions * inversion_cost(group.base)
 
-    return min(range(min(MAX_LEVELS, slots_each.bit_length()) + 1), key=cost)
+    return min(range(min(_MAX_LEVELS, slots_each.bit_length()) + 1), key=cost)
 
 
 def most_padded(entries: int, buckets: int, levels: int) -> int:
     return entries + min(entries, buckets) * ((1 << levels) - 1)
 
 
-def add_pairs(
-    task: Task,
-    group: Group,
-    levels: int,
-    terms: tuple[Buffer, Buffer, Buffer],
-    scratch: Buffer,
-    spare: Buffer,
-    sums: Buffer,
-) -> tuple[Buffer, Buffer, Buffer]:
-    """`terms` are points, entries and the entries' count, and so is the result, which lies in `sums` and `spare`."""
-    points, entries, entry_count = terms
-    kernel = task.kernels(Unit("pairs.c", group))["pairs_add"]
-    blocks = min(kernel.resident_blocks, task.traits.threads // kernel.block_size)
-    slots_each = (scratch.nbytes // (group.nbytes // 2) - _ZERO_ROOM) // (3 * blocks * kernel.block_size)
-    task.stream.fill(scratch.view(0, group.nbytes // 2), 0)
-    cell_count, cell_entries = spare.view(0, 4), spare.view(ENTRY_BYTES)
-    arguments = entries, entry_count, points, levels, scratch, slots_each, cell_entries, cell_count, sums
-    task.stream.launch(kernel, blocks, arguments)
-    return sums, cell_entries, cell_count
+class Pairs:
+    """For chunks of at most `entries` entries in `buckets` buckets. It may serve any group no wider than `group`."""
+
+    def __init__(self, group: Group, entries: int, buckets: int, traits: Traits, nbytes: int) -> None:
+        self._group = group
+        self._buckets = buckets
+        self._traits = traits
+        self._entries = entries
+        self._slots = slots(group, traits, entries, nbytes)
+        self.most_levels = best_levels(group, entries, buckets, traits, self._slots)
+        self.capacity = most_padded(entries, buckets, self.most_levels)
+        # Shorter chunks take fewer levels, and so may leave more cells than the longest.
+        self._most_cells = self.capacity >> min(self.most_levels, 2) if self.most_levels else 0
+        coordinates = _ZERO_ROOM + 3 * traits.threads * self._slots if self.most_levels else 0
+        self.scratch_sizes = [coordinates * group.nbytes // 2, self._most_cells * group.nbytes]
+
+    def suits(self, group: Group) -> bool:
+        return best_levels(group, self._entries, self._buckets, self._traits, self._slots) > 0
+
+    def levels(self, entries: int) -> int:
+        levels = min(self.most_levels, best_levels(self._group, entries, self._buckets, self._traits, self._slots))
+        return levels if most_padded(entries, self._buckets, levels) >> levels <= self._most_cells else 0
+
+    def add(
+        self, task: Task, group: Group, levels: int, terms: Terms, scratch: Buffer, sums: Buffer, spare: Buffer
+    ) -> Terms:
+        """Returns one term for each cell, in `sums` and `spare`."""
+        kernel, coordinate = task.kernels(Unit("pairs.c", group))["pairs_add"], group.nbytes // 2
+        blocks = min(kernel.resident_blocks, task.traits.threads // kernel.block_size)
+        slots_each = (scratch.nbytes // coordinate - _ZERO_ROOM) // (3 * blocks * kernel.block_size)
+        cells = Terms(sums, spare.view(ENTRY_BYTES), spare.view(0, 4))
+        task.stream.fill(scratch.view(0, coordinate), 0)
+        arguments = terms.entries, terms.length, terms.points, levels, scratch, slots_each
+        task.stream.launch(kernel, blocks, (*arguments, cells.entries, cells.length, cells.points))
+        return cells

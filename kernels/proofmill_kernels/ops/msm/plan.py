@@ -8,36 +8,28 @@ from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.finish import Finish
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
+from proofmill_kernels.ops.msm.bases import Bases
 from proofmill_kernels.ops.msm.rounds import Points, Round, max_buckets
-from proofmill_kernels.ops.msm.tables import Table
 from proofmill_kernels.ops.msm.windows import best_windows
 from proofmill_kernels.ops.scalars import Scalars
-from proofmill_kernels.ops.vectors import Expression, Resident
-from proofmill_kernels.params import Group
+from proofmill_kernels.ops.vectors import Resident
 from proofmill_kernels.runtime import Engine, Task
 
 
 class Msm:
-    """Item i is the sum of items[i][j] * bases[j]. An item may be shorter than the bases, and may fail by itself.
+    """For each item and each set of bases, the sum of item[j] * bases[j]. The sets share the work of sorting.
 
-    `table` belongs to the vector of which `bases` is a range.
+    An item may be shorter than the bases, and may fail by itself. Sets have one length, and tables one shape.
     """
 
     def __init__(
-        self,
-        engine: Engine,
-        group: Group,
-        bases: Expression,
-        items: Sequence[Scalars],
-        encoding: Encoding = Encoding.LE,
-        table: Table | None = None,
+        self, engine: Engine, sets: Sequence[Bases], items: Sequence[Scalars], encoding: Encoding = Encoding.LE
     ) -> None:
         require_at_most(len(items), MAX_BATCH_ITEMS, "the batch", "items")
-        self._group = group
-        self._bases = bases
+        group, bases, table = sets[0].group, sets[0].points, sets[0].table
+        self._sets = sets
         self._items = items
-        self._table = table
-        self._finish = Finish(group, encoding)
+        self._finishes = [Finish(each.group, encoding) for each in sets]
         self._refused: dict[int, InvalidInput] = {}
 
         # Items of about the same length and width want the same windows, and then share launches.
@@ -51,39 +43,45 @@ class Msm:
                 alike[item.count.bit_length() // 2, item.bits].append(index)
 
         self._rounds: list[tuple[list[int], Round]] = []
-        buckets = max_buckets(engine, group)
+        buckets = max_buckets(engine, [each.group for each in sets])
         for (_, bits), indices in alike.items():
             length = sum(items[i].count for i in indices) // len(indices)
             windows = best_windows(group, length, bits, table and table.row_bits, engine.traits, buckets)
             together = max(1, buckets // windows.buckets)
             for first in range(0, len(indices), together):
                 members = indices[first : first + together]
-                self._rounds.append((members, Round(engine, group, windows, [items[i] for i in members])))
+                self._rounds.append((members, Round(engine, sets, windows, [items[i] for i in members])))
         sizes = zip(*(round_.scratch_sizes for _, round_ in self._rounds), strict=True)
         self._scratch_sizes = [max(wanted) for wanted in sizes]
 
     def peak_bytes(self) -> int:
-        return self._bases.peak_bytes() + sum(map(footprint, self._scratch_sizes))
+        return sum(bases.points.peak_bytes() for bases in self._sets) + sum(map(footprint, self._scratch_sizes))
 
     def cost(self) -> float:
-        return self._bases.cost() + sum(round_.cost() for _, round_ in self._rounds)
+        return sum(bases.points.cost() for bases in self._sets) + sum(round_.cost() for _, round_ in self._rounds)
 
-    def run(self, task: Task) -> list[bytes | InvalidInput]:
-        task.prepare([self._finish.unit], [unit for _, round_ in self._rounds for unit in round_.units()])
-        plain = tabled = Points(self._bases.run(task), row_length=0)
-        if not isinstance(self._bases, Resident):
-            task.require_valid_input()
-        elif self._table is not None:
-            tabled = Points(self._table.buffer.view(self._bases.start * self._group.nbytes), self._table.row_length)
+    def run(self, task: Task) -> list[list[bytes] | InvalidInput]:
+        task.prepare([f.unit for f in self._finishes], [unit for _, round_ in self._rounds for unit in round_.units])
+        plain = [Points(bases.points.run(task), row_length=0) for bases in self._sets]
+        task.require_valid_input()
 
         scratch = [task.allocate(size) for size in self._scratch_sizes]
-        results: dict[int, bytes | InvalidInput] = dict(self._refused)
+        results: dict[int, list[bytes] | InvalidInput] = dict(self._refused)
         for members, round_ in self._rounds:
             windows = round_.windows
             verdicts = [task.verdict(self._items[i].describe) for i in members]
-            sums = round_.run(task, tabled if windows.rows > 1 else plain, verdicts, scratch)
+            sums = round_.run(task, [*map(_tabled, self._sets)] if windows.rows > 1 else plain, verdicts, scratch)
             task.read_verdicts()
-            points = self._finish.run(task, sums, sets=windows.sets, window_bits=windows.window_bits)
-            for index, verdict, point in zip(members, verdicts, points, strict=True):
-                results[index] = verdict.error or point
+            points = [
+                finish.run(task, part, sets=windows.sets, window_bits=windows.window_bits)
+                for finish, part in zip(self._finishes, sums, strict=True)
+            ]
+            for position, (index, verdict) in enumerate(zip(members, verdicts, strict=True)):
+                results[index] = verdict.error or [column[position] for column in points]
         return [results[index] for index in range(len(self._items))]
+
+
+def _tabled(bases: Bases) -> Points:
+    assert bases.table is not None
+    assert isinstance(bases.points, Resident)
+    return Points(bases.table.buffer.view(bases.points.start * bases.group.nbytes), bases.table.row_length)

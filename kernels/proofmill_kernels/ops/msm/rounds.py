@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import Buffer, HostArray
-from proofmill_kernels.ops.msm import buckets, pairs
+from proofmill_kernels.ops.msm import buckets
+from proofmill_kernels.ops.msm.bases import Bases
 from proofmill_kernels.ops.msm.grouping import ENTRY_BYTES, Grouping
+from proofmill_kernels.ops.msm.pairs import Pairs, Terms, most_padded
 from proofmill_kernels.ops.msm.windows import Windows
 from proofmill_kernels.ops.multiples import MIXED_ADDITION
 from proofmill_kernels.ops.scalars import Scalars
@@ -40,23 +42,23 @@ class _Segment(NamedTuple):
     length: int
 
 
-def max_buckets(engine: Engine, group: Group) -> int:
-    return min(1 << 23, engine.scratch_bytes // 2 // (2 * group.nbytes))
+def max_buckets(engine: Engine, groups: Sequence[Group]) -> int:
+    return min(1 << 23, engine.scratch_bytes // 2 // sum(2 * group.nbytes for group in groups))
 
 
 class Round:
     """While the device adds one chunk, the next is copied to it, or is still arriving from the client."""
 
-    def __init__(self, engine: Engine, group: Group, windows: Windows, items: Sequence[Scalars]) -> None:
+    def __init__(self, engine: Engine, sets: Sequence[Bases], windows: Windows, items: Sequence[Scalars]) -> None:
         self.windows = windows
-        self._group = group
+        self._groups = groups = [bases.group for bases in sets]
         self._items = items
         self._traits = traits = engine.traits
 
         total = sum(item.count for item in items)
-        seconds_each = windows.count * MIXED_ADDITION * product_cost(group) / traits.products_per_second
-        entry_bytes = 3 * ENTRY_BYTES + group.nbytes // 4
-        by_time = int(_LAUNCHES_A_CHUNK * traits.launch_seconds / seconds_each)
+        seconds_each = windows.count * MIXED_ADDITION * sum(map(product_cost, groups)) / traits.products_per_second
+        entry_bytes = 3 * ENTRY_BYTES + max(group.nbytes for group in groups) // 4
+        by_time = int(_LAUNCHES_A_CHUNK * len(sets) * traits.launch_seconds / seconds_each)
         self._longest = max(1, min(total, by_time, engine.scratch_bytes * 3 // 4 // (entry_bytes * windows.count)))
         self._shortest, self._growth = self._longest, 1
         staging = 0
@@ -65,58 +67,54 @@ class Round:
             self._growth = max(2, round(seconds_each * _LINK_BYTES_PER_SECOND / width))
             staging = self._longest * width
 
-        entries, self._keys = self._longest * windows.count, len(items) * windows.buckets
-        self._slots = pairs.slots(group, traits, entries, engine.scratch_bytes // 4)
-        levels = pairs.best_levels(group, entries, self._keys, traits, self._slots)
-        self._most_levels = levels
-        padded = pairs.most_padded(entries, self._keys, levels)
-        # Shorter chunks take fewer levels, and so may leave more cells than the longest.
-        self._most_cells = padded >> min(levels, 2) if levels else 0
-        self._grouping = Grouping(padded + 1, self._keys, traits)
-        pair_sizes = pairs.scratch_bytes(group, traits, self._slots if levels else 0), self._most_cells * group.nbytes
-        bucket_sizes = buckets.scratch_sizes(group, windows, len(items), traits)
-        self.scratch_sizes = [staging, *self._grouping.scratch_sizes(), *pair_sizes, *bucket_sizes]
+        self._keys = len(items) * windows.buckets
+        widest = max((b.group for b in sets if not b.is_sparse), key=lambda group: group.nbytes, default=groups[0])
+        self._pairs = Pairs(widest, self._longest * windows.count, self._keys, traits, engine.scratch_bytes // 4)
+        self._in_pairs = [not b.is_sparse and self._pairs.most_levels > 0 and self._pairs.suits(b.group) for b in sets]
+        self._grouping = Grouping(self._pairs.capacity + 1, self._keys, traits)
+        bucket_sizes = [size for group in groups for size in buckets.scratch_sizes(group, windows, len(items), traits)]
+        self.scratch_sizes = [staging, *self._grouping.scratch_sizes(), *self._pairs.scratch_sizes, *bucket_sizes]
 
-    def units(self) -> list[Unit]:
-        files = ["accumulate.c", "buckets.c", *["pairs.c"] * bool(self._most_levels)]
-        return [Unit("scalars.c", self._group.scalar), Unit("grouping.c"), *(Unit(file, self._group) for file in files)]
+        self.units = [Unit("scalars.c", groups[0].scalar), Unit("grouping.c")]
+        for group, in_pairs in zip(groups, self._in_pairs, strict=True):
+            self.units += [Unit(file, group) for file in ("accumulate.c", "buckets.c", *["pairs.c"] * in_pairs)]
 
     def cost(self) -> float:
-        return sum(self.windows.cost(self._group, item.count, self._traits) for item in self._items)
+        return sum(self.windows.cost(group, item.count, self._traits) for item in self._items for group in self._groups)
 
-    def run(self, task: Task, points: Points, verdicts: Sequence[Verdict], scratch: Sequence[Buffer]) -> HostArray:
-        """Returns the sums that Finish takes."""
-        staging, entries, spare, counters, pair_scratch, cell_sums, *bucket_scratch = scratch
-        windows = self.windows
-        to_entries = task.kernels(Unit("scalars.c", self._group.scalar))["scalars_to_entries"]
-        shape = windows.count, windows.window_bits, windows.row_bits, points.row_length
-        sums = buckets.Buckets(task, self._group, windows, len(self._items), bucket_scratch)
+    def run(
+        self, task: Task, points: Sequence[Points], verdicts: Sequence[Verdict], scratch: Sequence[Buffer]
+    ) -> list[HostArray]:
+        """Returns the sums that Finish takes, for each set of bases."""
+        staging, entries, spare, counters, pair_scratch, cell_sums, *rest = scratch
+        windows, bucket_scratch = self.windows, iter(rest)
+        to_entries = task.kernels(Unit("scalars.c", self._groups[0].scalar))["scalars_to_entries"]
+        shape = windows.count, windows.window_bits, windows.row_bits, points[0].row_length
+        sums = [buckets.Buckets(task, group, windows, len(self._items), bucket_scratch) for group in self._groups]
 
         staging_free = None
-        chunks = self._chunks(task)
-        while True:
+        for chunk in self._chunks(task):
             if staging_free is not None:
                 staging_free.wait()  # which also keeps the host one chunk ahead of the device, and no more
-            if (chunk := next(chunks, None)) is None:
-                return sums.reduce()
-            sources = self._stage(task, chunk, staging)
             count = 0
-            for (index, start, length), source in zip(chunk, sources, strict=True):
+            for (index, start, length), source in zip(chunk, self._stage(task, chunk, staging), strict=True):
                 item, target = self._items[index], entries.view(count * ENTRY_BYTES)
                 scalars = source, length, item.width, item.layout, verdicts[index].buffer, start
                 task.launch(to_entries, length, *scalars, target, index * windows.buckets, *shape)
                 count += length * windows.count
             staging_free = task.stream.record()
-            levels = self._levels(count)
-            grouped, grouped_count, free = self._grouping.run(task, count, 1 << levels, entries, spare, counters)
-            terms = points.buffer, grouped, grouped_count
-            if levels:
-                terms = pairs.add_pairs(task, self._group, levels, terms, pair_scratch, free, cell_sums)
-            sums.add(*terms, pairs.most_padded(count, self._keys, levels) >> levels)
 
-    def _levels(self, entries: int) -> int:
-        levels = min(self._most_levels, pairs.best_levels(self._group, entries, self._keys, self._traits, self._slots))
-        return levels if pairs.most_padded(entries, self._keys, levels) >> levels <= self._most_cells else 0
+            levels = self._pairs.levels(count) if any(self._in_pairs) else 0
+            grouped, grouped_count, free = self._grouping.run(task, count, 1 << levels, entries, spare, counters)
+            for group, own, target_sums, in_pairs in zip(self._groups, points, sums, self._in_pairs, strict=True):
+                terms, most = Terms(own.buffer, grouped, grouped_count), most_padded(count, self._keys, levels)
+                if levels and in_pairs:
+                    terms, most = (
+                        self._pairs.add(task, group, levels, terms, pair_scratch, cell_sums, free),
+                        most >> levels,
+                    )
+                target_sums.add(*terms, most)
+        return [task.read(reduced) for reduced in [each.reduce() for each in sums]]
 
     def _chunks(self, task: Task) -> Iterator[list[_Segment]]:
         """Each chunk's scalars are all there when it is yielded."""

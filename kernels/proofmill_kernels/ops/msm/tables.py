@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import Buffer
 from proofmill_kernels.devices.memory import Allocation, footprint
 from proofmill_kernels.errors import Cancelled, OutOfMemory
+from proofmill_kernels.ops.msm.bases import Bases, Table
 from proofmill_kernels.ops.msm.rounds import max_buckets
 from proofmill_kernels.ops.msm.windows import best_table_windows
 from proofmill_kernels.ops.multiples import DOUBLING, batch_length, normalize
@@ -28,48 +29,56 @@ _MAX_TABLE_POINTS = (1 << 31) - 1  # an entry's index has 31 bits, and the last 
 
 
 @dataclass(frozen=True)
-class Table:
-    """Row j holds 2^(j row_bits) times each of row_length bases."""
+class TableSet:
+    """A table for each vector of bases that an artifact has."""
 
-    buffer: Buffer
-    row_length: int
-    row_bits: int
+    tables: Sequence[Table]
     allocation: Allocation[Any]
 
 
-class BuildTable:
-    def __init__(self, engine: Engine, group: Group, bases: Resident, row_bits: int) -> None:
-        self._group = group
-        self._bases = bases
+class BuildTables:
+    def __init__(self, engine: Engine, vectors: Sequence[Vector], row_bits: int) -> None:
+        self._vectors = [Bases(Resident(vector)) for vector in vectors]
         self._row_bits = row_bits
-        self._rows = -(-group.scalar.bits // row_bits)
-        self._batch = batch_length(group, bases.count, engine.traits, engine.scratch_bytes)
-        self._sizes = self._rows * bases.nbytes, self._batch * 2 * group.nbytes
-        self._cost_each = (row_bits + 3) * DOUBLING * product_cost(group)
+        self._rows = -(-self._vectors[0].group.scalar.bits // row_bits)
+        widest = max((bases.group for bases in self._vectors), key=lambda group: group.nbytes)
+        self._batch = batch_length(widest, max(v.count for v in vectors), engine.traits, engine.scratch_bytes)
+        self._sizes = self._rows * sum(b.points.nbytes for b in self._vectors), self._batch * 2 * widest.nbytes
 
     def peak_bytes(self) -> int:
         return sum(map(footprint, self._sizes))
 
     def cost(self) -> float:
-        return (self._rows - 1) * self._bases.count * self._cost_each
+        return (self._rows - 1) * sum(bases.points.count * self._cost_each(bases.group) for bases in self._vectors)
 
-    def run(self, task: Task) -> Table:
-        bases = self._bases
-        shift = task.kernels(Unit("point_multiples.c", self._group))["points_shift"]
-        table, projective = map(task.allocate, self._sizes)
-        task.stream.copy(table, bases.buffer)
+    def run(self, task: Task) -> TableSet:
+        (whole, projective), tables, offset = map(task.allocate, self._sizes), [], 0
+        for bases in self._vectors:
+            tables.append(
+                Table(whole.view(offset, self._rows * bases.points.nbytes), bases.points.count, self._row_bits)
+            )
+            self._fill(task, bases, tables[-1].buffer, projective)
+            offset += tables[-1].buffer.nbytes
+        task.stream.synchronize()
+        return TableSet(tables, task.keep(whole))
+
+    def _cost_each(self, group: Group) -> float:
+        return (self._row_bits + 3) * DOUBLING * product_cost(group)
+
+    def _fill(self, task: Task, bases: Bases, table: Buffer, projective: Buffer) -> None:
+        points, group = bases.points, bases.group
+        shift = task.kernels(Unit("point_multiples.c", group))["points_shift"]
+        points.run_into(task, table)
         for row in range(1, self._rows):
             task.checkpoint()
-            for start, count in task.steps(bases.count, self._cost_each, self._batch):
-                below = bases.part(table, (row - 1) * bases.count + start, count)
+            for start, count in task.steps(points.count, self._cost_each(group), self._batch):
+                below = points.part(table, (row - 1) * points.count + start, count)
                 task.launch(shift, count, below, projective, count, self._row_bits)
-                normalize(task, self._group, projective, bases.part(table, row * bases.count + start, count))
-        task.stream.synchronize()
-        return Table(table, bases.count, self._row_bits, task.keep(table))
+                normalize(task, group, projective, points.part(table, row * points.count + start, count))
 
 
 class Tables:
-    """Keeps a table for each set of bases that it is told of, while all resident data fits `share` of the memory."""
+    """Keeps tables for each artifact that it is told of, while all resident data fits `share` of the memory."""
 
     def __init__(self, engine: Engine, share: float) -> None:
         self._engine = engine
@@ -78,7 +87,7 @@ class Tables:
         self._pending: dict[Hashable, Job] = {}
         self._lock = threading.Lock()
 
-    def use(self, key: Hashable) -> AbstractContextManager[Table | None]:
+    def use(self, key: Hashable) -> AbstractContextManager[TableSet | None]:
         return self._engine.cache.use(Tier.TABLE, key)
 
     def nbytes(self, key: Hashable) -> int:
@@ -87,12 +96,12 @@ class Tables:
     def is_building(self, key: Hashable) -> bool:
         return key in self._pending
 
-    def request(self, key: Hashable, bases: Vector) -> None:
-        """Returns at once. The table is built if the bases are still cached as artifact `key` when its turn comes."""
+    def request(self, key: Hashable, vectors: Sequence[Vector]) -> None:
+        """Returns at once. Tables are built if, by their turn, the vectors are still the cached artifact `key`."""
         with self._lock:
-            if key not in self._pending and not self.nbytes(key) and self._max_rows(bases) > 1:
+            if key not in self._pending and not self.nbytes(key) and self._max_rows(vectors) > 1:
                 self._pending[key] = job = Job(background=True)
-                self._builder.submit(self._build_logged, key, job)
+                self._builder.submit(self._build_logged, key, vectors, job)
 
     def discard(self, key: Hashable) -> None:
         with self._lock:
@@ -105,17 +114,18 @@ class Tables:
             self.discard(key)
         self._builder.shutdown()
 
-    def _max_rows(self, bases: Vector) -> int:
+    def _max_rows(self, vectors: Sequence[Vector]) -> int:
         engine = self._engine
         free = engine.admission.lasting_free_bytes() + engine.cache.evictable_bytes(Tier.TABLE, _STALE_SECONDS)
         room = min(free - int(engine.memory.limit * (1 - self._share)), engine.traits.largest_allocation)
-        return bases.count and min(room // bases.subject.nbytes, _MAX_TABLE_POINTS) // bases.count
+        row_bytes, longest = sum(v.count * v.subject.nbytes for v in vectors), max(v.count for v in vectors)
+        return longest and min(room // row_bytes, _MAX_TABLE_POINTS // longest)
 
-    def _build_logged(self, key: Hashable, job: Job) -> None:
+    def _build_logged(self, key: Hashable, vectors: Sequence[Vector], job: Job) -> None:
         try:
-            with self._engine.cache.use(Tier.ARTIFACT, key) as bases:
-                if bases is not None:
-                    self._build(key, bases, job)
+            with self._engine.cache.use(Tier.ARTIFACT, key) as cached:
+                if cached is not None and cached.allocation is vectors[0].allocation:
+                    self._build(key, vectors, job)
         except (Cancelled, OutOfMemory) as reason:
             logger.debug("left a table unbuilt: %s", reason)
         except Exception:
@@ -125,21 +135,19 @@ class Tables:
                 if self._pending.get(key) is job:
                     del self._pending[key]
 
-    def _build(self, key: Hashable, bases: Vector, job: Job) -> None:
-        engine, group = self._engine, bases.subject
-        assert isinstance(group, Group)
-        rows = max(1, self._max_rows(bases))
-        windows = best_table_windows(group, bases.count, rows, engine.traits, max_buckets(engine, group))
+    def _build(self, key: Hashable, vectors: Sequence[Vector], job: Job) -> None:
+        engine, groups = self._engine, [v.subject for v in vectors if isinstance(v.subject, Group)]
+        rows = max(1, self._max_rows(vectors))
+        windows = best_table_windows(groups[0], vectors[0].count, rows, engine.traits, max_buckets(engine, groups))
         if windows.rows == 1:
             return
-        table = engine.run(BuildTable(engine, group, Resident(bases), windows.row_bits), job)
-        with self._lock, table.allocation:
+        tables = engine.run(BuildTables(engine, vectors, windows.row_bits), job)
+        with self._lock, tables.allocation:
             if not job.cancelled:
-                engine.cache.put(Tier.TABLE, key, table)
+                engine.cache.put(Tier.TABLE, key, tables)
         logger.info(
-            "built %d table rows for %d points of %s in %.1f s",
+            "built tables of %d rows, %d MiB, in %.1f s",
             windows.rows,
-            bases.count,
-            group.name,
+            tables.allocation.nbytes >> 20,
             job.compute_seconds,
         )

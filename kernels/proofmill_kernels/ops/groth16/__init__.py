@@ -1,0 +1,20 @@
+"""Groth16, with snarkjs's conventions: its roots of unity, and its basis for the quotient."""
+
+from proofmill_kernels.ops.groth16.key import KeyData, KeyHeader, LoadKey, ProvingKey
+from proofmill_kernels.ops.groth16.prover import Prover
+from proofmill_kernels.ops.groth16.setup import Circuit, Setup
+from proofmill_kernels.ops.groth16.verifier import Proof, VerifyingKey
+from proofmill_kernels.ops.groth16.witness import Witness
+
+__all__ = [
+    "Circuit",
+    "KeyData",
+    "KeyHeader",
+    "LoadKey",
+    "Proof",
+    "Prover",
+    "ProvingKey",
+    "Setup",
+    "VerifyingKey",
+    "Witness",
+]

@@ -1,0 +1,136 @@
+"""A proving key, on the host and on the device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.codegen.constants import Check
+from proofmill_kernels.devices import HostArray
+from proofmill_kernels.devices.memory import Allocation, footprint
+from proofmill_kernels.ops.encodings import Encoding
+from proofmill_kernels.ops.ntt import Domain
+from proofmill_kernels.ops.sparse import Matrix, MatrixUpload, Terms
+from proofmill_kernels.ops.transfer import upload
+from proofmill_kernels.ops.vectors import Expression, Vector
+from proofmill_kernels.params import Curve, Group
+from proofmill_kernels.runtime import HostBytes, Task
+
+# snarkjs takes its roots from the smallest non-residue, which is this on both of its curves.
+_ROOT_GENERATOR = 5
+_ALIGNMENT = 256
+_SPARSE_SHARE = 0.2
+
+
+def double_domain(curve: Curve, size: int) -> Domain:
+    """Constraints lie at its even points, and the quotient is taken at the odd ones."""
+    field = curve.g1.scalar
+    return Domain(field, size.bit_length(), pow(_ROOT_GENERATOR, (field.modulus - 1) // (2 * size), field.modulus))
+
+
+@dataclass(frozen=True)
+class KeyHeader:
+    """Points are in Montgomery form."""
+
+    curve: Curve
+    signals: int
+    """With the constant 1."""
+    public: int
+    """Without it."""
+    domain_size: int
+    alpha1: bytes
+    beta1: bytes
+    beta2: bytes
+    gamma2: bytes
+    delta1: bytes
+    delta2: bytes
+    ic: bytes
+
+
+@dataclass(frozen=True)
+class KeyData:
+    header: KeyHeader
+    terms: Terms
+    """Row 2 i is constraint i's row of A, and the next its row of B. Coefficients carry the radix twice."""
+    a: HostArray
+    b1: HostArray
+    b2: HostArray
+    c: HostArray
+    """Only for the private signals."""
+    h: HostArray
+
+
+@dataclass(frozen=True)
+class ProvingKey:
+    header: KeyHeader
+    domain: Domain
+    matrix: Matrix
+    bases: Sequence[Vector]
+    """A, B1, B2 and C, each with a point for every signal, and then H."""
+    is_sparse: Sequence[bool]
+    allocation: Allocation[Any]
+
+
+class LoadKey:
+    """The key takes one allocation, so that it is evicted whole."""
+
+    def __init__(self, data: KeyData, check: Check) -> None:
+        self._header = header = data.header
+        g1, g2 = header.curve.g1, header.curve.g2
+
+        def points(group: Group, packed: HostArray | bytes, label: str) -> Expression:
+            return upload(group, HostBytes(np.frombuffer(packed, np.uint8)), Encoding.MONTGOMERY, label, check)
+
+        sections = [(g1, data.a, "A"), (g1, data.b1, "B1"), (g2, data.b2, "B2"), (g1, data.c, "C"), (g1, data.h, "H")]
+        self._bases = [points(*section) for section in sections]
+        self._is_sparse = [_infinite_share(group, packed) > _SPARSE_SHARE for group, packed, _ in sections]
+        self._only_checked = [
+            points(g1, header.alpha1 + header.beta1 + header.delta1, "(alpha1, beta1, delta1)"),
+            points(g2, header.beta2 + header.gamma2 + header.delta2, "(beta2, gamma2, delta2)"),
+            points(g1, header.ic, "IC"),
+        ]
+        self._matrix = MatrixUpload(g1.scalar, data.terms, "coefficients", double_montgomery=True)
+        self._counts = [header.signals] * 4 + [header.domain_size]
+        self._sizes = [
+            n * b.subject.nbytes for n, b in zip(self._counts, self._bases, strict=True)
+        ] + self._matrix.sizes
+        self._offsets = [0, *accumulate(-(-size // _ALIGNMENT) * _ALIGNMENT for size in self._sizes)]
+
+    def peak_bytes(self) -> int:
+        staging = sum(footprint(size) for bases in self._bases for size in bases.scratch_sizes())
+        return footprint(self._offsets[-1]) + staging + sum(points.peak_bytes() for points in self._only_checked)
+
+    def cost(self) -> float:
+        return sum(bases.cost() for bases in self._bases)
+
+    def run(self, task: Task) -> ProvingKey:
+        header, g1 = self._header, self._header.curve.g1
+        codecs = [Unit("point_codec.c", group) for group in (g1, header.curve.g2)]
+        task.prepare([], [*codecs, Unit("field_vectors.c", g1.scalar)])
+        whole = task.allocate(self._offsets[-1])
+        places = [whole.view(offset, size) for offset, size in zip(self._offsets, self._sizes, strict=False)]
+        for points in self._only_checked:
+            points.run(task)
+        for bases, place in zip(self._bases, places, strict=False):
+            if public_bytes := place.nbytes - bases.nbytes:
+                task.stream.fill(place.view(0, public_bytes), 0)
+            bases.run_into(task, place.view(public_bytes))
+        matrix = self._matrix.run(task, places[len(self._bases) :])
+        task.require_valid_input()
+        allocation = task.keep(whole)
+        vectors = [
+            Vector(b.subject, n, allocation, at)
+            for b, n, at in zip(self._bases, self._counts, self._offsets, strict=False)
+        ]
+        domain = double_domain(header.curve, header.domain_size)
+        return ProvingKey(header, domain, matrix, vectors, self._is_sparse, allocation)
+
+
+def _infinite_share(group: Group, packed: HostArray) -> float:
+    """Of a sample."""
+    points = packed.reshape(-1, group.nbytes)
+    sample = points[:: len(points) // 1000 | 1]
+    return 1 - int(np.count_nonzero(sample.any(axis=1))) / max(1, len(sample))

@@ -1,0 +1,45 @@
+"""From witnesses to the scalars of the H bases."""
+
+from collections.abc import Sequence
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.codegen.constants import Ntt
+from proofmill_kernels.devices import Buffer, Traits
+from proofmill_kernels.ops.groth16.key import ProvingKey
+from proofmill_kernels.ops.ntt import Network, constants
+from proofmill_kernels.ops.sparse import MatrixProduct
+from proofmill_kernels.ops.vectors import Expression, product_cost
+from proofmill_kernels.runtime import Task
+
+
+class Quotient(Expression):
+    """A B - C at the odd points of the key's domain, for each witness. `twiddles` are that domain's.
+
+    The inverse and forward transforms run in opposite orders, so nothing is reordered between them, and the coset costs
+    nothing, being a choice of twiddles.
+    """
+
+    def __init__(self, key: ProvingKey, witnesses: Expression, twiddles: Buffer, traits: Traits) -> None:
+        field, rows = key.domain.field, MatrixProduct(key.matrix, witnesses)
+        super().__init__(field, rows.count // 2, [rows])
+        self._bits = key.domain.bits - 1
+        self._twiddles = twiddles
+        self._scale = constants(field, [pow(2, -self._bits, field.modulus)])
+        self._networks = [
+            Network(field, self._bits, 3 * self.count, flags, traits)
+            for flags in (Ntt.UPWARD | Ntt.INVERSE, Ntt.ODD_COSET)
+        ]
+
+    def scratch_sizes(self) -> Sequence[int]:
+        return [3 * self.nbytes, self._scale.nbytes]
+
+    def cost_each(self) -> float:
+        return 3 * self._bits * product_cost(self.subject)
+
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        (rows, columns, scale), kernels = buffers, task.kernels(Unit("groth16.c", self.subject))
+        task.stream.upload(scale, self._scale)
+        task.launch(kernels["groth16_columns"], self.count, rows, columns, self.count, self._bits)
+        for network in self._networks:
+            network.run(task, (columns, columns, columns), self._twiddles)
+        task.launch(kernels["groth16_quotient"], self.count, columns, out, self.count, self._bits, scale)

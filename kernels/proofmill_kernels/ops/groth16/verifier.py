@@ -1,0 +1,100 @@
+"""Verifying proofs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from proofmill_kernels.codegen.constants import Check
+from proofmill_kernels.errors import InvalidInput
+from proofmill_kernels.ops.combination import Combinations
+from proofmill_kernels.ops.encodings import Encoding
+from proofmill_kernels.ops.groth16.key import KeyHeader
+from proofmill_kernels.ops.pairing import Pairings
+from proofmill_kernels.ops.transfer import upload
+from proofmill_kernels.ops.vectors import Expression, Keep
+from proofmill_kernels.params import Curve, Field, Group
+from proofmill_kernels.runtime import Engine, HostBytes, Job
+
+EQUATION_FAILS = "the pairing equation does not hold"
+
+
+class Proof(NamedTuple):
+    """Little-endian."""
+
+    a: bytes
+    b: bytes
+    c: bytes
+    public: bytes
+
+
+@dataclass(frozen=True)
+class VerifyingKey:
+    """Little-endian."""
+
+    curve: Curve
+    alpha: bytes
+    beta: bytes
+    gamma: bytes
+    delta: bytes
+    ic: bytes
+
+    @classmethod
+    def of(cls, header: KeyHeader) -> "VerifyingKey":
+        field = header.curve.g1.base
+        unscale = pow(field.radix, -1, field.modulus)
+        parts = header.alpha1, header.beta2, header.gamma2, header.delta2, header.ic
+        return cls(header.curve, *(_times(field, part, unscale) for part in parts))
+
+    def check(self, engine: Engine, job: Job) -> None:
+        """For a key that comes from outside."""
+        g1, g2 = self.curve.g1, self.curve.g2
+        for group, name in (g1, "alpha"), (g2, "beta"), (g2, "gamma"), (g2, "delta"), (g1, "ic"):
+            points = _points(group, getattr(self, name), f"the verifying key's {name}", Check.SUBGROUP)
+            if points.count < 1 or (points.count > 1 and name != "ic"):
+                raise InvalidInput("WRONG_LENGTH", f"the verifying key's {name} has {points.count:,} points")
+            engine.run(Keep(points), job).allocation.release()
+
+    def require_shape(self, proof: Proof) -> None:
+        g1, g2 = self.curve.g1, self.curve.g2
+        if (len(proof.a), len(proof.b), len(proof.c)) != (g1.nbytes, g2.nbytes, g1.nbytes):
+            raise InvalidInput("WRONG_LENGTH", f"the proof's points are not of the sizes of {self.curve.name}")
+        if len(proof.public) != (wanted := len(self.ic) // g1.nbytes - 1) * g1.scalar.nbytes:
+            given = len(proof.public) / g1.scalar.nbytes
+            raise InvalidInput("WRONG_LENGTH", f"there are {given:,g} public signals and the key needs {wanted:,}")
+
+    def objections(self, engine: Engine, proofs: Sequence[Proof], job: Job) -> list[str | None]:
+        """Why each proof is invalid, or None. The proofs have the right shape."""
+        g1, g2, field = self.curve.g1, self.curve.g2, self.curve.g1.scalar
+        ic, public = _times(g1.base, self.ic, g1.base.radix), [_numbers(field, proof.public) for proof in proofs]
+        inputs = engine.run(Combinations(g1, [(ic, [1, *signals]) for signals in public]), job)
+
+        # e(A, B) e(alpha, -beta) e(inputs, -gamma) e(C, -delta) = 1
+        half = g2.nbytes // 2
+        negated = b"".join(p[:half] + _times(g2.base, p[half:], -1) for p in (self.beta, self.gamma, self.delta))
+        left = b"".join(p.a + self.alpha + x + p.c for p, x in zip(proofs, inputs, strict=True))
+        right = b"".join(proof.b + negated for proof in proofs)
+        pairs = _points(g1, left, "g1", Check.SUBGROUP), _points(g2, right, "g2", Check.SUBGROUP)
+        results = engine.run(Pairings(self.curve, *pairs, np.full(len(proofs), 4)), job)
+
+        def objection(i: int) -> str | None:
+            if any(number >= field.modulus for number in public[i]):
+                return "a public signal is not below the field's modulus"
+            if results.refused[i]:
+                return "a point of the proof is not in its group"
+            return None if results.is_one[i] else EQUATION_FAILS
+
+        return [objection(i) for i in range(len(proofs))]
+
+
+def _points(group: Group, data: bytes, label: str, check: Check) -> Expression:
+    return upload(group, HostBytes(np.frombuffer(data, np.uint8)), Encoding.LE, label, check)
+
+
+def _numbers(field: Field, data: bytes) -> list[int]:
+    return [int.from_bytes(data[i : i + field.nbytes], "little") for i in range(0, len(data), field.nbytes)]
+
+
+def _times(field: Field, data: bytes, factor: int) -> bytes:
+    return b"".join((n * factor % field.modulus).to_bytes(field.nbytes, "little") for n in _numbers(field, data))

@@ -1,0 +1,117 @@
+"""Products of pairings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.codegen.constants import Flaw
+from proofmill_kernels.devices import Buffer
+from proofmill_kernels.devices.memory import footprint
+from proofmill_kernels.errors import InvalidInput
+from proofmill_kernels.ops.encodings import Encoding, layout_of
+from proofmill_kernels.ops.limits import require_at_most
+from proofmill_kernels.ops.transfer import UploadPoints
+from proofmill_kernels.ops.vectors import Expression, product_cost
+from proofmill_kernels.params import Curve
+from proofmill_kernels.runtime import Task
+
+MAX_PAIRS = 1 << 22
+MAX_ITEMS = 1 << 20
+MAX_DESCRIBED_ERRORS = 1000
+
+# In products of Fq2.
+_LOOP_COST = 3200
+_FINAL_COST = 2600
+
+
+@dataclass(frozen=True)
+class PairingResults:
+    is_one: NDArray[np.bool_]
+    refused: NDArray[np.bool_]
+    """The items that have a bad point. Nothing else about them means anything."""
+    errors: Mapping[int, InvalidInput]
+    """Why, for the first MAX_DESCRIBED_ERRORS of them."""
+    products: list[bytes]
+
+
+class Pairings:
+    """Item i is the product of e(g1[j], g2[j]) over the next sizes[i] pairs. `encoding` asks for the products too."""
+
+    def __init__(
+        self, curve: Curve, g1: Expression, g2: Expression, sizes: NDArray[np.int64], encoding: Encoding | None = None
+    ) -> None:
+        require_at_most(g1.count, MAX_PAIRS, "the call", "pairs")
+        require_at_most(len(sizes), MAX_ITEMS, "the batch", "items")
+        if not g1.count == g2.count == sizes.sum():
+            raise InvalidInput(
+                "WRONG_LENGTH",
+                f"there are {g1.count:,} points of G1 and {g2.count:,} of G2, for {sizes.sum():,} pairs; all three must"
+                " be equal",
+            )
+        self._curve = curve
+        self._points = g1, g2
+        self._sizes = sizes
+        self._starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.uint32)
+        self._layout = None if encoding is None else layout_of(curve.g1.base, encoding)
+        self._value_bytes = 12 * curve.g1.base.nbytes
+        items = len(sizes)
+        products = 0 if encoding is None else items * self._value_bytes
+        self._scratch = [g1.count * self._value_bytes, 4 * g1.count, self._starts.nbytes, items, products]
+        self._uploads = [points for points in self._points if isinstance(points, UploadPoints)]
+        for points in self._uploads:
+            points.tolerate_flaws()
+
+    def peak_bytes(self) -> int:
+        return sum(points.peak_bytes() for points in self._points) + sum(map(footprint, self._scratch))
+
+    def cost(self) -> float:
+        own = (self._points[0].count * _LOOP_COST + len(self._sizes) * _FINAL_COST) * product_cost(self._curve.g2)
+        return own + sum(points.cost() for points in self._points)
+
+    def run(self, task: Task) -> PairingResults:
+        curve, (g1, g2), items, size = self._curve, self._points, len(self._sizes), self._value_bytes
+        unit, product = Unit("pairing.c", curve.g2), product_cost(curve.g2)
+        task.prepare([], [unit, *(Unit("point_codec.c", points.subject) for points in self._uploads)])
+        kernels = task.kernels(unit)
+        ps, qs = g1.run(task), g2.run(task)
+        values, positions, starts, is_one, products = map(task.allocate, self._scratch)
+
+        for start, count in task.steps(g1.count, _LOOP_COST * product):
+            pairs = g1.part(ps, start, count), g2.part(qs, start, count)
+            task.launch(kernels["pairing_loops"], count, *pairs, values.view(start * size), count)
+        self._fold(task, values, positions)
+        task.stream.upload(starts, self._starts.view(np.uint8))
+        for start, count in task.steps(items, _FINAL_COST * product):
+            target = None if self._layout is None else products.view(start * size)
+            outputs = is_one.view(start), target, self._layout or 0
+            task.launch(kernels["pairing_finish"], count, values, starts.view(4 * start), count, *outputs)
+
+        task.require_valid_input()
+        encoded = [row.tobytes() for row in task.read(products).reshape(-1, size)]
+        return PairingResults(task.read(is_one) != 0, *self._refusals(task), encoded)
+
+    def _fold(self, task: Task, values: Buffer, positions: Buffer) -> None:
+        fold, sizes = task.kernels(Unit("pairing.c", self._curve.g2))["pairing_fold"], self._sizes
+        left = np.arange(self._points[0].count, dtype=np.uint32)
+        place, stop = left - np.repeat(self._starts[:-1], sizes), np.repeat(self._starts[1:], sizes)
+        distance = 1
+        while (joins := (place % (2 * distance) == 0) & (left + distance < stop)).any():
+            left, place, stop = left[joins], place[joins], stop[joins]
+            task.stream.upload(positions, left.view(np.uint8))
+            task.launch(fold, len(left), values, positions, len(left), distance)
+            task.stream.synchronize()
+            distance *= 2
+
+    def _refusals(self, task: Task) -> tuple[NDArray[np.bool_], dict[int, InvalidInput]]:
+        refused, errors = np.zeros(len(self._sizes), np.bool_), {}
+        for points in reversed(self._uploads):
+            flaws = points.read_flaws(task)
+            bad = np.flatnonzero(flaws)
+            items, firsts = np.unique(np.searchsorted(self._starts, bad, side="right") - 1, return_index=True)
+            refused[items] = True
+            for item, index in zip(items[:MAX_DESCRIBED_ERRORS].tolist(), bad[firsts].tolist(), strict=False):
+                errors[item] = points.describe(index, Flaw(flaws[index]))
+        return refused, dict(sorted(errors.items())[:MAX_DESCRIBED_ERRORS])

@@ -1,0 +1,138 @@
+// Number-theoretic transforms, several stages to a pass over memory.
+//
+// Stage b pairs the elements whose indices differ in bit b. Its twiddle depends only on the bits above b, read as a
+// number k: it is the root to the power of k's reversal. One table in that order therefore serves every stage of a
+// transform, and is read in sequence. Going down the bits takes natural order to bit-reversed, and going up is the
+// transposed network, which takes it back.
+
+#include "field.h"
+
+// Stages that a thread does in registers, between two visits to shared memory.
+#define RADIX_BITS (WORDS > 2 ? 2 : 4)
+
+// Which indices a block has. Its slots number them by `low_bits` bits at the bottom of the index and, above those in
+// the slot, `high_bits` bits from bit `high_start` on. The block's number supplies all the other bits.
+typedef struct {
+    u32 base, low_bits, high_start;
+} tile_shape;
+
+INLINE u32 index_of(tile_shape shape, u32 slot) {
+    return shape.base | (slot & ((1u << shape.low_bits) - 1)) | slot >> shape.low_bits << shape.high_start;
+}
+
+// Skips a slot for each 128 bytes, or strided rounds would all fall on the same banks.
+INLINE u32 spread(u32 slot) { return slot + slot / (WORDS > 2 ? 4 : 32 / WORDS); }
+
+typedef struct {
+    GLOBAL const fe *table;
+    u32 mask, prefix; // what a twiddle's number is made of: (index & mask | prefix) >> (stage + 1)
+    u32 flags;
+} network;
+
+// The inverse of twiddle k is minus the twiddle at k's mirror image among the numbers of its length.
+INLINE u32 mirror(u32 k) { return k ^ ((0x80000000u >> leading_zeros(k)) - 1); }
+
+INLINE void butterfly(fe *a, fe *b, network net, u32 k, bool upward) {
+    bool inverts = k && net.flags & NTT_INVERSE;
+    if (upward) {
+        fe difference = fe_sub(inverts ? *b : *a, inverts ? *a : *b);
+        *a = fe_add(*a, *b);
+        *b = k ? fe_mul(difference, net.table[inverts ? mirror(k) : k]) : difference;
+    } else {
+        fe product = k ? fe_mul(*b, net.table[inverts ? mirror(k) : k]) : *b;
+        fe sum = fe_add(*a, product), difference = fe_sub(*a, product);
+        *a = inverts ? difference : sum;
+        *b = inverts ? sum : difference;
+    }
+}
+
+// The stages of `bits` slot bits from `slot_bit` on, which stand for the index bits from `stage` on.
+INLINE void run_round(SHARED fe *tile, u32 slots, tile_shape shape, network net, u32 slot_bit, u32 stage,
+                      const int bits, const bool upward) {
+    FOR_BLOCK (group, slots >> bits) {
+        u32 first = (group >> slot_bit << (slot_bit + bits)) | (group & ((1u << slot_bit) - 1));
+        u32 above = ((index_of(shape, first) & net.mask) | net.prefix) >> stage;
+        fe values[1 << RADIX_BITS];
+        UNROLL for (int i = 0; i < 1 << bits; i++)
+            values[i] = tile[spread(first + (i << slot_bit))];
+        UNROLL for (int step = 0; step < bits; step++) {
+            const int bit = upward ? step : bits - 1 - step;
+            UNROLL for (int i = 0; i < 1 << bits; i++)
+                if (!(i >> bit & 1))
+                    butterfly(values + i, values + i + (1 << bit), net, (above + i) >> (bit + 1), upward);
+        }
+        UNROLL for (int i = 0; i < 1 << bits; i++)
+            tile[spread(first + (i << slot_bit))] = values[i];
+    }
+    block_barrier();
+}
+
+INLINE void run_stages(SHARED fe *tile, u32 slots, tile_shape shape, network net, u32 slot_bit, u32 stage, u32 stages,
+                       const bool upward) {
+    NO_UNROLL for (u32 done = 0; done < stages;) {
+        u32 bits = stages - done >= RADIX_BITS ? RADIX_BITS : 1, skip = upward ? done : stages - done - bits;
+        if (bits == RADIX_BITS)
+            run_round(tile, slots, shape, net, slot_bit + skip, stage + skip, RADIX_BITS, upward);
+        else
+            run_round(tile, slots, shape, net, slot_bit + skip, stage + skip, 1, upward);
+        done += bits;
+    }
+}
+
+// `factors` holds c g^j for j below 2^split, and then g^(j 2^split). With no split, it is just c.
+INLINE fe scaled(fe value, GLOBAL const fe *factors, u32 split, u32 exponent) {
+    value = fe_mul(value, factors[exponent & ((1u << split) - 1)]);
+    return split ? fe_mul(value, factors[(1u << split) + (exponent >> split)]) : value;
+}
+
+// Runs `stages` stages from `stage` on, over `count` elements that make columns of 2^size_bits each. The source's
+// columns have 2^source_bits elements, and count as padded with zeros. Shared memory: spread(the tile's slots)
+// elements.
+KERNEL(256) RESIDENT(2) void ntt_pass(GLOBAL const fe *source, GLOBAL fe *target, u32 count, u32 size_bits,
+                                      u32 source_bits, u32 low_bits, u32 high_start, u32 high_bits, u32 stage,
+                                      u32 stages, u32 flags, GLOBAL const fe *twiddles, GLOBAL const fe *factors,
+                                      u32 split, SHARED fe *tile) {
+    u32 slots = 1u << (low_bits + high_bits), between = high_start - low_bits, mask = (1u << size_bits) - 1;
+    u32 base = (block_index() & ((1u << between) - 1)) << low_bits | block_index() >> between
+                                                                                          << (high_start + high_bits);
+    tile_shape shape = {base, low_bits, high_start};
+    network net = {twiddles, mask, flags & NTT_ODD_COSET ? mask + 1 : 0, flags};
+
+    FOR_BLOCK (slot, slots) {
+        u32 index = index_of(shape, slot), row = index & mask;
+        fe value = fe_zero();
+        if (index < count && row >> source_bits == 0) {
+            value = source[(index >> size_bits << source_bits) + row];
+            if (flags & NTT_SCALE_INPUT)
+                value = scaled(value, factors, split, flags & NTT_UPWARD ? reversed(row, size_bits) : row);
+        }
+        tile[spread(slot)] = value;
+    }
+    block_barrier();
+
+    u32 slot_bit = stage < low_bits ? stage : low_bits + stage - high_start;
+    if (flags & NTT_UPWARD)
+        run_stages(tile, slots, shape, net, slot_bit, stage, stages, true);
+    else
+        run_stages(tile, slots, shape, net, slot_bit, stage, stages, false);
+
+    FOR_BLOCK (i, slots) {
+        // In this order, neighbouring threads write neighbouring elements.
+        u32 slot = flags & NTT_REVERSE_OUTPUT && high_bits ? reversed(i, low_bits + high_bits) : i;
+        u32 index = index_of(shape, slot), row = index & mask, other_row = reversed(row, size_bits);
+        if (index >= count) continue;
+        fe value = tile[spread(slot)];
+        if (flags & NTT_SCALE_OUTPUT) value = scaled(value, factors, split, flags & NTT_UPWARD ? row : other_row);
+        target[flags & NTT_REVERSE_OUTPUT ? index - row + other_row : index] = value;
+    }
+}
+
+// out[i] = factors[0] times factors[j + 1] for each bit j of i.
+KERNEL(256) void bit_products(GLOBAL fe *out, u32 count, GLOBAL const fe *factors) {
+    FOR_GRID (i, count) {
+        fe product = factors[0];
+        NO_UNROLL for (u32 rest = i, j = 1; rest; rest >>= 1, j++)
+            if (rest & 1) product = fe_mul(product, factors[j]);
+        out[i] = product;
+    }
+}
