@@ -16,12 +16,17 @@ from proofmill._errors import (
     ResourceExhausted,
     Unauthenticated,
     Unavailable,
+    UnsatisfiedWitness,
 )
 from proofmill._field import Batch, Field
+from proofmill._groth16 import Groth16
 from proofmill._group import Group
+from proofmill._keys import ProvingKey
 from proofmill._local import local
 from proofmill._operations import Step
+from proofmill._pairing import Gt, Pairing
 from proofmill._point import Point
+from proofmill._proofs import Proof, VerifyingKey
 from proofmill._results import Check, Encoding, Execution
 from proofmill._sequences import Bases, Points, Vector
 
@@ -40,19 +45,26 @@ __all__ = [
     "Error",
     "Execution",
     "Field",
+    "Groth16",
     "Group",
+    "Gt",
     "HandleLost",
     "Internal",
     "InvalidInput",
     "NotFound",
     "OperationTotals",
+    "Pairing",
     "PermissionDenied",
     "Point",
     "Points",
+    "Proof",
+    "ProvingKey",
     "ResourceExhausted",
     "Step",
     "Unauthenticated",
     "Unavailable",
+    "UnsatisfiedWitness",
     "Vector",
+    "VerifyingKey",
     "local",
 ]

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Protocol
 
 from proofmill._connection import Connection, Deadline
-from proofmill._sequences import Bases
 from proofmill.v1 import data_pb2 as pb
 from proofmill.wire.names import CHECKS, ENCODINGS, KINDS
 
@@ -15,6 +15,7 @@ class Artifact:
     names: tuple[str, ...]
     kind: str
     group: str
+    """For a Groth16 key, its curve."""
     encoding: str
     check: str
     count: int
@@ -41,7 +42,12 @@ class Artifact:
         )
 
 
-Reference = str | Artifact | Bases
+class _Stored(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Reference = str | _Stored
 """A string is an id or a name."""
 
 
@@ -87,6 +93,15 @@ def get_artifact(connection: Connection, reference: str, deadline: Deadline) -> 
 def name_artifact(connection: Connection, reference: str, name: str, replace: bool, deadline: Deadline) -> pb.Artifact:
     request = pb.NameArtifactRequest(artifact=reference, name=name, replace_name=replace)
     return connection.call("Data/NameArtifact", request, pb.NameArtifactResponse, deadline).artifact
+
+
+def find_artifact(
+    connection: Connection, artifact_id: str, name: str | None, replace: bool, deadline: Deadline
+) -> pb.Artifact:
+    """Spares an upload, if the service has the artifact. It then gets the name that the upload would have given it."""
+    if name:
+        return name_artifact(connection, artifact_id, name, replace, deadline)
+    return get_artifact(connection, artifact_id, deadline)
 
 
 def _text(artifact: Reference) -> str:

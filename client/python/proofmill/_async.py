@@ -13,8 +13,10 @@ from proofmill._artifacts import Artifacts
 from proofmill._cancellation import Scope, current_scope
 from proofmill._client import Client
 from proofmill._field import Batch, Field
+from proofmill._groth16 import Groth16
 from proofmill._group import Group
 from proofmill._operations import Operations, Step
+from proofmill._pairing import Pairing
 from proofmill._results import Encoding
 from proofmill._sequences import Elements, Vector
 
@@ -86,6 +88,27 @@ class AsyncGroup(_Twin[Group]):
         self.order, self.scalar_field = group.order, group.scalar_field
 
 
+class AsyncPairing(_Twin[Pairing]):
+    product = _awaitable(Pairing.product)
+    check = _awaitable(Pairing.check)
+    check_batch = _awaitable(Pairing.check_batch)
+
+    @property
+    def curve(self) -> str:
+        return self._blocking.curve
+
+
+class AsyncGroth16(_Twin[Groth16]):
+    upload = _awaitable(Groth16.upload)
+    key = _awaitable(Groth16.key)
+    verifying_key = _awaitable(Groth16.verifying_key)
+    prove = _awaitable(Groth16.prove)
+    prove_batch = _awaitable(Groth16.prove_batch)
+    verify = _awaitable(Groth16.verify)
+    verify_batch = _awaitable(Groth16.verify_batch)
+    setup = _awaitable(Groth16.setup)
+
+
 class AsyncArtifacts(_Twin[Artifacts]):
     list = _awaitable(Artifacts.list)
     get = _awaitable(Artifacts.get)
@@ -104,12 +127,16 @@ class AsyncClient(_Twin[Client]):
         super().__init__(Client(address, **options), ThreadPoolExecutor(_CALLS_AT_ONCE, "proofmill"))
         self.address = address
         self.artifacts = AsyncArtifacts(self._blocking.artifacts, self._threads)
+        self.groth16 = AsyncGroth16(self._blocking.groth16, self._threads)
 
     def field(self, name: str) -> AsyncField:
         return AsyncField(self._blocking.field(name), self._threads)
 
     def group(self, name: str) -> AsyncGroup:
         return AsyncGroup(self._blocking.group(name), self._threads)
+
+    def pairing(self, curve: str) -> AsyncPairing:
+        return AsyncPairing(self._blocking.pairing(curve), self._threads)
 
     def is_shared(self, array: NDArray[Any]) -> bool:
         return self._blocking.is_shared(array)

@@ -15,7 +15,9 @@ from proofmill._devices import Device
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Link
 from proofmill._field import Field
+from proofmill._groth16 import Groth16
 from proofmill._group import Group
+from proofmill._pairing import Pairing
 from proofmill._shared import SharedRegions
 from proofmill.v1 import devices_pb2
 from proofmill.v1.common_pb2 import Placement
@@ -46,12 +48,16 @@ class Client:
         self.address = address
         self.artifacts = Artifacts(connection)
         self._link = Link(connection, SharedRegions(connection))
+        self.groth16 = Groth16(self._link)
 
     def field(self, name: str) -> Field:
         return Field(self._link, look_up(FIELDS, name, "field"))
 
     def group(self, name: str) -> Group:
         return Group(self._link, look_up(GROUPS, name, "group"))
+
+    def pairing(self, curve: str) -> Pairing:
+        return Pairing(self._link, curve)
 
     def shared_array(
         self, shape: int | Sequence[int], dtype: DTypeLike, *, timeout: float | None = None

@@ -96,8 +96,8 @@ class Connection:
         """A grpc.Future of the response's bytes."""
         return _tracked(self._unary(method).future(request.SerializeToString(), **self._options(deadline)))
 
-    def start_write(self, lane: grpc.Channel, messages: Iterator[bytes], deadline: Deadline) -> Any:
-        write: Any = lane.stream_unary("/proofmill.v1.Data/Write")
+    def start_stream(self, lane: grpc.Channel, method: str, messages: Iterator[bytes], deadline: Deadline) -> Any:
+        write: Any = lane.stream_unary(f"/proofmill.v1.{method}")
         return _tracked(write.future(messages, **self._options(deadline)))
 
     def start_read(self, lane: grpc.Channel, request: data_pb2.ReadRequest, deadline: Deadline) -> Any:

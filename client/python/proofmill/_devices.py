@@ -27,6 +27,7 @@ class Device:
     memory_bytes: int
     memory_limit_bytes: int
     memory_reserved_bytes: int
+    memory_cached_bytes: int
     host_memory_limit_bytes: int
     host_memory_reserved_bytes: int
     memory_used_bytes: int | None

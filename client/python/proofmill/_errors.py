@@ -27,6 +27,10 @@ class InvalidInput(Error):
     code = grpc.StatusCode.INVALID_ARGUMENT
 
 
+class UnsatisfiedWitness(InvalidInput):
+    """The witness does not satisfy the key's circuit."""
+
+
 class NotFound(Error):
     code = grpc.StatusCode.NOT_FOUND
 

@@ -7,11 +7,10 @@ from typing import Any, Unpack
 from numpy.typing import NDArray
 
 from proofmill import _packing
-from proofmill._artifacts import get_artifact, name_artifact
-from proofmill._catalog import GROUPS, GroupSpec, look_up, require_same
-from proofmill._errors import NotFound, require_success
+from proofmill._artifacts import find_artifact, get_artifact
+from proofmill._catalog import GroupSpec
+from proofmill._errors import InvalidInput, NotFound, require_success
 from proofmill._exchange import Exchange, Link, Packed, Source
-from proofmill._generators import GENERATORS
 from proofmill._operations import Values
 from proofmill._point import Coordinates, Point
 from proofmill._results import Check, Destination, Encoding, Execution, Options
@@ -19,6 +18,7 @@ from proofmill._sequences import Bases, Points, convert, source_of
 from proofmill.v1 import data_pb2
 from proofmill.v1 import msm_pb2 as pb
 from proofmill.wire import status
+from proofmill.wire.generators import GENERATORS
 from proofmill.wire.names import CHECKS, ENCODINGS, ArtifactHash
 
 PointValues = Iterable[Coordinates | Point] | bytes | bytearray | memoryview | NDArray[Any] | Points
@@ -55,10 +55,7 @@ class Group:
         if isinstance(source, Packed):
             artifact_id = ArtifactHash("bases", self.name, source.encoding, check).update(source.data).id
             with suppress(NotFound):
-                if name:
-                    known = name_artifact(exchange.connection, artifact_id, name, replace_name, exchange.deadline)
-                else:
-                    known = get_artifact(exchange.connection, artifact_id, exchange.deadline)
+                known = find_artifact(exchange.connection, artifact_id, name, replace_name, exchange.deadline)
                 return Bases(self._link, self._spec, known)
         exchange.fill(request.content, source)
         response = exchange.send("Data/CreateArtifact", request, data_pb2.CreateArtifactResponse)
@@ -67,7 +64,9 @@ class Group:
     def bases(self, reference: str, *, timeout: float | None = None) -> Bases:
         """Stored bases, by name or id."""
         artifact = get_artifact(self._link.connection, reference, self._link.connection.deadline(timeout))
-        require_same(look_up(GROUPS, artifact.group, "group"), self._spec, reference)
+        if artifact.group != self.name:
+            held = artifact.group if artifact.kind == data_pb2.ARTIFACT_KIND_BASES else "a key"
+            raise InvalidInput(f"{reference} holds {held} where {self.name} is needed", "TYPE_MISMATCH")
         return Bases(self._link, self._spec, artifact)
 
     def msm(

@@ -4,7 +4,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, Unpack
+from typing import Any, Generic, Literal, TypeVar, Unpack, get_args
 
 from numpy.typing import NDArray
 
@@ -13,6 +13,8 @@ from proofmill._results import Options
 from proofmill._sequences import Vector
 
 R = TypeVar("R")
+
+Order = Literal["nn", "nr", "rn", "rr"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,10 +54,7 @@ class Operations(ABC, Generic[R]):
 
     def pow(self, values: Values, exponent: int, **options: Unpack[Options]) -> R:
         """0^0 is 1."""
-        if (exponent := operator.index(exponent)) < 0:
-            raise InvalidInput("the exponent is negative; invert first", "VALUE_OUT_OF_RANGE")
-        packed = exponent.to_bytes(-(-exponent.bit_length() // 8), "little")
-        return self._apply(Step("pow", {"values": values}, {"exponent": packed}, options))
+        return self._apply(Step("pow", {"values": values}, {"exponent": _unsigned(exponent, "the exponent")}, options))
 
     def inverse(self, values: Values, **options: Unpack[Options]) -> R:
         """Zero gives zero."""
@@ -98,8 +97,65 @@ class Operations(ABC, Generic[R]):
         _size(abs(shift), "the size of the shift")
         return self._apply(Step("rotate", {"values": values}, {"shift": operator.index(shift)}, options))
 
+    def ntt(
+        self,
+        values: Values,
+        *,
+        inverse: bool = False,
+        coset: int = 1,
+        root: int | None = None,
+        order: Order = "nn",
+        columns: int = 1,
+        **options: Unpack[Options],
+    ) -> R:
+        """From coefficients to the values at coset * root^i, or back, for each of `columns` columns end to end.
 
-def _size(number: int, label: str) -> int:
-    if not 0 <= (number := operator.index(number)) < 2**63:
-        raise InvalidInput(f"{label} must be at least 0 and below 2^63", "RANGE_OUT_OF_BOUNDS")
+        The default root is that of arkworks or Plonky3. `order` says whether the input, and then the output, is natural
+        or bit-reversed.
+        """
+        parameters = {"inverse": inverse, "shape": _shape(coset, root, order, columns)}
+        return self._apply(Step("ntt", {"values": values}, parameters, options))
+
+    def extend(
+        self,
+        values: Values,
+        log_blowup: int,
+        *,
+        coset: int = 1,
+        root: int | None = None,
+        order: Order = "nn",
+        columns: int = 1,
+        **options: Unpack[Options],
+    ) -> R:
+        """The low-degree extension: from values at the n-th roots of unity to those at coset * root^i.
+
+        The root's order is n * 2^log_blowup.
+        """
+        parameters = {"log_blowup": _size(log_blowup, "log_blowup", 32), "shape": _shape(coset, root, order, columns)}
+        return self._apply(Step("extend", {"values": values}, parameters, options))
+
+
+def _shape(coset: int, root: int | None, order: str, columns: int) -> dict[str, Any]:
+    if order not in get_args(Order):
+        raise InvalidInput(f"there is no order {order!r}; use one of {', '.join(get_args(Order))}", "UNKNOWN_ORDER")
+    if not _size(columns, "columns", 32):
+        raise InvalidInput("a transform has at least one column", "WRONG_LENGTH")
+    return {
+        "columns": operator.index(columns),
+        "coset": _unsigned(coset, "the coset"),
+        "root": b"" if root is None else _unsigned(root, "the root"),
+        "bit_reversed_input": order[0] == "r",
+        "bit_reversed_output": order[1] == "r",
+    }
+
+
+def _unsigned(number: int, label: str) -> bytes:
+    if (number := operator.index(number)) < 0:
+        raise InvalidInput(f"{label} is negative; reduce or invert first", "VALUE_OUT_OF_RANGE")
+    return number.to_bytes(max(1, -(-number.bit_length() // 8)), "little")
+
+
+def _size(number: int, label: str, bits: int = 63) -> int:
+    if not 0 <= (number := operator.index(number)) < 1 << bits:
+        raise InvalidInput(f"{label} must be at least 0 and below 2^{bits}", "RANGE_OUT_OF_BOUNDS")
     return number

@@ -36,7 +36,9 @@ def start_writing(connection: Connection, handle: str, pieces: Sequence[memoryvi
             yield chunks.pack_write(chunks.Chunk(handle, start, False, data))
         yield chunks.pack_write(chunks.Chunk(handle, 0, True, memoryview(b"")))
 
-    return [connection.start_write(lane, messages(), deadline) for lane in connection.lanes[: len(waiting)]]
+    return [
+        connection.start_stream(lane, "Data/Write", messages(), deadline) for lane in connection.lanes[: len(waiting)]
+    ]
 
 
 def read(connection: Connection, handle: str, target: NDArray[np.uint8], deadline: Deadline) -> None:

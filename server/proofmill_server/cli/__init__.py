@@ -8,11 +8,13 @@ import typer
 
 import proofmill
 from proofmill_kernels.errors import EngineError
-from proofmill_server.cli import artifacts, bench, demo, devices, doctor, msm, serve
+from proofmill_server.cli import artifacts, bench, demo, devices, doctor, groth16, msm, serve
 from proofmill_server.cli.terminal import complain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve.serve, serve.worker, msm.msm, devices.devices, bench.bench, demo.demo, doctor.doctor):
+_SERVICE = serve.serve, serve.worker
+_WORK = groth16.prove, groth16.verify, groth16.setup, msm.msm
+for command in (*_SERVICE, *_WORK, devices.devices, bench.bench, demo.demo, doctor.doctor):
     app.command()(command)
 app.add_typer(artifacts.app, name="artifacts")
 

@@ -38,6 +38,7 @@ def list_artifacts(server: options.ServerOption = None, as_json: options.JsonOpt
         rows = [
             (
                 ", ".join(a.names) or None,
+                a.kind,
                 a.group,
                 f"{a.count:,}",
                 size(a.size_bytes),
@@ -46,13 +47,13 @@ def list_artifacts(server: options.ServerOption = None, as_json: options.JsonOpt
             )
             for a in found
         ]
-        show_table(["Names", "Group", ">Points", ">Stored", ">On device", "Id"], rows)
+        show_table(["Names", "Kind", "Group", ">Size", ">Stored", ">On device", "Id"], rows)
 
 
 @app.command()
 def upload(
-    points: Annotated[Path, typer.Argument(help="Packed bytes or, if the name ends in .json, a JSON list.")],
-    group: options.GroupOption,
+    points: Annotated[Path, typer.Argument(metavar="FILE", help="A .zkey file or, with --group, points.")],
+    group: Annotated[str | None, typer.Option(help="Of the points, such as bn254.g1.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call them.")] = None,
     replace: _Replace = False,
     encoding: options.EncodingOption = "le",
@@ -60,11 +61,16 @@ def upload(
     server: options.ServerOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Check and store the bases of an MSM, and print their id."""
-    values = read_values(points)
-    with options.connect(server, None) as mill, working("Uploading"):
-        bases = mill.group(group).upload(values, encoding=encoding, check=check, name=name, replace_name=replace)
-        artifact = mill.artifacts.get(bases)
+    """Check and store a Groth16 key or the bases of an MSM, and print its id."""
+    values = read_values(points) if group else b""
+    with options.connect(server, None, table_share="0") as mill, working("Uploading"):
+        if group:
+            stored = (
+                mill.group(group).upload(values, encoding=encoding, check=check, name=name, replace_name=replace).id
+            )
+        else:
+            stored = mill.groth16.upload(points, name=name, replace_name=replace).id
+        artifact = mill.artifacts.get(stored)
     if as_json:
         show_json(artifact)
     else:

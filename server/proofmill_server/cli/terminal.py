@@ -22,6 +22,10 @@ def note(message: str) -> None:
     _err.print(_printable(message), style="dim", soft_wrap=True)
 
 
+def warn(message: str) -> None:
+    _err.print(Text.assemble(("warning: ", "bold yellow"), _printable(message)), soft_wrap=True)
+
+
 def complain(message: str) -> None:
     _err.print(Text.assemble(("error: ", "bold red"), _printable(message)), soft_wrap=True)
 

@@ -59,7 +59,7 @@ class DirectoryStore:
 
     def commit(self, draft: Draft, manifest: Manifest) -> None:
         """An artifact that is there already is replaced, which mends it if it was damaged."""
-        (draft.directory / "manifest.json").write_text(manifest.model_dump_json(indent=2) + "\n")
+        (draft.directory / "manifest.json").write_text(manifest.model_dump_json(indent=2, exclude_none=True) + "\n")
         for path in (*draft.directory.iterdir(), draft.directory):
             _flush(path)
         target = self._place(manifest.id)

@@ -23,6 +23,8 @@ class Manifest(BaseModel):
     count: NonNegativeInt
     size_bytes: NonNegativeInt
     create_time: AwareDatetime
+    signals: NonNegativeInt | None = None
+    public_signals: NonNegativeInt | None = None
 
     @classmethod
     def parse(cls, text: bytes, artifact_id: str) -> Self:
@@ -44,8 +46,9 @@ class Manifest(BaseModel):
         return manifest
 
     def verify(self, content: memoryview) -> None:
-        computed = ArtifactHash(self.kind, self.group, self.encoding, self.check).update(content).id
-        if computed != self.id or content.nbytes != self.size_bytes:
+        is_key = self.kind == "groth16_key"
+        digest = ArtifactHash.of_zkey() if is_key else ArtifactHash(self.kind, self.group, self.encoding, self.check)
+        if digest.update(content).id != self.id or content.nbytes != self.size_bytes:
             raise damaged(self.id, "its bytes do not match its hash")
 
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,9 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from proofmill.formats.zkey import Zkey
 from proofmill.wire.names import ArtifactHash
 from proofmill_kernels.codegen.constants import Check
 from proofmill_kernels.ops.encodings import Encoding
+from proofmill_kernels.ops.groth16 import LoadKey, ProvingKey
 from proofmill_kernels.ops.msm import Table, Tables
 from proofmill_kernels.ops.transfer import upload
 from proofmill_kernels.ops.vectors import Keep, Vector
@@ -21,19 +23,26 @@ from proofmill_kernels.params import Group, group_named
 from proofmill_kernels.runtime import Engine, HostBytes, Job
 from proofmill_kernels.runtime.cache import Tier
 from proofmill_kernels.runtime.job import POLL_SECONDS
-from proofmill_server.store import DirectoryStore, Draft, Manifest
+from proofmill_server.formats.zkey import read_key
+from proofmill_server.store import DirectoryStore, Manifest
 from proofmill_server.store.names import require_name
 from proofmill_server.worker.call import Call
 
 logger = logging.getLogger(__name__)
 
 _DRAFT_STEP = 8 << 20
+_KEY_LABEL = "the key"
+
+
+Loaded = Vector | ProvingKey
 
 
 @dataclass(frozen=True)
-class Bases:
-    vector: Vector
-    table: Table | None
+class InUse:
+    id: str
+    value: Loaded
+    tables: Sequence[Table] | None
+    """One for each vector of bases that the value has."""
 
 
 class Artifacts:
@@ -52,45 +61,30 @@ class Artifacts:
             self._stores[tenant] = DirectoryStore(self._root, tenant)
         return self._stores[tenant]
 
-    def create(
+    def create_bases(
         self, call: Call, group: Group, data: HostBytes, encoding: Encoding, check: Check, name: str, *, replace: bool
     ) -> Manifest:
-        store, check_name = self.store(call.tenant), check.name.lower()
+        details = {"group": group.name, "encoding": encoding.value, "check": check.name.lower()}
         count = upload(group, data, encoding, "points", check).count
-        if name:
-            require_name(name)
-        with store.draft() as draft:
-            artifact_id = _copy(data, draft, ArtifactHash("bases", group.name, encoding, check_name), call.job)
-            if name and not replace:
-                store.require_free(name, artifact_id)
-            manifest = Manifest(
-                id=artifact_id,
-                kind="bases",
-                group=group.name,
-                encoding=encoding.value,
-                check=check_name,
-                count=count,
-                size_bytes=data.array.nbytes,
-                create_time=datetime.now(UTC),
-            )
-            # From the draft, which is what was hashed: a client could still change its shared memory.
-            vector = self._decode(manifest, draft.content(), check, call.job)
-            with vector.allocation, self._alone(key := (call.tenant, artifact_id), call.job):
-                store.commit(draft, manifest)
-                self._engine.cache.put(Tier.ARTIFACT, key, vector)
-        self._tables.request(key, vector)
-        if name:
-            store.name(artifact_id, name, replace=replace)
-        return manifest
+        digest, pieces = ArtifactHash("bases", *details.values()), _snapshots(data, call.job)
+        return self._create(call, pieces, digest, lambda _: {"kind": "bases", "count": count, **details}, name, replace)
+
+    def create_key(self, call: Call, pieces: Iterable[memoryview], name: str, *, replace: bool) -> Manifest:
+        def describe(content: memoryview) -> dict[str, object]:
+            key = Zkey.parse(content, _KEY_LABEL)
+            sizes = {"count": key.domain_size, "signals": key.signals, "public_signals": key.public}
+            return {"kind": "groth16_key", "group": key.curve, "encoding": "montgomery", "check": "subgroup", **sizes}
+
+        return self._create(call, pieces, ArtifactHash.of_zkey(), describe, name, replace)
 
     @contextmanager
-    def use(self, call: Call, reference: str) -> Iterator[Bases]:
+    def use(self, call: Call, reference: str) -> Iterator[InUse]:
         key = call.tenant, self.store(call.tenant).resolve(reference)
-        vector = self._resident(key, call.job)
-        with vector.allocation, self._tables.use(key) as table:
-            yield Bases(vector, table)
-            if table is None:
-                self._tables.request(key, vector)
+        value = self._resident(key, call.job)
+        with value.allocation, self._tables.use(key) as built:
+            yield InUse(key[1], value, built.tables if built else None)
+            if built is None:
+                self._request_tables(key, value)
 
     def load(self, call: Call, reference: str) -> Manifest:
         store = self.store(call.tenant)
@@ -105,10 +99,13 @@ class Artifacts:
     def delete(self, call: Call, reference: str) -> None:
         store = self.store(call.tenant)
         artifact_id = store.resolve(reference)
-        with self._alone(key := (call.tenant, artifact_id), call.job):
+        with self._alone((call.tenant, artifact_id), call.job):
             store.delete(artifact_id)
-            self._engine.cache.discard(Tier.ARTIFACT, key)
-            self._tables.discard(key)
+            self.evict(call, artifact_id)
+
+    def evict(self, call: Call, artifact_id: str) -> None:
+        self._engine.cache.discard(Tier.ARTIFACT, (call.tenant, artifact_id))
+        self._tables.discard((call.tenant, artifact_id))
 
     def device_bytes(self, tenant: str, artifact_id: str) -> tuple[int, int]:
         """Of the artifact, and of its table."""
@@ -118,29 +115,64 @@ class Artifacts:
     def close(self) -> None:
         self._tables.close()
 
-    def _resident(self, key: tuple[str, str], job: Job) -> Vector:
-        """The caller gets a hold on the vector."""
-        if vector := self._cached(key):
-            return vector
+    def _create(
+        self,
+        call: Call,
+        pieces: Iterable[memoryview],
+        digest: ArtifactHash,
+        describe: Callable[[memoryview], dict[str, object]],
+        name: str,
+        replace: bool,
+    ) -> Manifest:
+        store = self.store(call.tenant)
+        if name:
+            require_name(name)
+        with store.draft() as draft:
+            for piece in pieces:
+                digest.update(piece)
+                draft.append(piece)
+            if name and not replace:
+                store.require_free(name, digest.id)
+            content = draft.content()
+            facts = {"id": digest.id, "size_bytes": content.nbytes, "create_time": datetime.now(UTC)}
+            manifest = Manifest.model_validate(facts | describe(content))
+            value = self._decode(manifest, content, Check[manifest.check.upper()], call.job)
+            with value.allocation, self._alone(key := (call.tenant, manifest.id), call.job):
+                store.commit(draft, manifest)
+                self._engine.cache.put(Tier.ARTIFACT, key, value)
+        self._request_tables(key, value)
+        if name:
+            store.name(manifest.id, name, replace=replace)
+        return manifest
+
+    def _request_tables(self, key: tuple[str, str], value: Loaded) -> None:
+        self._tables.request(key, value.bases if isinstance(value, ProvingKey) else [value])
+
+    def _resident(self, key: tuple[str, str], job: Job) -> Loaded:
+        """The caller gets a hold on it."""
+        if value := self._cached(key):
+            return value
         with self._alone(key, job):
-            if vector := self._cached(key):
-                return vector
+            if value := self._cached(key):
+                return value
             store = self.store(key[0])
             manifest = store.manifest(key[1])
             # The hash shows that these are the points that passed the check.
-            vector = self._decode(manifest, store.content(manifest), Check.NONE, job)
-            self._engine.cache.put(Tier.ARTIFACT, key, vector)
+            value = self._decode(manifest, store.content(manifest), Check.NONE, job)
+            self._engine.cache.put(Tier.ARTIFACT, key, value)
             logger.info("loaded %s from the store", manifest.id)
-            return vector
+            return value
 
-    def _cached(self, key: tuple[str, str]) -> Vector | None:
+    def _cached(self, key: tuple[str, str]) -> Loaded | None:
         with self._engine.cache.use(Tier.ARTIFACT, key) as cached:
-            vector: Vector | None = cached
-            if vector is not None:
-                vector.allocation.retain()
-            return vector
+            value: Loaded | None = cached
+            if value is not None:
+                value.allocation.retain()
+            return value
 
-    def _decode(self, manifest: Manifest, content: memoryview, check: Check, job: Job) -> Vector:
+    def _decode(self, manifest: Manifest, content: memoryview, check: Check, job: Job) -> Loaded:
+        if manifest.kind == "groth16_key":
+            return self._engine.run(LoadKey(read_key(content, _KEY_LABEL), check), job)
         data = HostBytes(np.frombuffer(content, np.uint8))
         points = upload(group_named(manifest.group), data, Encoding(manifest.encoding), "points", check)
         return self._engine.run(Keep(points), job)
@@ -161,12 +193,9 @@ class Artifacts:
                 self._changed.notify_all()
 
 
-def _copy(data: HostBytes, draft: Draft, digest: ArtifactHash, job: Job) -> str:
-    """Writes and hashes the bytes as they arrive, and returns their id."""
+def _snapshots(data: HostBytes, job: Job) -> Iterator[memoryview]:
+    """Copies of the bytes as they arrive: a client could change its shared memory between hashing and writing."""
     for start in range(0, data.array.nbytes, _DRAFT_STEP):
         stop = min(start + _DRAFT_STEP, data.array.nbytes)
         data.require(stop, job)
-        piece = data.array[start:stop].copy().data
-        digest.update(piece)
-        draft.append(piece)
-    return digest.id
+        yield data.array[start:stop].copy().data

@@ -22,6 +22,7 @@ _KINDS: dict[type[Exception], type[proofmill.Error]] = {
     engine.OutOfMemory: proofmill.ResourceExhausted,
     engine.Cancelled: proofmill.Cancelled,
     engine.DeadlineExceeded: proofmill.DeadlineExceeded,
+    engine.Miscomputed: proofmill.Internal,
     engine.DeviceFault: proofmill.Unavailable,
 }
 

@@ -7,6 +7,7 @@ from proofmill.v1 import common_pb2, msm_pb2
 from proofmill.wire.limits import MAX_INLINE_BYTES
 from proofmill.wire.names import CHECKS, ENCODINGS
 from proofmill_kernels.codegen.constants import Check
+from proofmill_kernels.devices import HostArray
 from proofmill_kernels.ops.encodings import Encoding, Subject
 from proofmill_kernels.ops.msm import Table
 from proofmill_kernels.ops.scalars import Scalars
@@ -14,6 +15,7 @@ from proofmill_kernels.ops.transfer import upload
 from proofmill_kernels.ops.vectors import Expression, Resident, Vector, range_length, require_subject
 from proofmill_kernels.params import Field
 from proofmill_kernels.runtime import HostBytes
+from proofmill_server.worker.artifacts import InUse
 from proofmill_server.worker.buffers import Arriving, HostBuffer
 from proofmill_server.worker.call import Call
 from proofmill_server.worker.handles import H
@@ -82,13 +84,25 @@ class Operands:
             self._worker.handles.use(self._call.tenant, handle, kind, consume=consume)
         )
 
+    def artifact(self, reference: str) -> InUse:
+        return self._call.holds.enter_context(self._worker.artifacts.use(self._call, reference))
+
+    def whole(self, operand: common_pb2.Operand, label: str) -> HostArray:
+        """Bytes that must all be there before anything can be done with them."""
+        if (data := self.packed(operand, label)) is None:
+            raise InvalidInput(f"{label} must be inline or in a buffer", "MISSING_OPERAND")
+        data.require(data.array.nbytes, self._call.job)
+        return data.array
+
     def _resident(self, subject: Subject, operand: common_pb2.Operand, label: str) -> Resident:
         match operand.WhichOneof("source"):
             case "vector":
                 part, vector = operand.vector, self.hold(operand.vector.handle, Vector)
             case "artifact":
-                bases = self._call.holds.enter_context(self._worker.artifacts.use(self._call, operand.artifact.handle))
-                part, vector, self.table = operand.artifact, bases.vector, bases.table
+                stored = self.artifact(operand.artifact.handle)
+                if not isinstance(stored.value, Vector):
+                    raise InvalidInput(f"{label} names a Groth16 key, where points are needed", "TYPE_MISMATCH")
+                part, vector, self.table = operand.artifact, stored.value, stored.tables[0] if stored.tables else None
             case "result_of":
                 part, vector = common_pb2.Range(), self._earlier(operand.result_of, label)
             case _:

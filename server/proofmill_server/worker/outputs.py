@@ -1,5 +1,7 @@
 """From the engine's expressions to a response's results."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from proofmill import InvalidInput
@@ -51,10 +53,16 @@ class Outputs:
             engine.run(plan.into(np.empty(plan.nbytes, np.uint8)), job)
             self._inline_room -= plan.nbytes
             return Result(count=values.count, data=plan.target.tobytes())
-        with engine.allocate_host(plan.nbytes) as allocation:
-            buffer = HostBuffer(allocation, plan.nbytes)
-            engine.run(plan.into(buffer.array), job)
-            return Result(count=values.count, buffer=self._handle(buffer.mark_full(), None))
+        return Result(
+            count=values.count, buffer=self.buffer(plan.nbytes, lambda array: engine.run(plan.into(array), job))
+        )
+
+    def buffer(self, nbytes: int, fill: Callable[[HostArray], None]) -> str:
+        """The handle of a new buffer, every byte of which `fill` writes."""
+        with self._worker.engine.allocate_host(nbytes) as allocation:
+            buffer = HostBuffer(allocation, nbytes)
+            fill(buffer.array)
+            return self._handle(buffer.mark_full(), None)
 
     def _shared(self, part: Range, nbytes: int) -> HostArray:
         buffer = self._call.holds.enter_context(self._worker.handles.use(self._call.tenant, part.handle, HostBuffer))

@@ -14,7 +14,7 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from proofmill.v1 import data_pb2, devices_pb2, field_ops_pb2, msm_pb2
+from proofmill.v1 import data_pb2, devices_pb2, field_ops_pb2, groth16_pb2, msm_pb2, pairing_pb2
 from proofmill.wire.limits import MAX_MESSAGE_BYTES
 from proofmill_server.config import Settings
 from proofmill_server.worker import sockets
@@ -23,7 +23,9 @@ from proofmill_server.worker.rpc import Dispatcher
 from proofmill_server.worker.services.data import DataServicer
 from proofmill_server.worker.services.devices import DevicesServicer
 from proofmill_server.worker.services.field_ops import FieldOpsServicer
+from proofmill_server.worker.services.groth16 import Groth16Servicer
 from proofmill_server.worker.services.msm import MsmServicer
+from proofmill_server.worker.services.pairing import PairingServicer
 from proofmill_server.worker.shared_memory import SharedMemory
 from proofmill_server.worker.state import Worker
 
@@ -90,6 +92,8 @@ def _add_services(
         data_pb2.DESCRIPTOR.services_by_name["Data"]: data,
         field_ops_pb2.DESCRIPTOR.services_by_name["FieldOps"]: FieldOpsServicer(worker),
         msm_pb2.DESCRIPTOR.services_by_name["Msm"]: MsmServicer(worker),
+        pairing_pb2.DESCRIPTOR.services_by_name["Pairing"]: PairingServicer(worker),
+        groth16_pb2.DESCRIPTOR.services_by_name["Groth16"]: Groth16Servicer(worker),
         devices_pb2.DESCRIPTOR.services_by_name["Devices"]: DevicesServicer(worker),
     }
     checks = health.HealthServicer()

@@ -23,12 +23,15 @@ class Worker:
         self.settings = settings
         self.id = secrets.token_hex(6)
         self.info = _choose_device(settings)
+        cache = CompileCache(settings.kernel_cache)
         self.engine = Engine(
             self.info,
-            CompileCache(settings.kernel_cache),
+            cache,
             memory_limit=settings.memory_limit,
             host_memory_limit=settings.host_memory_limit,
         )
+        self.host_engine = self.engine if self.info.backend == "cpu" else Engine(discover("cpu")[0], cache)
+        """For short serial work, at which a core beats a GPU."""
         self.handles = Handles(self.id)
         self.artifacts = Artifacts(self.engine, settings.store, settings.table_share)
         self.totals = Totals()
@@ -38,6 +41,10 @@ class Worker:
         if placement.device not in ("", self.info.label, self.info.uuid):
             message = f"there is no device {placement.device[:60]!r}; this service has {self.info.label}"
             raise NotFound(message, "DEVICE_NOT_FOUND")
+
+    def engine_for_pairs(self, count: int) -> Engine:
+        """A GPU's thread takes ten times as long over a pairing as a core does."""
+        return self.host_engine if count <= 8 * self.host_engine.device.info.multiprocessors else self.engine
 
     def execution(self, call: Call) -> Execution:
         job = call.job
@@ -51,7 +58,8 @@ class Worker:
     def __exit__(self, *exception: Any) -> None:
         self.artifacts.close()
         self.handles.expire(everything=True)
-        self.engine.close()
+        for engine in {self.engine, self.host_engine}:
+            engine.close()
 
 
 def duration(seconds: float) -> Duration:

@@ -16,8 +16,10 @@ class ArtifactKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     ARTIFACT_KIND_UNSPECIFIED: _ClassVar[ArtifactKind]
     ARTIFACT_KIND_BASES: _ClassVar[ArtifactKind]
+    ARTIFACT_KIND_GROTH16_KEY: _ClassVar[ArtifactKind]
 ARTIFACT_KIND_UNSPECIFIED: ArtifactKind
 ARTIFACT_KIND_BASES: ArtifactKind
+ARTIFACT_KIND_GROTH16_KEY: ArtifactKind
 
 class AllocateRequest(_message.Message):
     __slots__ = ("size_bytes", "lease", "single_use", "placement")
@@ -144,7 +146,7 @@ class ConvertResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[_common_pb2.Result, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
 
 class Artifact(_message.Message):
-    __slots__ = ("id", "names", "kind", "group", "encoding", "check", "count", "size_bytes", "create_time", "device_bytes", "table_bytes")
+    __slots__ = ("id", "names", "kind", "group", "encoding", "check", "count", "size_bytes", "create_time", "device_bytes", "table_bytes", "signals", "public_signals")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
@@ -156,6 +158,8 @@ class Artifact(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
     DEVICE_BYTES_FIELD_NUMBER: _ClassVar[int]
     TABLE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    SIGNALS_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_SIGNALS_FIELD_NUMBER: _ClassVar[int]
     id: str
     names: _containers.RepeatedScalarFieldContainer[str]
     kind: ArtifactKind
@@ -167,7 +171,9 @@ class Artifact(_message.Message):
     create_time: _timestamp_pb2.Timestamp
     device_bytes: int
     table_bytes: int
-    def __init__(self, id: _Optional[str] = ..., names: _Optional[_Iterable[str]] = ..., kind: _Optional[_Union[ArtifactKind, str]] = ..., group: _Optional[str] = ..., encoding: _Optional[_Union[_common_pb2.Encoding, str]] = ..., check: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., count: _Optional[int] = ..., size_bytes: _Optional[int] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., device_bytes: _Optional[int] = ..., table_bytes: _Optional[int] = ...) -> None: ...
+    signals: int
+    public_signals: int
+    def __init__(self, id: _Optional[str] = ..., names: _Optional[_Iterable[str]] = ..., kind: _Optional[_Union[ArtifactKind, str]] = ..., group: _Optional[str] = ..., encoding: _Optional[_Union[_common_pb2.Encoding, str]] = ..., check: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., count: _Optional[int] = ..., size_bytes: _Optional[int] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., device_bytes: _Optional[int] = ..., table_bytes: _Optional[int] = ..., signals: _Optional[int] = ..., public_signals: _Optional[int] = ...) -> None: ...
 
 class CreateArtifactRequest(_message.Message):
     __slots__ = ("kind", "group", "content", "check", "name", "replace_name", "placement")

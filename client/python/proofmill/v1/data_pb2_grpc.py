@@ -174,7 +174,7 @@ class DataServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CreateArtifact(self, request, context):
-        """Checks and stores an artifact. To send no bytes for one that exists, compute its id and try GetArtifact first.
+        """Checks and stores bases. To send no bytes for one that exists, compute its id and try GetArtifact first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aproofmill/v1/devices.proto\x12\x0cproofmill.v1\x1a\x1egoogle/protobuf/duration.proto\"\x14\n\x12ListDevicesRequest\"<\n\x13ListDevicesResponse\x12%\n\x07\x64\x65vices\x18\x01 \x03(\x0b\x32\x14.proofmill.v1.Device\"\xa6\x05\n\x06\x44\x65vice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\x04uuid\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x12\x63ompute_capability\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x17\n\x0fmultiprocessors\x18\x06 \x01(\r\x12\x14\n\x0cmemory_bytes\x18\x07 \x01(\x04\x12\x1a\n\x12memory_limit_bytes\x18\x08 \x01(\x04\x12\x1d\n\x15memory_reserved_bytes\x18\t \x01(\x04\x12\x1f\n\x17host_memory_limit_bytes\x18\n \x01(\x04\x12\"\n\x1ahost_memory_reserved_bytes\x18\x0b \x01(\x04\x12\x1e\n\x11memory_used_bytes\x18\x0c \x01(\x04H\x02\x88\x01\x01\x12 \n\x13utilization_percent\x18\r \x01(\rH\x03\x88\x01\x01\x12 \n\x13temperature_celsius\x18\x0e \x01(\x05H\x04\x88\x01\x01\x12\x18\n\x0bpower_watts\x18\x0f \x01(\x01H\x05\x88\x01\x01\x12\x38\n\noperations\x18\x10 \x03(\x0b\x32$.proofmill.v1.Device.OperationsEntry\x12\x0e\n\x06is_gpu\x18\x11 \x01(\x08\x1aP\n\x0fOperationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.proofmill.v1.OperationTotals:\x02\x38\x01\x42\x07\n\x05_uuidB\x15\n\x13_compute_capabilityB\x14\n\x12_memory_used_bytesB\x16\n\x14_utilization_percentB\x16\n\x14_temperature_celsiusB\x0e\n\x0c_power_watts\"f\n\x0fOperationTotals\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12\x13\n\x0b\x65rror_count\x18\x02 \x01(\x04\x12/\n\x0c\x63ompute_time\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration2]\n\x07\x44\x65vices\x12R\n\x0bListDevices\x12 .proofmill.v1.ListDevicesRequest\x1a!.proofmill.v1.ListDevicesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aproofmill/v1/devices.proto\x12\x0cproofmill.v1\x1a\x1egoogle/protobuf/duration.proto\"\x14\n\x12ListDevicesRequest\"<\n\x13ListDevicesResponse\x12%\n\x07\x64\x65vices\x18\x01 \x03(\x0b\x32\x14.proofmill.v1.Device\"\xc3\x05\n\x06\x44\x65vice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\x04uuid\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x12\x63ompute_capability\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x17\n\x0fmultiprocessors\x18\x06 \x01(\r\x12\x14\n\x0cmemory_bytes\x18\x07 \x01(\x04\x12\x1a\n\x12memory_limit_bytes\x18\x08 \x01(\x04\x12\x1d\n\x15memory_reserved_bytes\x18\t \x01(\x04\x12\x1f\n\x17host_memory_limit_bytes\x18\n \x01(\x04\x12\"\n\x1ahost_memory_reserved_bytes\x18\x0b \x01(\x04\x12\x1e\n\x11memory_used_bytes\x18\x0c \x01(\x04H\x02\x88\x01\x01\x12 \n\x13utilization_percent\x18\r \x01(\rH\x03\x88\x01\x01\x12 \n\x13temperature_celsius\x18\x0e \x01(\x05H\x04\x88\x01\x01\x12\x18\n\x0bpower_watts\x18\x0f \x01(\x01H\x05\x88\x01\x01\x12\x38\n\noperations\x18\x10 \x03(\x0b\x32$.proofmill.v1.Device.OperationsEntry\x12\x0e\n\x06is_gpu\x18\x11 \x01(\x08\x12\x1b\n\x13memory_cached_bytes\x18\x12 \x01(\x04\x1aP\n\x0fOperationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.proofmill.v1.OperationTotals:\x02\x38\x01\x42\x07\n\x05_uuidB\x15\n\x13_compute_capabilityB\x14\n\x12_memory_used_bytesB\x16\n\x14_utilization_percentB\x16\n\x14_temperature_celsiusB\x0e\n\x0c_power_watts\"f\n\x0fOperationTotals\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12\x13\n\x0b\x65rror_count\x18\x02 \x01(\x04\x12/\n\x0c\x63ompute_time\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration2]\n\x07\x44\x65vices\x12R\n\x0bListDevices\x12 .proofmill.v1.ListDevicesRequest\x1a!.proofmill.v1.ListDevicesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,11 +39,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTDEVICESRESPONSE']._serialized_start=98
   _globals['_LISTDEVICESRESPONSE']._serialized_end=158
   _globals['_DEVICE']._serialized_start=161
-  _globals['_DEVICE']._serialized_end=839
-  _globals['_DEVICE_OPERATIONSENTRY']._serialized_start=641
-  _globals['_DEVICE_OPERATIONSENTRY']._serialized_end=721
-  _globals['_OPERATIONTOTALS']._serialized_start=841
-  _globals['_OPERATIONTOTALS']._serialized_end=943
-  _globals['_DEVICES']._serialized_start=945
-  _globals['_DEVICES']._serialized_end=1038
+  _globals['_DEVICE']._serialized_end=868
+  _globals['_DEVICE_OPERATIONSENTRY']._serialized_start=670
+  _globals['_DEVICE_OPERATIONSENTRY']._serialized_end=750
+  _globals['_OPERATIONTOTALS']._serialized_start=870
+  _globals['_OPERATIONTOTALS']._serialized_end=972
+  _globals['_DEVICES']._serialized_start=974
+  _globals['_DEVICES']._serialized_end=1067
 # @@protoc_insertion_point(module_scope)

@@ -20,7 +20,7 @@ class ListDevicesResponse(_message.Message):
     def __init__(self, devices: _Optional[_Iterable[_Union[Device, _Mapping]]] = ...) -> None: ...
 
 class Device(_message.Message):
-    __slots__ = ("id", "backend", "name", "uuid", "compute_capability", "multiprocessors", "memory_bytes", "memory_limit_bytes", "memory_reserved_bytes", "host_memory_limit_bytes", "host_memory_reserved_bytes", "memory_used_bytes", "utilization_percent", "temperature_celsius", "power_watts", "operations", "is_gpu")
+    __slots__ = ("id", "backend", "name", "uuid", "compute_capability", "multiprocessors", "memory_bytes", "memory_limit_bytes", "memory_reserved_bytes", "host_memory_limit_bytes", "host_memory_reserved_bytes", "memory_used_bytes", "utilization_percent", "temperature_celsius", "power_watts", "operations", "is_gpu", "memory_cached_bytes")
     class OperationsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -45,6 +45,7 @@ class Device(_message.Message):
     POWER_WATTS_FIELD_NUMBER: _ClassVar[int]
     OPERATIONS_FIELD_NUMBER: _ClassVar[int]
     IS_GPU_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_CACHED_BYTES_FIELD_NUMBER: _ClassVar[int]
     id: str
     backend: str
     name: str
@@ -62,7 +63,8 @@ class Device(_message.Message):
     power_watts: float
     operations: _containers.MessageMap[str, OperationTotals]
     is_gpu: bool
-    def __init__(self, id: _Optional[str] = ..., backend: _Optional[str] = ..., name: _Optional[str] = ..., uuid: _Optional[str] = ..., compute_capability: _Optional[str] = ..., multiprocessors: _Optional[int] = ..., memory_bytes: _Optional[int] = ..., memory_limit_bytes: _Optional[int] = ..., memory_reserved_bytes: _Optional[int] = ..., host_memory_limit_bytes: _Optional[int] = ..., host_memory_reserved_bytes: _Optional[int] = ..., memory_used_bytes: _Optional[int] = ..., utilization_percent: _Optional[int] = ..., temperature_celsius: _Optional[int] = ..., power_watts: _Optional[float] = ..., operations: _Optional[_Mapping[str, OperationTotals]] = ..., is_gpu: _Optional[bool] = ...) -> None: ...
+    memory_cached_bytes: int
+    def __init__(self, id: _Optional[str] = ..., backend: _Optional[str] = ..., name: _Optional[str] = ..., uuid: _Optional[str] = ..., compute_capability: _Optional[str] = ..., multiprocessors: _Optional[int] = ..., memory_bytes: _Optional[int] = ..., memory_limit_bytes: _Optional[int] = ..., memory_reserved_bytes: _Optional[int] = ..., host_memory_limit_bytes: _Optional[int] = ..., host_memory_reserved_bytes: _Optional[int] = ..., memory_used_bytes: _Optional[int] = ..., utilization_percent: _Optional[int] = ..., temperature_celsius: _Optional[int] = ..., power_watts: _Optional[float] = ..., operations: _Optional[_Mapping[str, OperationTotals]] = ..., is_gpu: _Optional[bool] = ..., memory_cached_bytes: _Optional[int] = ...) -> None: ...
 
 class OperationTotals(_message.Message):
     __slots__ = ("count", "error_count", "compute_time")

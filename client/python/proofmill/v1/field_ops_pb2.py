@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from proofmill.v1 import common_pb2 as proofmill_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cproofmill/v1/field_ops.proto\x12\x0cproofmill.v1\x1a\x19proofmill/v1/common.proto\"}\n\x0e\x43omputeRequest\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x30\n\noperations\x18\x02 \x03(\x0b\x32\x1c.proofmill.v1.FieldOperation\x12*\n\tplacement\x18\x03 \x01(\x0b\x32\x17.proofmill.v1.Placement\"k\n\x0f\x43omputeResponse\x12,\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1a.proofmill.v1.FieldOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"\xdc\x0b\n\x0e\x46ieldOperation\x12$\n\x06output\x18\x01 \x01(\x0b\x32\x14.proofmill.v1.Output\x12\x32\n\x03\x61\x64\x64\x18\x02 \x01(\x0b\x32#.proofmill.v1.FieldOperation.BinaryH\x00\x12\x32\n\x03sub\x18\x03 \x01(\x0b\x32#.proofmill.v1.FieldOperation.BinaryH\x00\x12\x32\n\x03mul\x18\x04 \x01(\x0b\x32#.proofmill.v1.FieldOperation.BinaryH\x00\x12\x31\n\x03neg\x18\x05 \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12\x34\n\x06square\x18\x06 \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12/\n\x03pow\x18\x07 \x01(\x0b\x32 .proofmill.v1.FieldOperation.PowH\x00\x12\x35\n\x07inverse\x18\x08 \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12\x32\n\x03\x64ot\x18\t \x01(\x0b\x32#.proofmill.v1.FieldOperation.BinaryH\x00\x12\x31\n\x03sum\x18\n \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12=\n\x0frunning_product\x18\x0b \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12L\n\x12linear_combination\x18\x0c \x01(\x0b\x32..proofmill.v1.FieldOperation.LinearCombinationH\x00\x12\x39\n\x08\x65valuate\x18\r \x01(\x0b\x32%.proofmill.v1.FieldOperation.EvaluateH\x00\x12\x33\n\x05slice\x18\x0e \x01(\x0b\x32\".proofmill.v1.FieldOperation.SliceH\x00\x12/\n\x03pad\x18\x0f \x01(\x0b\x32 .proofmill.v1.FieldOperation.PadH\x00\x12\x35\n\x06rotate\x18\x10 \x01(\x0b\x32#.proofmill.v1.FieldOperation.RotateH\x00\x1a.\n\x05Unary\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x1aL\n\x06\x42inary\x12 \n\x01\x61\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12 \n\x01\x62\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Operand\x1a>\n\x03Pow\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x10\n\x08\x65xponent\x18\x02 \x01(\x0c\x1ah\n\x11LinearCombination\x12+\n\x0c\x63oefficients\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12&\n\x07vectors\x18\x02 \x03(\x0b\x32\x15.proofmill.v1.Operand\x1a]\n\x08\x45valuate\x12+\n\x0c\x63oefficients\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12$\n\x05point\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Operand\x1a^\n\x05Slice\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x0e\n\x06offset\x18\x02 \x01(\x04\x12\x13\n\x06length\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\t\n\x07_length\x1a<\n\x03Pad\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x0e\n\x06length\x18\x02 \x01(\x04\x1a>\n\x06Rotate\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\r\n\x05shift\x18\x02 \x01(\x12\x42\x06\n\x04kind\"k\n\x0c\x46ieldOutcome\x12&\n\x06result\x18\x01 \x01(\x0b\x32\x14.proofmill.v1.ResultH\x00\x12(\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.ItemErrorH\x00\x42\t\n\x07outcome2R\n\x08\x46ieldOps\x12\x46\n\x07\x43ompute\x12\x1c.proofmill.v1.ComputeRequest\x1a\x1d.proofmill.v1.ComputeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cproofmill/v1/field_ops.proto\x12\x0cproofmill.v1\x1a\x19proofmill/v1/common.proto\"}\n\x0e\x43omputeRequest\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x30\n\noperations\x18\x02 \x03(\x0b\x32\x1c.proofmill.v1.FieldOperation\x12*\n\tplacement\x18\x03 \x01(\x0b\x32\x17.proofmill.v1.Placement\"k\n\x0f\x43omputeResponse\x12,\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1a.proofmill.v1.FieldOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"\x96\x0e\n\x0e\x46ieldOperation\x12$\n\x06output\x18\x01 \x01(\x0b\x32\x14.proofmill.v1.Output\x12\x32\n\x03\x61\x64\x64\x18\x02 \x01(\x0b\x32#.proofmill.v1.FieldOperation.BinaryH\x00\x12\x32\n\x03sub\x18\x03 \x01(\x0b\x32#.proofmill.v1.FieldOperation.BinaryH\x00\x12\x32\n\x03mul\x18\x04 \x01(\x0b\x32#.proofmill.v1.FieldOperation.BinaryH\x00\x12\x31\n\x03neg\x18\x05 \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12\x34\n\x06square\x18\x06 \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12/\n\x03pow\x18\x07 \x01(\x0b\x32 .proofmill.v1.FieldOperation.PowH\x00\x12\x35\n\x07inverse\x18\x08 \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12\x32\n\x03\x64ot\x18\t \x01(\x0b\x32#.proofmill.v1.FieldOperation.BinaryH\x00\x12\x31\n\x03sum\x18\n \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12=\n\x0frunning_product\x18\x0b \x01(\x0b\x32\".proofmill.v1.FieldOperation.UnaryH\x00\x12L\n\x12linear_combination\x18\x0c \x01(\x0b\x32..proofmill.v1.FieldOperation.LinearCombinationH\x00\x12\x39\n\x08\x65valuate\x18\r \x01(\x0b\x32%.proofmill.v1.FieldOperation.EvaluateH\x00\x12\x33\n\x05slice\x18\x0e \x01(\x0b\x32\".proofmill.v1.FieldOperation.SliceH\x00\x12/\n\x03pad\x18\x0f \x01(\x0b\x32 .proofmill.v1.FieldOperation.PadH\x00\x12\x35\n\x06rotate\x18\x10 \x01(\x0b\x32#.proofmill.v1.FieldOperation.RotateH\x00\x12/\n\x03ntt\x18\x11 \x01(\x0b\x32 .proofmill.v1.FieldOperation.NttH\x00\x12\x35\n\x06\x65xtend\x18\x12 \x01(\x0b\x32#.proofmill.v1.FieldOperation.ExtendH\x00\x1a.\n\x05Unary\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x1aL\n\x06\x42inary\x12 \n\x01\x61\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12 \n\x01\x62\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Operand\x1a>\n\x03Pow\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x10\n\x08\x65xponent\x18\x02 \x01(\x0c\x1ah\n\x11LinearCombination\x12+\n\x0c\x63oefficients\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12&\n\x07vectors\x18\x02 \x03(\x0b\x32\x15.proofmill.v1.Operand\x1a]\n\x08\x45valuate\x12+\n\x0c\x63oefficients\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12$\n\x05point\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Operand\x1a^\n\x05Slice\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x0e\n\x06offset\x18\x02 \x01(\x04\x12\x13\n\x06length\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\t\n\x07_length\x1a<\n\x03Pad\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x0e\n\x06length\x18\x02 \x01(\x04\x1a>\n\x06Rotate\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\r\n\x05shift\x18\x02 \x01(\x12\x1a\x64\n\x03Ntt\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12%\n\x05shape\x18\x02 \x01(\x0b\x32\x16.proofmill.v1.NttShape\x12\x0f\n\x07inverse\x18\x03 \x01(\x08\x1aj\n\x06\x45xtend\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12%\n\x05shape\x18\x02 \x01(\x0b\x32\x16.proofmill.v1.NttShape\x12\x12\n\nlog_blowup\x18\x03 \x01(\rB\x06\n\x04kind\"q\n\x08NttShape\x12\x0f\n\x07\x63olumns\x18\x01 \x01(\r\x12\x0c\n\x04root\x18\x02 \x01(\x0c\x12\r\n\x05\x63oset\x18\x03 \x01(\x0c\x12\x1a\n\x12\x62it_reversed_input\x18\x04 \x01(\x08\x12\x1b\n\x13\x62it_reversed_output\x18\x05 \x01(\x08\"k\n\x0c\x46ieldOutcome\x12&\n\x06result\x18\x01 \x01(\x0b\x32\x14.proofmill.v1.ResultH\x00\x12(\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.ItemErrorH\x00\x42\t\n\x07outcome2R\n\x08\x46ieldOps\x12\x46\n\x07\x43ompute\x12\x1c.proofmill.v1.ComputeRequest\x1a\x1d.proofmill.v1.ComputeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,25 +37,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_COMPUTERESPONSE']._serialized_start=200
   _globals['_COMPUTERESPONSE']._serialized_end=307
   _globals['_FIELDOPERATION']._serialized_start=310
-  _globals['_FIELDOPERATION']._serialized_end=1810
-  _globals['_FIELDOPERATION_UNARY']._serialized_start=1191
-  _globals['_FIELDOPERATION_UNARY']._serialized_end=1237
-  _globals['_FIELDOPERATION_BINARY']._serialized_start=1239
-  _globals['_FIELDOPERATION_BINARY']._serialized_end=1315
-  _globals['_FIELDOPERATION_POW']._serialized_start=1317
-  _globals['_FIELDOPERATION_POW']._serialized_end=1379
-  _globals['_FIELDOPERATION_LINEARCOMBINATION']._serialized_start=1381
-  _globals['_FIELDOPERATION_LINEARCOMBINATION']._serialized_end=1485
-  _globals['_FIELDOPERATION_EVALUATE']._serialized_start=1487
-  _globals['_FIELDOPERATION_EVALUATE']._serialized_end=1580
-  _globals['_FIELDOPERATION_SLICE']._serialized_start=1582
-  _globals['_FIELDOPERATION_SLICE']._serialized_end=1676
-  _globals['_FIELDOPERATION_PAD']._serialized_start=1678
-  _globals['_FIELDOPERATION_PAD']._serialized_end=1738
-  _globals['_FIELDOPERATION_ROTATE']._serialized_start=1740
-  _globals['_FIELDOPERATION_ROTATE']._serialized_end=1802
-  _globals['_FIELDOUTCOME']._serialized_start=1812
-  _globals['_FIELDOUTCOME']._serialized_end=1919
-  _globals['_FIELDOPS']._serialized_start=1921
-  _globals['_FIELDOPS']._serialized_end=2003
+  _globals['_FIELDOPERATION']._serialized_end=2124
+  _globals['_FIELDOPERATION_UNARY']._serialized_start=1295
+  _globals['_FIELDOPERATION_UNARY']._serialized_end=1341
+  _globals['_FIELDOPERATION_BINARY']._serialized_start=1343
+  _globals['_FIELDOPERATION_BINARY']._serialized_end=1419
+  _globals['_FIELDOPERATION_POW']._serialized_start=1421
+  _globals['_FIELDOPERATION_POW']._serialized_end=1483
+  _globals['_FIELDOPERATION_LINEARCOMBINATION']._serialized_start=1485
+  _globals['_FIELDOPERATION_LINEARCOMBINATION']._serialized_end=1589
+  _globals['_FIELDOPERATION_EVALUATE']._serialized_start=1591
+  _globals['_FIELDOPERATION_EVALUATE']._serialized_end=1684
+  _globals['_FIELDOPERATION_SLICE']._serialized_start=1686
+  _globals['_FIELDOPERATION_SLICE']._serialized_end=1780
+  _globals['_FIELDOPERATION_PAD']._serialized_start=1782
+  _globals['_FIELDOPERATION_PAD']._serialized_end=1842
+  _globals['_FIELDOPERATION_ROTATE']._serialized_start=1844
+  _globals['_FIELDOPERATION_ROTATE']._serialized_end=1906
+  _globals['_FIELDOPERATION_NTT']._serialized_start=1908
+  _globals['_FIELDOPERATION_NTT']._serialized_end=2008
+  _globals['_FIELDOPERATION_EXTEND']._serialized_start=2010
+  _globals['_FIELDOPERATION_EXTEND']._serialized_end=2116
+  _globals['_NTTSHAPE']._serialized_start=2126
+  _globals['_NTTSHAPE']._serialized_end=2239
+  _globals['_FIELDOUTCOME']._serialized_start=2241
+  _globals['_FIELDOUTCOME']._serialized_end=2348
+  _globals['_FIELDOPS']._serialized_start=2350
+  _globals['_FIELDOPS']._serialized_end=2432
 # @@protoc_insertion_point(module_scope)

@@ -26,7 +26,7 @@ class ComputeResponse(_message.Message):
     def __init__(self, outcomes: _Optional[_Iterable[_Union[FieldOutcome, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
 
 class FieldOperation(_message.Message):
-    __slots__ = ("output", "add", "sub", "mul", "neg", "square", "pow", "inverse", "dot", "sum", "running_product", "linear_combination", "evaluate", "slice", "pad", "rotate")
+    __slots__ = ("output", "add", "sub", "mul", "neg", "square", "pow", "inverse", "dot", "sum", "running_product", "linear_combination", "evaluate", "slice", "pad", "rotate", "ntt", "extend")
     class Unary(_message.Message):
         __slots__ = ("values",)
         VALUES_FIELD_NUMBER: _ClassVar[int]
@@ -83,6 +83,24 @@ class FieldOperation(_message.Message):
         values: _common_pb2.Operand
         shift: int
         def __init__(self, values: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., shift: _Optional[int] = ...) -> None: ...
+    class Ntt(_message.Message):
+        __slots__ = ("values", "shape", "inverse")
+        VALUES_FIELD_NUMBER: _ClassVar[int]
+        SHAPE_FIELD_NUMBER: _ClassVar[int]
+        INVERSE_FIELD_NUMBER: _ClassVar[int]
+        values: _common_pb2.Operand
+        shape: NttShape
+        inverse: bool
+        def __init__(self, values: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., shape: _Optional[_Union[NttShape, _Mapping]] = ..., inverse: _Optional[bool] = ...) -> None: ...
+    class Extend(_message.Message):
+        __slots__ = ("values", "shape", "log_blowup")
+        VALUES_FIELD_NUMBER: _ClassVar[int]
+        SHAPE_FIELD_NUMBER: _ClassVar[int]
+        LOG_BLOWUP_FIELD_NUMBER: _ClassVar[int]
+        values: _common_pb2.Operand
+        shape: NttShape
+        log_blowup: int
+        def __init__(self, values: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., shape: _Optional[_Union[NttShape, _Mapping]] = ..., log_blowup: _Optional[int] = ...) -> None: ...
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
     ADD_FIELD_NUMBER: _ClassVar[int]
     SUB_FIELD_NUMBER: _ClassVar[int]
@@ -99,6 +117,8 @@ class FieldOperation(_message.Message):
     SLICE_FIELD_NUMBER: _ClassVar[int]
     PAD_FIELD_NUMBER: _ClassVar[int]
     ROTATE_FIELD_NUMBER: _ClassVar[int]
+    NTT_FIELD_NUMBER: _ClassVar[int]
+    EXTEND_FIELD_NUMBER: _ClassVar[int]
     output: _common_pb2.Output
     add: FieldOperation.Binary
     sub: FieldOperation.Binary
@@ -115,7 +135,23 @@ class FieldOperation(_message.Message):
     slice: FieldOperation.Slice
     pad: FieldOperation.Pad
     rotate: FieldOperation.Rotate
-    def __init__(self, output: _Optional[_Union[_common_pb2.Output, _Mapping]] = ..., add: _Optional[_Union[FieldOperation.Binary, _Mapping]] = ..., sub: _Optional[_Union[FieldOperation.Binary, _Mapping]] = ..., mul: _Optional[_Union[FieldOperation.Binary, _Mapping]] = ..., neg: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., square: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., pow: _Optional[_Union[FieldOperation.Pow, _Mapping]] = ..., inverse: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., dot: _Optional[_Union[FieldOperation.Binary, _Mapping]] = ..., sum: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., running_product: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., linear_combination: _Optional[_Union[FieldOperation.LinearCombination, _Mapping]] = ..., evaluate: _Optional[_Union[FieldOperation.Evaluate, _Mapping]] = ..., slice: _Optional[_Union[FieldOperation.Slice, _Mapping]] = ..., pad: _Optional[_Union[FieldOperation.Pad, _Mapping]] = ..., rotate: _Optional[_Union[FieldOperation.Rotate, _Mapping]] = ...) -> None: ...
+    ntt: FieldOperation.Ntt
+    extend: FieldOperation.Extend
+    def __init__(self, output: _Optional[_Union[_common_pb2.Output, _Mapping]] = ..., add: _Optional[_Union[FieldOperation.Binary, _Mapping]] = ..., sub: _Optional[_Union[FieldOperation.Binary, _Mapping]] = ..., mul: _Optional[_Union[FieldOperation.Binary, _Mapping]] = ..., neg: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., square: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., pow: _Optional[_Union[FieldOperation.Pow, _Mapping]] = ..., inverse: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., dot: _Optional[_Union[FieldOperation.Binary, _Mapping]] = ..., sum: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., running_product: _Optional[_Union[FieldOperation.Unary, _Mapping]] = ..., linear_combination: _Optional[_Union[FieldOperation.LinearCombination, _Mapping]] = ..., evaluate: _Optional[_Union[FieldOperation.Evaluate, _Mapping]] = ..., slice: _Optional[_Union[FieldOperation.Slice, _Mapping]] = ..., pad: _Optional[_Union[FieldOperation.Pad, _Mapping]] = ..., rotate: _Optional[_Union[FieldOperation.Rotate, _Mapping]] = ..., ntt: _Optional[_Union[FieldOperation.Ntt, _Mapping]] = ..., extend: _Optional[_Union[FieldOperation.Extend, _Mapping]] = ...) -> None: ...
+
+class NttShape(_message.Message):
+    __slots__ = ("columns", "root", "coset", "bit_reversed_input", "bit_reversed_output")
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    ROOT_FIELD_NUMBER: _ClassVar[int]
+    COSET_FIELD_NUMBER: _ClassVar[int]
+    BIT_REVERSED_INPUT_FIELD_NUMBER: _ClassVar[int]
+    BIT_REVERSED_OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    columns: int
+    root: bytes
+    coset: bytes
+    bit_reversed_input: bool
+    bit_reversed_output: bool
+    def __init__(self, columns: _Optional[int] = ..., root: _Optional[bytes] = ..., coset: _Optional[bytes] = ..., bit_reversed_input: _Optional[bool] = ..., bit_reversed_output: _Optional[bool] = ...) -> None: ...
 
 class FieldOutcome(_message.Message):
     __slots__ = ("result", "error")

@@ -24,25 +24,25 @@ class Chunk(NamedTuple):
 
 def pack_write(chunk: Chunk) -> bytes:
     head = WriteRequest(handle=chunk.handle, offset=chunk.offset, last=chunk.last).SerializeToString()
-    return _with_data(head, WriteRequest.DATA_FIELD_NUMBER, chunk.data)
+    return with_data(head, WriteRequest.DATA_FIELD_NUMBER, chunk.data)
 
 
 def unpack_write(message: bytes) -> Chunk:
-    head, data = _without_data(message, WriteRequest.DATA_FIELD_NUMBER)
+    head, data = without_data(message, WriteRequest.DATA_FIELD_NUMBER)
     request = WriteRequest.FromString(head)
     return Chunk(request.handle, request.offset, request.last, memoryview(request.data) if data is None else data)
 
 
 def pack_read(data: memoryview) -> bytes:
-    return _with_data(b"", ReadResponse.DATA_FIELD_NUMBER, data)
+    return with_data(b"", ReadResponse.DATA_FIELD_NUMBER, data)
 
 
 def unpack_read(message: bytes) -> memoryview:
-    head, data = _without_data(message, ReadResponse.DATA_FIELD_NUMBER)
+    head, data = without_data(message, ReadResponse.DATA_FIELD_NUMBER)
     return memoryview(ReadResponse.FromString(head).data) if data is None else data
 
 
-def _with_data(head: bytes, field: int, data: memoryview) -> bytes:
+def with_data(head: bytes, field: int, data: memoryview) -> bytes:
     """gRPC takes only `bytes`, and Python holds the GIL while it copies into those. So this fills them as C would."""
     head += _varint(field << 3 | _LENGTH_DELIMITED) + _varint(data.nbytes)
     message: bytes = _unfilled_bytes(None, len(head) + data.nbytes)
@@ -52,7 +52,7 @@ def _with_data(head: bytes, field: int, data: memoryview) -> bytes:
     return message
 
 
-def _without_data(message: bytes, field: int) -> tuple[bytes, memoryview | None]:
+def without_data(message: bytes, field: int) -> tuple[bytes, memoryview | None]:
     """Splits off `field` if it comes last, as encoders put it. Any other message is left whole, for the library."""
     position = 0
     try:

@@ -42,8 +42,12 @@ KINDS: Names[data_pb2.ArtifactKind] = Names("artifact kind", data_pb2.ArtifactKi
 class ArtifactHash:
     """See Artifact.id in data.proto."""
 
-    def __init__(self, kind: str, group: str, encoding: str, check: str) -> None:
-        self._hash = hashlib.sha256(f"proofmill {kind} {group} {encoding} {check}\n".encode())
+    def __init__(self, kind: str, *details: str) -> None:
+        self._hash = hashlib.sha256(f"proofmill {kind} {' '.join(details)}\n".encode())
+
+    @classmethod
+    def of_zkey(cls) -> "ArtifactHash":
+        return cls("groth16_key", "zkey")
 
     def update(self, content: memoryview) -> "ArtifactHash":
         self._hash.update(content)

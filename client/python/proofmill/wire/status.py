@@ -6,13 +6,13 @@ import grpc
 from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2
 
-from proofmill._errors import Error, HandleLost, Internal
+from proofmill._errors import Error, HandleLost, Internal, UnsatisfiedWitness
 from proofmill.v1.common_pb2 import ItemError
 
 _DETAILS_KEY = "grpc-status-details-bin"
 _DOMAIN = "proofmill"
 _BY_CODE = {kind.code.value[0]: kind for kind in Error.__subclasses__()}
-_BY_REASON = {"HANDLE_LOST": HandleLost}
+_BY_REASON = {"HANDLE_LOST": HandleLost, "UNSATISFIED_WITNESS": UnsatisfiedWitness}
 
 
 def _error(code: int, message: str, reason: str | None, index: int | None) -> Error:

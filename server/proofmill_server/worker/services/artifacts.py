@@ -11,6 +11,7 @@ from proofmill_kernels.params import group_named
 from proofmill_kernels.runtime import HostBytes
 from proofmill_server.store import Manifest
 from proofmill_server.store.names import is_id
+from proofmill_server.worker.artifacts import Artifacts
 from proofmill_server.worker.call import Call
 from proofmill_server.worker.operands import Operands, check_of, encoding_of
 from proofmill_server.worker.rpc import Traffic, admitted_as
@@ -28,22 +29,25 @@ class ArtifactMethods:
 
     def create_artifact(self, request: pb.CreateArtifactRequest, call: Call) -> pb.CreateArtifactResponse:
         with self._worker.totals.measure("artifact.create", call.job):
-            KINDS.name(request.kind)
+            if KINDS.name(request.kind) != "bases":
+                raise InvalidInput("this call stores bases; a key goes to Groth16.UploadKey", "TYPE_MISMATCH")
             group, operands = group_named(request.group), Operands(self._worker, call, request.placement)
             encoding, check = encoding_of(request.content.encoding), check_of(request.check)
             if (data := operands.packed(request.content, "points")) is None:
                 data = self._to_host(Download(operands.sequence(group, request.content, "points"), encoding), call)
-            manifest = self._artifacts.create(
+            manifest = self._artifacts.create_bases(
                 call, group, data, encoding, check, request.name, replace=request.replace_name
             )
         return pb.CreateArtifactResponse(
-            artifact=self._describe(manifest, call), execution=self._worker.execution(call)
+            artifact=describe(self._artifacts, manifest, call), execution=self._worker.execution(call)
         )
 
     @admitted_as(Traffic.BOOKKEEPING)
     def get_artifact(self, request: pb.GetArtifactRequest, call: Call) -> pb.GetArtifactResponse:
         store = self._artifacts.store(call.tenant)
-        return pb.GetArtifactResponse(artifact=self._describe(store.manifest(store.resolve(request.artifact)), call))
+        return pb.GetArtifactResponse(
+            artifact=describe(self._artifacts, store.manifest(store.resolve(request.artifact)), call)
+        )
 
     @admitted_as(Traffic.BOOKKEEPING)
     def list_artifacts(self, request: pb.ListArtifactsRequest, call: Call) -> pb.ListArtifactsResponse:
@@ -55,7 +59,9 @@ class ArtifactMethods:
         response = pb.ListArtifactsResponse(next_page_token=page[-1] if len(page) < len(ids) else "")
         for artifact_id in page:
             try:
-                response.artifacts.append(self._describe(store.manifest(artifact_id), call, names.get(artifact_id, ())))
+                response.artifacts.append(
+                    describe(self._artifacts, store.manifest(artifact_id), call, names.get(artifact_id, ()))
+                )
             except NotFound:
                 continue
             except Internal as error:
@@ -67,13 +73,15 @@ class ArtifactMethods:
         store = self._artifacts.store(call.tenant)
         artifact_id = store.resolve(request.artifact)
         store.name(artifact_id, request.name, replace=request.replace_name)
-        return pb.NameArtifactResponse(artifact=self._describe(store.manifest(artifact_id), call))
+        return pb.NameArtifactResponse(artifact=describe(self._artifacts, store.manifest(artifact_id), call))
 
     def load_artifact(self, request: pb.LoadArtifactRequest, call: Call) -> pb.LoadArtifactResponse:
         with self._worker.totals.measure("artifact.load", call.job):
             self._worker.require_placement(request.placement)
             manifest = self._artifacts.load(call, request.artifact)
-        return pb.LoadArtifactResponse(artifact=self._describe(manifest, call), execution=self._worker.execution(call))
+        return pb.LoadArtifactResponse(
+            artifact=describe(self._artifacts, manifest, call), execution=self._worker.execution(call)
+        )
 
     @admitted_as(Traffic.BOOKKEEPING)
     def delete_artifact(self, request: pb.DeleteArtifactRequest, call: Call) -> pb.DeleteArtifactResponse:
@@ -85,18 +93,21 @@ class ArtifactMethods:
         self._worker.engine.run(plan.into(allocation.memory[: plan.nbytes]), call.job)
         return HostBytes(plan.target)
 
-    def _describe(self, manifest: Manifest, call: Call, names: Sequence[str] | None = None) -> pb.Artifact:
-        device_bytes, table_bytes = self._artifacts.device_bytes(call.tenant, manifest.id)
-        return pb.Artifact(
-            id=manifest.id,
-            names=self._artifacts.store(call.tenant).names().get(manifest.id) if names is None else names,
-            kind=KINDS.number(manifest.kind),
-            group=manifest.group,
-            encoding=ENCODINGS.number(manifest.encoding),
-            check=CHECKS.number(manifest.check),
-            count=manifest.count,
-            size_bytes=manifest.size_bytes,
-            create_time=manifest.create_time,
-            device_bytes=device_bytes,
-            table_bytes=table_bytes,
-        )
+
+def describe(artifacts: Artifacts, manifest: Manifest, call: Call, names: Sequence[str] | None = None) -> pb.Artifact:
+    device_bytes, table_bytes = artifacts.device_bytes(call.tenant, manifest.id)
+    return pb.Artifact(
+        id=manifest.id,
+        names=artifacts.store(call.tenant).names().get(manifest.id) if names is None else names,
+        kind=KINDS.number(manifest.kind),
+        group=manifest.group,
+        encoding=ENCODINGS.number(manifest.encoding),
+        check=CHECKS.number(manifest.check),
+        count=manifest.count,
+        size_bytes=manifest.size_bytes,
+        create_time=manifest.create_time,
+        device_bytes=device_bytes,
+        table_bytes=table_bytes,
+        signals=manifest.signals,
+        public_signals=manifest.public_signals,
+    )

@@ -26,6 +26,7 @@ class DevicesServicer:
             memory_bytes=info.memory_bytes,
             memory_limit_bytes=engine.memory.limit,
             memory_reserved_bytes=engine.memory.reserved,
+            memory_cached_bytes=engine.cache.total_bytes(),
             host_memory_limit_bytes=engine.host_memory.limit,
             host_memory_reserved_bytes=engine.host_memory.reserved,
             memory_used_bytes=readings.memory_used_bytes,

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from proofmill import InvalidInput
 from proofmill.v1 import field_ops_pb2 as pb
-from proofmill.v1.common_pb2 import Operand, Result
+from proofmill.v1.common_pb2 import Operand, Output, Result
 from proofmill.wire import status
 from proofmill_kernels.ops import field as ops
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most, require_length
@@ -15,6 +15,7 @@ from proofmill_server.worker.call import Call
 from proofmill_server.worker.failures import ITEM_FAILURES, public
 from proofmill_server.worker.operands import Operands
 from proofmill_server.worker.outputs import Outputs
+from proofmill_server.worker.services.transforms import transform
 from proofmill_server.worker.state import Worker
 
 _MAX_EXPONENT_BYTES = 1024
@@ -58,7 +59,18 @@ class _Batch:
             yield outcome
 
     def _run_one(self, position: int, operation: pb.FieldOperation) -> Result:
-        values, output = _expression(self._field, self._operands, operation), operation.output
+        with ExitStack() as holds:
+            if (kind := operation.WhichOneof("kind")) in ("ntt", "extend"):
+                arguments = getattr(operation, kind)
+                source = self._operands.sequence(self._field, arguments.values, "values")
+                values = holds.enter_context(
+                    transform(self._worker.engine, self._field, source, arguments, self._call.job)
+                )
+            else:
+                values = _expression(self._field, self._operands, operation)
+            return self._deliver(position, values, operation.output)
+
+    def _deliver(self, position: int, values: Expression, output: Output) -> Result:
         if position not in self._last_reader:
             return self._outputs.deliver(values, output)
         if (reader := self._last_reader[position]) not in self._held_until:

@@ -6,7 +6,7 @@ from proofmill import InvalidInput
 from proofmill.v1 import msm_pb2 as pb
 from proofmill.wire import status
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
-from proofmill_kernels.ops.msm import Msm
+from proofmill_kernels.ops.msm import Bases, Msm
 from proofmill_kernels.ops.multiples import FixedBase
 from proofmill_kernels.ops.point_sum import PointSum
 from proofmill_kernels.ops.scalars import Scalars
@@ -34,11 +34,11 @@ class MsmServicer:
                     " range of the bases to use fewer",
                     "WRONG_LENGTH",
                 )
-            plan = Msm(self._engine, group, bases, [scalars], encoding_of(request.result_encoding), operands.table)
-            (point,) = self._engine.run(plan, call.job)
-            if isinstance(point, Exception):
-                raise point
-        return pb.MultiplyResponse(point=point, execution=self._worker.execution(call))
+            plan = Msm(self._engine, [Bases(bases, operands.table)], [scalars], encoding_of(request.result_encoding))
+            (result,) = self._engine.run(plan, call.job)
+            if isinstance(result, Exception):
+                raise result
+        return pb.MultiplyResponse(point=result[0], execution=self._worker.execution(call))
 
     def batch_multiply(self, request: pb.BatchMultiplyRequest, call: Call) -> pb.BatchMultiplyResponse:
         require_at_most(len(request.items), MAX_BATCH_ITEMS, "the batch", "items")
@@ -46,7 +46,7 @@ class MsmServicer:
             results = self._multiply_each(request, call)
             tally.errors = sum(isinstance(result, Exception) for result in results)
         outcomes = [
-            pb.PointOutcome(point=r) if isinstance(r, bytes) else pb.PointOutcome(error=status.to_item(public(r)))
+            pb.PointOutcome(point=r[0]) if isinstance(r, list) else pb.PointOutcome(error=status.to_item(public(r)))
             for r in results
         ]
         return pb.BatchMultiplyResponse(outcomes=outcomes, execution=self._worker.execution(call))
@@ -68,7 +68,7 @@ class MsmServicer:
             result = Outputs(self._worker, call).deliver(multiples, request.output)
         return pb.MultiplyFixedBaseResponse(result=result, execution=self._worker.execution(call))
 
-    def _multiply_each(self, request: pb.BatchMultiplyRequest, call: Call) -> Sequence[bytes | Exception]:
+    def _multiply_each(self, request: pb.BatchMultiplyRequest, call: Call) -> Sequence[list[bytes] | Exception]:
         group, operands = group_named(request.group), Operands(self._worker, call, request.placement)
         bases = operands.sequence(group, request.bases, "bases", check_of(request.check))
         table = operands.table
@@ -79,6 +79,6 @@ class MsmServicer:
             except ITEM_FAILURES as error:
                 items.append(error)
         sound = [item for item in items if isinstance(item, Scalars)]
-        plan = Msm(self._engine, group, bases, sound, encoding_of(request.result_encoding), table)
+        plan = Msm(self._engine, [Bases(bases, table)], sound, encoding_of(request.result_encoding))
         points = iter(self._engine.run(plan, call.job))
         return [next(points) if isinstance(item, Scalars) else item for item in items]

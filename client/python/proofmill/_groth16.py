@@ -1,0 +1,169 @@
+"""Groth16 for circom's circuits."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from proofmill import _packing, _streams
+from proofmill._artifacts import get_artifact
+from proofmill._catalog import FIELDS, GROUPS
+from proofmill._compaction import compact
+from proofmill._errors import Error, InvalidInput, require_success
+from proofmill._exchange import Exchange, Link, Packed, Source
+from proofmill._keys import ProvingKey, upload_key
+from proofmill._operations import Values
+from proofmill._point import unpack_numbers, unpack_point
+from proofmill._proofs import Proof, VerifyingKey
+from proofmill._results import Execution
+from proofmill._sequences import source_of
+from proofmill.formats.container import Container, FileLike, open_file
+from proofmill.formats.files import replacing
+from proofmill.formats.snarkjs import JsonLike
+from proofmill.formats.wtns import VALUE_BYTES, read_witness
+from proofmill.v1 import groth16_pb2 as pb
+from proofmill.wire import status
+
+WitnessLike = FileLike | Values
+"""A .wtns file's path or bytes; or every signal's value, as a list, an array or a vector."""
+
+
+class Groth16:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._connection = link.connection
+
+    def upload(
+        self, zkey: FileLike, *, name: str | None = None, replace_name: bool = False, timeout: float | None = None
+    ) -> ProvingKey:
+        """Checks and stores a .zkey. If the service has it, no bytes are sent; and a file is hashed only once."""
+        return upload_key(self._connection, zkey, name, replace_name, self._connection.deadline(timeout))
+
+    def key(self, reference: str, *, timeout: float | None = None) -> ProvingKey:
+        """A stored key, by name or id."""
+        return ProvingKey.of(get_artifact(self._connection, reference, self._connection.deadline(timeout)), reference)
+
+    def verifying_key(self, key: ProvingKey, *, timeout: float | None = None) -> VerifyingKey:
+        request = pb.GetVerifyingKeyRequest(key=key.id, placement=self._connection.placement)
+        found = (
+            Exchange(self._link, timeout)
+            .send("Groth16/GetVerifyingKey", request, pb.GetVerifyingKeyResponse)
+            .verifying_key
+        )
+        g1, g2 = GROUPS[f"{key.curve}.g1"], GROUPS[f"{key.curve}.g2"]
+        beta, gamma, delta = (unpack_point(g2, point) for point in (found.beta, found.gamma, found.delta))
+        ic = tuple(unpack_point(g1, found.ic[i : i + g1.nbytes]) for i in range(0, len(found.ic), g1.nbytes))
+        return VerifyingKey(key.curve, unpack_point(g1, found.alpha), beta, gamma, delta, ic)
+
+    def prove(self, key: ProvingKey, witness: WitnessLike, *, timeout: float | None = None) -> Proof:
+        """The service has verified the proof. A witness that gives none raises UnsatisfiedWitness."""
+        return self.prove_batch(key, [witness], timeout=timeout)[0]
+
+    def prove_batch(
+        self, key: ProvingKey, witnesses: Iterable[WitnessLike], *, timeout: float | None = None
+    ) -> list[Proof]:
+        exchange, labels = Exchange(self._link, timeout), []
+        request = pb.ProveRequest(key=key.id, placement=self._connection.placement)
+        for witness in witnesses:
+            source, label = _witness_source(key, witness)
+            message = request.witnesses.add()
+            if parts := self._compacted(source):
+                exchange.fill(message.small_values, Packed(parts[0], "le"))
+                source = Packed(parts[1], "le")
+            exchange.fill(message.values, source)
+            labels.append(label)
+        response = exchange.send("Groth16/Prove", request, pb.ProveResponse)
+
+        g1, g2, execution = GROUPS[f"{key.curve}.g1"], GROUPS[f"{key.curve}.g2"], Execution.of(response.execution)
+        outcomes: list[Proof | Error] = []
+        for outcome, label in zip(response.outcomes, labels, strict=True):
+            if outcome.HasField("error"):
+                outcome.error.message = f"{label}: {outcome.error.message}" if label else outcome.error.message
+                outcomes.append(status.from_item(outcome.error))
+            else:
+                proof, public = outcome.proof, tuple(unpack_numbers(outcome.proof.public_signals, VALUE_BYTES))
+                points = unpack_point(g1, proof.a), unpack_point(g2, proof.b), unpack_point(g1, proof.c)
+                outcomes.append(Proof(*points, public, key.curve, execution))
+        return require_success(outcomes)
+
+    def verify(self, key: ProvingKey | VerifyingKey | JsonLike, proof: Proof, *, timeout: float | None = None) -> bool:
+        """`key` may also be verification_key.json: its path, its bytes, or what they parse to."""
+        return self.verify_batch(key, [proof], timeout=timeout)[0]
+
+    def verify_batch(
+        self, key: ProvingKey | VerifyingKey | JsonLike, proofs: Iterable[Proof], *, timeout: float | None = None
+    ) -> list[bool]:
+        request = pb.VerifyRequest(placement=self._connection.placement)
+        verifier = key if isinstance(key, ProvingKey | VerifyingKey) else VerifyingKey.from_json(key)
+        if isinstance(verifier, ProvingKey):
+            request.key = verifier.id
+        else:
+            request.verifying_key.CopyFrom(_pack_key(verifier))
+        request.proofs.extend(_pack_proof(proof, verifier.curve) for proof in proofs)
+        response = Exchange(self._link, timeout).send("Groth16/Verify", request, pb.VerifyResponse)
+        return require_success(
+            [status.from_item(o.error) if o.HasField("error") else o.valid for o in response.outcomes]
+        )
+
+    def setup(self, r1cs: FileLike, zkey: str | os.PathLike[str], *, timeout: float | None = None) -> None:
+        """Writes a key for development. The service drew its secrets alone, and so could forge proofs for it."""
+        content, label = open_file(r1cs, "the circuit")
+        Container(content, label, b"r1cs", newest_version=1)
+        exchange, request = Exchange(self._link, timeout), pb.SetupRequest(placement=self._connection.placement)
+        exchange.fill(request.r1cs, Packed(content, "le"))
+        with replacing(zkey) as file:
+            try:
+                made = exchange.send("Groth16/Setup", request, pb.SetupResponse).zkey
+            except InvalidInput as error:
+                raise InvalidInput(f"{label}: {str(error).removeprefix('the circuit: ')}", error.reason) from None
+            try:
+                _streams.read(self._connection, made.handle, key := np.empty(made.length, np.uint8), exchange.deadline)
+            finally:
+                self._connection.release_quietly([made.handle])
+            file.write(key.data)
+
+    def _compacted(self, source: Source) -> tuple[memoryview, memoryview] | None:
+        """The device reads shared memory faster than this process could sift it."""
+        if isinstance(source, Packed) and source.encoding == "le" and not self._link.shared.locate(source.data):
+            return compact(source.data)
+        return None
+
+
+def _witness_source(key: ProvingKey, witness: Any) -> tuple[Source, str | None]:
+    """Also returns a file's name."""
+    field = FIELDS[f"{key.curve}.fr"]
+    if not isinstance(witness, str | os.PathLike | bytes | bytearray | memoryview):
+        source = source_of(witness, field, "the witness") or _packing.elements(field, witness, "le", "witness")
+        return source, None
+    content, label = open_file(witness, "the witness")
+    curve, values = read_witness(content, label)
+    if (curve, values.nbytes // VALUE_BYTES) != (key.curve, key.signals):
+        raise InvalidInput(
+            f"{label} has {values.nbytes // VALUE_BYTES:,} signals on {curve}, and the key's circuit has"
+            f" {key.signals:,} on {key.curve}; they are not of the same circuit",
+            "WITNESS_MISMATCH",
+        )
+    return Packed(values, "le"), label if isinstance(witness, str | os.PathLike) else None
+
+
+def _packed(curve: str, degree: int, points: Iterable[Any], label: str) -> bytes:
+    return _packing.points(GROUPS[f"{curve}.g{degree}"], points, "le", label).data.tobytes()
+
+
+def _pack_key(key: VerifyingKey) -> pb.VerifyingKey:
+    parts = {name: _packed(key.curve, 2, [getattr(key, name)], name) for name in ("beta", "gamma", "delta")}
+    alpha, ic = _packed(key.curve, 1, [key.alpha], "alpha"), _packed(key.curve, 1, key.ic, "IC")
+    return pb.VerifyingKey(curve=key.curve, alpha=alpha, ic=ic, **parts)
+
+
+def _pack_proof(proof: Proof, curve: str) -> pb.Proof:
+    if proof.curve not in (None, curve):
+        raise InvalidInput(f"the proof is on {proof.curve} and the key on {curve}", "TYPE_MISMATCH")
+    public = _packing.elements(FIELDS[f"{curve}.fr"], proof.public, "le", "the public signals").data.tobytes()
+    a, b, c = (
+        _packed(curve, 1, [proof.a], "pi_a"),
+        _packed(curve, 2, [proof.b], "pi_b"),
+        _packed(curve, 1, [proof.c], "pi_c"),
+    )
+    return pb.Proof(a=a, b=b, c=c, public_signals=public)

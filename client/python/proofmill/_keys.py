@@ -1,0 +1,74 @@
+"""Getting proving keys to the service."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from proofmill._artifacts import find_artifact
+from proofmill._connection import Connection, Deadline
+from proofmill._errors import InvalidInput, NotFound
+from proofmill._file_ids import remembered_id
+from proofmill.formats.container import FileLike, open_file
+from proofmill.formats.zkey import Zkey
+from proofmill.v1 import data_pb2
+from proofmill.v1 import groth16_pb2 as pb
+from proofmill.wire import chunks
+from proofmill.wire.limits import chunk_bytes
+from proofmill.wire.names import ArtifactHash
+
+
+@dataclass(frozen=True)
+class ProvingKey:
+    """A key that the service has stored."""
+
+    id: str
+    curve: str
+    signals: int
+    """With the constant 1."""
+    public_signals: int
+    domain_size: int
+
+    @classmethod
+    def of(cls, artifact: data_pb2.Artifact, reference: str) -> "ProvingKey":
+        if artifact.kind != data_pb2.ARTIFACT_KIND_GROTH16_KEY:
+            raise InvalidInput(f"{reference} is not a Groth16 key", "TYPE_MISMATCH")
+        return cls(artifact.id, artifact.group, artifact.signals, artifact.public_signals, artifact.count)
+
+
+def upload_key(
+    connection: Connection, zkey: FileLike, name: str | None, replace: bool, deadline: Deadline
+) -> ProvingKey:
+    @cache
+    def opened() -> tuple[memoryview, str]:
+        content, label = open_file(zkey, "the key")
+        Zkey.parse(content, label)
+        return content, label
+
+    def key_id() -> str:
+        return ArtifactHash.of_zkey().update(opened()[0]).id
+
+    known_id = remembered_id(Path(zkey), key_id) if isinstance(zkey, str | os.PathLike) else key_id()
+    with suppress(NotFound):
+        return ProvingKey.of(find_artifact(connection, known_id, name, replace, deadline), known_id)
+
+    content, label = opened()
+    first = pb.UploadKeyRequest(name=name, replace_name=replace, placement=connection.placement)
+
+    def messages() -> Iterator[bytes]:
+        yield first.SerializeToString()
+        for start in range(0, content.nbytes, step := chunk_bytes(content.nbytes)):
+            yield chunks.with_data(b"", pb.UploadKeyRequest.DATA_FIELD_NUMBER, content[start : start + step])
+        yield pb.UploadKeyRequest(last=True).SerializeToString()
+
+    try:
+        with connection.translating():
+            call = connection.start_stream(connection.lanes[0], "Groth16/UploadKey", messages(), deadline)
+            try:
+                return ProvingKey.of(pb.UploadKeyResponse.FromString(call.result()).artifact, label)
+            finally:
+                call.cancel()
+    except InvalidInput as error:
+        raise InvalidInput(f"{label}: {str(error).removeprefix('the key: ')}", error.reason, error.index) from None

@@ -1,0 +1,114 @@
+"""Pairings on one curve."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from proofmill import _packing
+from proofmill._catalog import GROUPS, look_up
+from proofmill._errors import InvalidInput, require_success
+from proofmill._exchange import Exchange, Link, Packed
+from proofmill._group import PointValues
+from proofmill._point import unpack_numbers
+from proofmill._results import Check, Encoding, Execution, element_bytes
+from proofmill._sequences import source_of
+from proofmill.v1 import pairing_pb2 as pb
+from proofmill.wire import status
+from proofmill.wire.names import CHECKS
+
+_CURVES = {name.removesuffix(".g2"): spec for name, spec in GROUPS.items() if spec.degree == 2}
+_REFUSED = 2
+_MAX_PAIRS = 1 << 22
+
+
+@dataclass(frozen=True)
+class Gt:
+    """An element of the pairing's target group, as arkworks would give it."""
+
+    curve: str
+    coefficients: tuple[int, ...]
+    """c0.c0.c0, c0.c0.c1, c0.c1.c0, and so on up to c1.c2.c1."""
+    execution: Execution | None = field(default=None, compare=False, repr=False)
+
+    def to_bytes(self) -> bytes:
+        """Little-endian, as arkworks serialises it."""
+        return b"".join(c.to_bytes(_CURVES[self.curve].base.nbytes, "little") for c in self.coefficients)
+
+
+class Pairing:
+    def __init__(self, link: Link, curve: str) -> None:
+        self.curve = curve
+        self._base = look_up(_CURVES, curve, "curve").base
+        self._link = link
+
+    def product(
+        self,
+        g1: PointValues,
+        g2: PointValues,
+        *,
+        encoding: Encoding = "le",
+        check: Check = "subgroup",
+        timeout: float | None = None,
+    ) -> Gt:
+        """The product of e(g1[i], g2[i])."""
+        exchange = Exchange(self._link, timeout)
+        request = pb.MultiplyPairingsRequest(placement=exchange.connection.placement)
+        self._fill(exchange, request.pairs, g1, g2, encoding, check)
+        response = exchange.send("Pairing/MultiplyPairings", request, pb.MultiplyPairingsResponse)
+        return Gt(
+            self.curve, tuple(unpack_numbers(response.product, self._base.nbytes)), Execution.of(response.execution)
+        )
+
+    def check(
+        self,
+        g1: PointValues,
+        g2: PointValues,
+        *,
+        encoding: Encoding = "le",
+        check: Check = "subgroup",
+        timeout: float | None = None,
+    ) -> bool:
+        """Whether that product is 1."""
+        return self.product(g1, g2, encoding=encoding, check=check, timeout=timeout).coefficients == (1, *[0] * 11)
+
+    def check_batch(
+        self,
+        g1: PointValues,
+        g2: PointValues,
+        sizes: int | Sequence[int],
+        *,
+        encoding: Encoding = "le",
+        check: Check = "subgroup",
+        timeout: float | None = None,
+    ) -> list[bool]:
+        """Independent checks over consecutive pairs. `sizes` is how many pairs each takes, or all take."""
+        exchange = Exchange(self._link, timeout)
+        request = pb.CheckPairingsRequest(placement=exchange.connection.placement)
+        count = self._fill(exchange, request.pairs, g1, g2, encoding, check)
+        if isinstance(sizes, int):
+            if sizes < 1 or count % sizes:
+                raise InvalidInput(f"{count:,} pairs do not make items of {sizes:,}", "WRONG_LENGTH")
+            sizes = [sizes] * (count // sizes)
+        if not 0 <= min(sizes, default=0) <= max(sizes, default=0) <= _MAX_PAIRS:
+            raise InvalidInput(f"an item has from 0 to {_MAX_PAIRS:,} pairs", "WRONG_LENGTH")
+        request.item_sizes.extend(sizes)
+        response = exchange.send("Pairing/CheckPairings", request, pb.CheckPairingsResponse)
+        if not response.errors:
+            return [bool(verdict) for verdict in response.verdicts]
+        errors = {item: status.from_item(error) for item, error in response.errors.items()}
+        undescribed = InvalidInput("the item has a bad point", "MALFORMED_POINT")
+        return require_success(
+            [errors.get(i, undescribed) if v == _REFUSED else bool(v) for i, v in enumerate(response.verdicts)]
+        )
+
+    def _fill(
+        self, exchange: Exchange, pairs: pb.Pairs, g1: PointValues, g2: PointValues, encoding: str, check: str
+    ) -> int:
+        """Returns how many pairs there are, if the two agree."""
+        pairs.curve, pairs.check = self.curve, CHECKS.number(check)
+        for name, points in ("g1", g1), ("g2", g2):
+            spec = GROUPS[f"{self.curve}.{name}"]
+            source = source_of(points, spec, name) or _packing.points(spec, points, encoding, name)
+            exchange.fill(getattr(pairs, name), source)
+        return (
+            source.data.nbytes // element_bytes(spec, source.encoding) if isinstance(source, Packed) else source.count
+        )

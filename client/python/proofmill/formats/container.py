@@ -1,0 +1,114 @@
+"""The container of .zkey, .wtns and .r1cs files: numbered sections in any order, all integers little-endian."""
+
+import mmap
+import os
+import stat
+import struct
+from pathlib import Path
+
+from proofmill._catalog import FIELDS
+from proofmill._errors import InvalidInput
+
+CURVES = ("bn254", "bls12-381")
+
+FileLike = str | os.PathLike[str] | bytes | bytearray | memoryview
+"""A path, or a file's content."""
+
+_KINDS = {b"zkey": "a proving key", b"wtns": "a witness", b"r1cs": "a circuit", b"ptau": "a powers-of-tau file"}
+_MAX_SECTIONS = 64
+
+
+def open_file(source: FileLike, label: str) -> tuple[memoryview, str]:
+    """The content, mapped where that can be, and what errors call it."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        return memoryview(source).cast("B"), label
+    try:
+        with Path(source).open("rb") as file:
+            status = os.fstat(file.fileno())
+            if stat.S_ISREG(status.st_mode) and status.st_size:
+                return memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)), os.fspath(source)
+            return memoryview(file.read()), os.fspath(source)
+    except OSError as error:
+        raise InvalidInput(f"cannot read {os.fspath(source)}: {error.strerror}", "UNREADABLE_FILE") from None
+
+
+def malformed(label: str, problem: str) -> InvalidInput:
+    return InvalidInput(f"{label}: {problem}", "MALFORMED_FILE")
+
+
+def kind_of(content: memoryview) -> str | None:
+    is_json = bytes(content[:64]).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[")
+    return "JSON" if is_json else _KINDS.get(bytes(content[:4]))
+
+
+class Reader:
+    def __init__(self, data: memoryview, label: str, what: str) -> None:
+        self.rest = data
+        self._label = label
+        self._what = what
+
+    def take(self, nbytes: int) -> memoryview:
+        if nbytes > self.rest.nbytes:
+            short = nbytes - self.rest.nbytes
+            raise malformed(
+                self._label, f"{self._what} ends at least {short:,} bytes early; it is truncated or damaged"
+            )
+        taken, self.rest = self.rest[:nbytes], self.rest[nbytes:]
+        return taken
+
+    def integer(self, nbytes: int = 4) -> int:
+        return int.from_bytes(self.take(nbytes), "little")
+
+    def curve(self, field: str) -> str:
+        """Reads a width and a prime, which must be a curve's "fr" or "fq"."""
+        prime = self.take(self.integer())
+        for curve in CURVES:
+            spec = FIELDS[f"{curve}.{field}"]
+            if prime == spec.modulus.to_bytes(spec.nbytes, "little"):
+                return curve
+        raise InvalidInput(f"{self._label}: its prime is not that of {' or '.join(CURVES)}", "UNKNOWN_CURVE")
+
+
+class Container:
+    def __init__(self, content: memoryview, label: str, magic: bytes, newest_version: int) -> None:
+        self.label = label
+        self.sections: dict[int, memoryview] = {}
+        if content[:4] != magic:
+            actual = kind_of(content)
+            hint = (
+                f"it is {actual}; are the arguments in order?"
+                if actual
+                else f"it does not start with {magic.decode()!r}"
+            )
+            raise malformed(label, f"this is not {_KINDS[magic]}: {hint}")
+        reader = Reader(content[4:], label, "the file")
+        version, count = reader.integer(), reader.integer()
+        if not 1 <= version <= newest_version:
+            raise malformed(label, f"its format has version {version}, and Proofmill reads up to {newest_version}")
+        if count > _MAX_SECTIONS:
+            raise malformed(label, f"it claims {count:,} sections")
+        for _ in range(count):
+            number, section = reader.integer(), reader.take(reader.integer(8))
+            if self.sections.setdefault(number, section) is not section:
+                raise malformed(label, f"it has section {number} twice")
+
+    def section(self, number: int, nbytes: int | None = None) -> memoryview:
+        """`nbytes` is the length that the header's counts call for."""
+        if (section := self.sections.get(number)) is None:
+            raise malformed(self.label, f"it has no section {number}")
+        if nbytes not in (None, section.nbytes):
+            raise malformed(
+                self.label, f"section {number} has {section.nbytes:,} bytes and its counts call for {nbytes:,}"
+            )
+        return section
+
+    def reader(self, number: int) -> Reader:
+        return Reader(self.section(number), self.label, f"section {number}")
+
+
+def file_head(magic: bytes, version: int, sections: int) -> bytes:
+    return magic + struct.pack("<II", version, sections)
+
+
+def section_head(number: int, nbytes: int) -> bytes:
+    return struct.pack("<IQ", number, nbytes)

@@ -1,0 +1,78 @@
+"""Reading and writing .zkey files."""
+
+import struct
+
+import numpy as np
+
+from proofmill.formats.container import file_head, malformed, section_head
+from proofmill.formats.zkey import RECORD_BYTES, Zkey, section_sizes
+from proofmill_kernels.devices import HostArray
+from proofmill_kernels.ops.groth16 import Circuit, KeyData, KeyHeader, Setup
+from proofmill_kernels.ops.sparse import Terms
+from proofmill_kernels.params import CURVES
+
+_RECORD = np.dtype([("matrix", "<u4"), ("row", "<u4"), ("signal", "<u4"), ("coefficient", "u1", 32)])
+# A hash of the circuit, which only a ceremony uses, and a count of no contributions.
+_CONTRIBUTIONS_BYTES = 68
+
+
+def read_key(content: memoryview, label: str) -> KeyData:
+    key = Zkey.parse(content, label)
+    records = np.frombuffer(key.records, _RECORD)
+    matrix, row, signal = (records[name].astype(np.uint32) for name in ("matrix", "row", "signal"))
+    for name, indices, bound in ("matrix", matrix, 2), ("row", row, key.domain_size), ("signal", signal, key.signals):
+        if (outside := indices >= bound).any():
+            record = int(outside.argmax())
+            raise malformed(label, f"coefficient {record:,} is in {name} {indices[record]:,}, of only {bound:,}")
+    ic, a, b1, b2, c, h = (np.frombuffer(section, np.uint8) for section in key.point_sections.values())
+    alpha1, beta1, beta2, gamma2, delta1, delta2 = key.header_points
+    counts = key.signals, key.public, key.domain_size
+    header = KeyHeader(CURVES[key.curve], *counts, alpha1, beta1, beta2, gamma2, delta1, delta2, ic.tobytes())
+    terms = Terms((2 * key.domain_size, key.signals), 2 * row + matrix, signal, records["coefficient"])
+    return KeyData(header, terms, a, b1, b2, c, h)
+
+
+class KeyWriter:
+    """Lays a new key out in `nbytes` bytes, and has a setup fill it in."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self._circuit = circuit
+        g1, g2 = circuit.curve.g1, circuit.curve.g2
+        counts = circuit.signals, circuit.public, circuit.domain_size
+        primes = (struct.pack("<I", f.nbytes) + f.modulus.to_bytes(f.nbytes, "little") for f in (g1.base, g1.scalar))
+        self._header = b"".join(primes) + struct.pack("<III", *counts)
+        self._records = sum(len(terms.rows) for terms in circuit.matrices[:2])
+        sizes = {1: 4, 2: len(self._header) + 3 * (g1.nbytes + g2.nbytes), 4: 4 + RECORD_BYTES * self._records}
+        self._sizes = dict(
+            sorted({**sizes, **section_sizes(circuit.curve.name, *counts), 10: _CONTRIBUTIONS_BYTES}.items())
+        )
+        self.nbytes = len(file_head(b"zkey", 1, 0)) + sum(
+            len(section_head(0, 0)) + size for size in self._sizes.values()
+        )
+
+    def write(self, setup: Setup, target: HostArray) -> None:
+        rest, sections = _put(target, file_head(b"zkey", 1, len(self._sizes))), {}
+        for number, size in self._sizes.items():
+            sections[number], rest = np.split(_put(rest, section_head(number, size)), [size])
+        g1, g2 = self._circuit.curve.g1.nbytes, self._circuit.curve.g2.nbytes
+        _put(sections[1], struct.pack("<I", 1))
+        setup.header(*np.split(_put(sections[2], self._header), [2 * g1, 2 * g1 + 2 * g2, 3 * g1 + 2 * g2]))
+        self._write_records(setup, _put(sections[4], struct.pack("<I", self._records)))
+        setup.by_signal(a=sections[5], b1=sections[6], b2=sections[7], ic=sections[3], c=sections[8])
+        setup.quotient_basis(sections[9])
+        sections[10].fill(0)
+
+    def _write_records(self, setup: Setup, target: HostArray) -> None:
+        """In the order of their rows, which is how they load fastest."""
+        (a, b, _), records = self._circuit.matrices, target.view(_RECORD)
+        places = np.concatenate([2 * a.rows, 2 * b.rows + 1])
+        order = np.argsort(places, kind="stable")
+        records["row"], records["matrix"] = np.divmod(places[order], 2)
+        records["signal"] = np.concatenate([a.columns, b.columns])[order]
+        setup.with_two_radices(np.concatenate([a.coefficients, b.coefficients])[order], records["coefficient"])
+
+
+def _put(target: HostArray, head: bytes) -> HostArray:
+    """Returns what follows."""
+    target[: len(head)] = np.frombuffer(head, np.uint8)
+    return target[len(head) :]
