@@ -11,6 +11,7 @@ def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("PROOFMILL_")]:
         del os.environ[name]
     os.environ["PROOFMILL_KERNEL_CACHE"] = str(config.cache.mkdir("kernels"))
+    os.environ["POCL_CACHE_DIR"] = str(config.cache.mkdir("pocl"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -18,6 +19,7 @@ def _away_from_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("cwd"))  # where there is no .env
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

@@ -1,5 +1,6 @@
 """What many tests need."""
 
+import os
 import time
 from contextlib import contextmanager
 from functools import cache
@@ -14,16 +15,27 @@ from tests.reference.curves import CURVES
 
 BACKENDS = [
     "cpu",
+    pytest.param("cpu-portable", marks=pytest.mark.integration),
     pytest.param("opencl", marks=pytest.mark.integration),
     pytest.param("cuda", marks=pytest.mark.gpu),
     pytest.param("opencl-gpu", marks=pytest.mark.gpu),
 ]
 
 
+@contextmanager
+def compiler_for(backend):
+    """The portable CPU backend is the one that a processor without ADX gets."""
+    with pytest.MonkeyPatch.context() as patch:
+        if backend == "cpu-portable":
+            patch.setenv("CC", os.environ.get("CC", "cc") + " -U__ADX__")
+        yield
+
+
 def start(backend, **settings):
     """A local service, or a skip where this machine lacks the backend."""
     try:
-        mill = proofmill.local(backend.removesuffix("-gpu"), **settings)
+        with compiler_for(backend):
+            mill = proofmill.local(backend.partition("-")[0], **settings)
     except proofmill.Unavailable as error:
         if error.reason != "BACKEND_UNAVAILABLE":
             raise
@@ -49,10 +61,9 @@ def eventually(condition, seconds=30):
 
 
 def reserved(mill):
-    """Device and host bytes, leaving out artifacts and tables, which come and go in the background."""
-    cached = sum(artifact.device_bytes + artifact.table_bytes for artifact in mill.artifacts.list())
+    """Device and host bytes, leaving out what is only cached."""
     (device,) = mill.devices()
-    return device.memory_reserved_bytes - cached, device.host_memory_reserved_bytes
+    return device.memory_reserved_bytes - device.memory_cached_bytes, device.host_memory_reserved_bytes
 
 
 @cache

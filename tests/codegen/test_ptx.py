@@ -7,6 +7,7 @@ import pytest
 from proofmill_kernels.codegen import ptx
 from proofmill_kernels.codegen.prelude import split_words
 from proofmill_kernels.params import FIELDS
+from tests.reference.fields import carry_prone
 
 MASK = 2**32 - 1
 
@@ -39,16 +40,6 @@ def execute(code, *operands):
     return sum(registers[word] << 32 * i for i, word in enumerate(code.result))
 
 
-def carry_prone(field, rng):
-    """Words of all zeros or all ones provoke the carries that uniform values almost never do."""
-    if rng.random() < 0.2:
-        return rng.choice([0, 1, field.modulus - 1, field.modulus - 2, field.modulus // 2 + 1])
-    words = [rng.choice([0, 1, MASK, MASK, MASK - 1, rng.getrandbits(32)]) for _ in range(field.words - 1)]
-    top = field.modulus >> 32 * len(words)
-    words.append(rng.choice([0, top - 1, rng.randrange(top)]))
-    return sum(word << 32 * i for i, word in enumerate(words))
-
-
 @pytest.mark.parametrize("field", [f for f in FIELDS.values() if ptx.suits(f)], ids=lambda field: field.name)
 def test_routines_agree_with_integers(field):
     p, rng = field.modulus, random.Random(field.name)
@@ -62,13 +53,13 @@ def test_routines_agree_with_integers(field):
     }
     routines = ptx.routines(field)
     complement = routines.pop("fe_complement")
-    for a in [0, *(carry_prone(field, rng) for _ in range(20))]:
+    for a in [0, *(carry_prone(p, rng) for _ in range(20))]:
         assert execute(complement, a) == p - a
         if "fe_dot2" in routines:
             assert execute(routines["fe_dot2"], p - 1, p - 1, p - a, p - 1) == (1 + a) * unscale % p
         assert execute(routines["fe_mul"], p - a, p - 1) == a * unscale % p
     for name, code in routines.items():
         cases = [[p - 1] * len(code.operands)]
-        cases += [[carry_prone(field, rng) for _ in code.operands] for _ in range(100)]
+        cases += [[carry_prone(p, rng) for _ in code.operands] for _ in range(100)]
         for operands in cases:
             assert execute(code, *operands) == expected[name](*operands) % p, (name, operands)

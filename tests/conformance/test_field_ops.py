@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.reference.encodings import encode_elements, encodings_of_field
-from tests.reference.fields import MODULI, awkward_elements, element_bytes
+from tests.reference.fields import MODULI, awkward_elements, carry_prone, element_bytes
 from tests.support import refused
 
 LENGTHS = [0, 1, 2, 31, 33, 513, 4099]
@@ -112,3 +112,23 @@ def test_a_vector_too_long_to_travel_inline(mill, name):
     expected = np.zeros((count, words), np.uint32)
     expected[:, 0] = 3 * np.arange(count)
     assert np.array_equal(field.mul(np.arange(count), 3).to_numpy(), expected)
+
+
+def test_limbs_that_provoke_carries(mill, name, rng):
+    field, p = mill.field(name), MODULI[name]
+    a, b = ([carry_prone(p, rng) for _ in range(3000)] for _ in range(2))
+    # As Montgomery residues, these are the very words that the arithmetic sees.
+    encoding, unscale = ("le", 1) if name == "goldilocks" else ("montgomery", pow(256, -element_bytes(name), p))
+    packed = [encode_elements(name, values, "le") for values in (a, b)]
+    for operation, expected in [
+        (field.add, lambda x, y: x + y),
+        (field.sub, lambda x, y: x - y),
+        (field.mul, lambda x, y: x * y * unscale),
+    ]:
+        wanted = encode_elements(name, [expected(x, y) % p for x, y in zip(a, b, strict=True)], "le")
+        assert operation(*packed, encoding=encoding).to_bytes(encoding) == wanted
+    inverses = [pow(x * unscale**2, -1, p) if x else 0 for x in a[:300]]
+    batch = field.batch()
+    for x in a[:300]:
+        batch.inverse(encode_elements(name, [x], "le"), encoding=encoding)
+    assert b"".join(result.to_bytes(encoding) for result in batch.run()) == encode_elements(name, inverses, "le")

@@ -7,8 +7,8 @@ import pytest
 
 from proofmill_kernels.devices import Traits
 from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.msm import Msm, pairs, plan, rounds
-from proofmill_kernels.ops.msm.tables import BuildTable
+from proofmill_kernels.ops.msm import Bases, Msm, pairs, plan, rounds
+from proofmill_kernels.ops.msm.tables import BuildTables
 from proofmill_kernels.ops.msm.windows import Windows
 from proofmill_kernels.ops.scalars import Scalars
 from proofmill_kernels.ops.transfer import upload
@@ -40,14 +40,14 @@ def host(data, kind=HostBytes):
 def bases(engine):
     vector = engine.run(Keep(upload(GROUP, host(encode_points(CURVE, POINTS, "le")), Encoding.LE, "bases")))
     with vector.allocation:
-        yield Resident(vector)
+        yield vector
 
 
 def check(engine, bases, items, table=None, kind=HostBytes, logarithms=LOGARITHMS):
     packed = [host(b"".join(s.to_bytes(32, "little") for s in item), kind) for item in items]
     scalars = [Scalars.packed(GROUP.scalar, data, Encoding.LE, 32) for data in packed]
     expected = [encode_points(CURVE, [reference_msm(NAME, logarithms, item)], "le") for item in items]
-    assert engine.run(Msm(engine, GROUP, bases, scalars, table=table)) == expected
+    assert engine.run(Msm(engine, [Bases(bases, table)], scalars)) == [[point] for point in expected]
 
 
 @pytest.mark.parametrize(
@@ -56,9 +56,9 @@ def check(engine, bases, items, table=None, kind=HostBytes, logarithms=LOGARITHM
 )
 def test_any_windows_over_any_table(engine, bases, monkeypatch, row_bits, window_bits):
     monkeypatch.setattr(plan, "best_windows", lambda *arguments: Windows(255, row_bits, window_bits))
-    table = engine.run(BuildTable(engine, GROUP, bases, row_bits))
-    with table.allocation:
-        check(engine, bases, [carrying(CURVE.r)], table)
+    built = engine.run(BuildTables(engine, [bases], row_bits))
+    with built.allocation:
+        check(engine, Resident(bases), [carrying(CURVE.r)], *built.tables)
 
 
 @pytest.mark.parametrize("kind", [HostBytes, Trickle])
@@ -66,7 +66,7 @@ def test_chunks_that_cut_through_items(engine, bases, monkeypatch, kind):
     monkeypatch.setattr(rounds, "_SHORTEST_CHUNK", 50)
     rng = Random(0)
     items = [[rng.randrange(CURVE.r) for _ in range(length)] for length in (513, 300, 511)] + [[CURVE.r - 5] * 513]
-    check(engine, bases, items, kind=kind)
+    check(engine, Resident(bases), items, kind=kind)
 
 
 @pytest.mark.parametrize(("levels", "slots"), [(1, 1), (2, 2), (3, 4), (3, 9), (5, 16)])

@@ -16,6 +16,7 @@ from proofmill_kernels.runtime.task import Task
 from proofmill_server.config import load_settings
 from proofmill_server.measure import KnownMsm
 from proofmill_server.worker.server import serve
+from tests.circuits import DEMO
 
 launched = set()
 
@@ -49,6 +50,15 @@ def exercise(mill):
                 msm.draw(distribution)
                 assert msm.group.msm(over, msm.scalars) == msm.expected
             msm.group.sum(points)
+    for order in ("nn", "nr", "rn", "rr"):
+        for name in ("bn254.fr", "babybear"):
+            mill.field(name).extend(range(3 << 9), 3, coset=7, order=order, columns=3)
+    g1, g2 = mill.group("bn254.g1"), mill.group("bn254.g2")
+    with g1.convert([g1.generator] * 3, keep=True) as resident:
+        assert mill.pairing("bn254").check_batch(resident, [g2.generator] * 3, [0, 3]) == [True, False]
+    with tempfile.NamedTemporaryFile() as zkey:
+        mill.groth16.setup(DEMO / "factors.r1cs", zkey.name)
+        mill.groth16.prove_batch(mill.groth16.upload(zkey.name), [DEMO / "factors.wtns"] * 2)
 
 
 def main(backend):
@@ -67,7 +77,7 @@ def main(backend):
         finally:
             stop.set()
             service.join()
-    missed = {signature.name for unit in all_units() for signature in unit.signatures()} - launched - {"finish"}
+    missed = {signature.name for unit in all_units() for signature in unit.signatures()} - launched
     print(f"never launched: {missed}" if missed else "every kernel ran")
 
 

@@ -31,9 +31,9 @@ def test_compute_sanitizer_finds_nothing(tool):
     start("cuda").close()
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")
-    program = [sys.executable, ROOT / "tests/integration/every_kernel.py"]
+    program = [sys.executable, "-m", "tests.integration.every_kernel"]
     # cuda.bindings probes the driver for functions that it may lack. Every status of ours is checked anyway.
     flags = ["--tool", tool, "--report-api-errors", "no"]
-    done = subprocess.run(["compute-sanitizer", *flags, *program], capture_output=True, text=True)
+    done = subprocess.run(["compute-sanitizer", *flags, *program], cwd=ROOT, capture_output=True, text=True)
     assert "every kernel ran" in done.stdout, done.stdout[-3000:] + done.stderr[-3000:]
     assert "SUMMARY: 0 " in done.stdout, done.stdout[-3000:]

@@ -35,7 +35,9 @@ def inline(data):
 
 
 def test_reflection_and_health(grpcurl):
-    assert {f"proofmill.v1.{name}" for name in ("Data", "Devices", "FieldOps", "Msm")} < set(grpcurl("list").split())
+    assert {f"proofmill.v1.{name}" for name in ("Data", "Devices", "FieldOps", "Groth16", "Msm", "Pairing")} < set(
+        grpcurl("list").split()
+    )
     assert json.loads(grpcurl("grpc.health.v1.Health/Check", {})) == {"status": "SERVING"}
 
 

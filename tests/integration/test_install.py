@@ -25,4 +25,4 @@ def test_the_demo_runs(source, tmp_path):
     if source == "wheel":
         run(pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     run(pip, "install", "--no-compile", next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}")
-    assert "Correct" in run(tmp_path / "venv/bin/proofmill", "demo")
+    assert "Verified" in run(tmp_path / "venv/bin/proofmill", "demo")

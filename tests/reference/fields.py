@@ -25,3 +25,14 @@ def awkward_elements(name, rng, count):
     p = MODULI[name]
     edges = [0, 1, 2, p - 1, p - 2, p // 2, p // 2 + 1, (1 << p.bit_length() - 1) - 1, (2**32 - 1) % p, 2**32 % p]
     return [rng.choice(edges) if rng.random() < 0.3 else rng.randrange(p) for _ in range(count)]
+
+
+def carry_prone(p, rng):
+    """Words of all zeros or all ones provoke the carries that uniform values almost never do."""
+    if rng.random() < 0.2:
+        return rng.choice([0, 1, p - 1, p - 2, p // 2 + 1])
+    ones = 2**32 - 1
+    words = [rng.choice([0, 1, ones, ones, ones - 1, rng.getrandbits(32)]) for _ in range((p.bit_length() - 1) // 32)]
+    top = p >> 32 * len(words)
+    words.append(rng.choice([0, top - 1, rng.randrange(top)]))
+    return sum(word << 32 * i for i, word in enumerate(words))

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import proofmill
+from tests.circuits import DEMO
 from tests.reference.curves import CURVES
 from tests.reference.encodings import encode_points
 from tests.support import known_points, reference_msm
@@ -46,7 +47,7 @@ def test_artifacts_and_msm_from_json(mill, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "complaint"), [(None, "cannot read"), ("[1,", "is not JSON"), ("{}", "JSON list"), ("[1.5]", "item 0")]
+    ("content", "complaint"), [(None, "cannot read"), ("[1,", "not JSON"), ("{}", "JSON list"), ("[1.5]", "item 0")]
 )
 def test_bad_files_are_named(tmp_path, content, complaint):
     if content:
@@ -58,7 +59,7 @@ def test_bad_files_are_named(tmp_path, content, complaint):
 
 def test_demo_bench_and_devices(mill):
     server = "--server", mill.address
-    assert "Correct" in run("demo", *server).stdout
+    assert {"Correct:", "Verified,"} < set(run("demo", *server).stdout.split())
     (row,) = json.loads(run("bench", "--log-size", 6, "--runs", 1, "--json", *server).stdout)["msm"]
     assert 0 < row["worker"] < row["shared_memory"]
     assert "Shared memory" in run("bench", "--log-size", 0, "--runs", 1, *server).stdout
@@ -84,3 +85,34 @@ def test_serve_until_a_signal(tmp_path):
         finally:
             service.send_signal(signal.SIGTERM)
     assert service.returncode == 0
+
+
+def test_setup_prove_and_verify(mill, tmp_path):
+    server = "--server", mill.address
+    zkey, key, proof, public = (tmp_path / name for name in ("c.zkey", "key.json", "proof.json", "public.json"))
+    assert "not for production" in run("setup", DEMO / "factors.r1cs", zkey, key, *server).stderr
+    run("prove", zkey, DEMO / "factors.wtns", proof, public)
+    assert json.loads(public.read_text()) == [str(2**64 + 1)]
+    run("artifacts", "upload", zkey, "--name", "factors", *server)
+    run("prove", "--key", "factors", DEMO / "factors.wtns", proof, public, *server)
+    assert run("verify", key, public, proof, *server).stdout == "OK\n"
+    assert "are the arguments in order" in run("verify", key, proof, public, *server, status=1).stderr
+    public.write_text('["15"]')
+    assert "not a valid proof" in run("verify", key, public, proof, *server, status=1).stderr
+
+
+def test_a_failed_proof_leaves_the_files_as_they_were(mill, tmp_path):
+    wtns = bytearray((DEMO / "factors.wtns").read_bytes())
+    wtns[-32] ^= 1
+    (tmp_path / "wrong.wtns").write_bytes(wtns)
+    (tmp_path / "proof.json").write_text("earlier")
+    zkey, outputs = DEMO / "factors.zkey", (tmp_path / "proof.json", tmp_path / "public.json")
+    for arguments, complaint in [
+        ((zkey, tmp_path / "wrong.wtns", *outputs), "wrong.wtns: the witness does not satisfy"),
+        ((DEMO / "factors.wtns", zkey, *outputs), "are the arguments in order"),
+        ((zkey, DEMO / "factors.wtns", outputs[0], tmp_path / "missing/public.json"), "cannot write"),
+        ((zkey, tmp_path / "wrong.wtns", tmp_path / "wrong.wtns", outputs[1]), "named twice"),
+    ]:
+        assert complaint in run("prove", *arguments, "--server", mill.address, status=1).stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["proof.json", "wrong.wtns"]
+    assert (outputs[0].read_text(), (tmp_path / "wrong.wtns").read_bytes()) == ("earlier", wtns)

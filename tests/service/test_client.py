@@ -95,6 +95,8 @@ def test_the_async_client_has_the_same_methods(mill):
                 assert public(twin) == public(plain) | {"download", "renew", "release"}
                 for part in (
                     lambda client: client.artifacts,
+                    lambda client: client.groth16,
+                    lambda client: client.pairing("bn254"),
                     lambda client: client.group("pallas"),
                     lambda client: client.field("babybear"),
                     lambda client: client.field("babybear").batch(),

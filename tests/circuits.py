@@ -1,0 +1,62 @@
+"""The circuits that tests prove."""
+
+import struct
+from importlib.resources import files
+from pathlib import Path
+
+from tests.reference.fields import MODULI
+
+DEMO = Path(str(files("proofmill_server") / "demo"))
+
+FOLDERS = [
+    "bls12_381_kyc",
+    "bls12_381_multiplier2",
+    "bls12_381_poseidon",
+    "bn254_ark_tiny",
+    "bn254_multiplier2",
+    "bn254_nopublic_local",
+    "bn254_poseidon",
+    "bn254_poseidon2_16",
+    "bn254_rapidsnark",
+    "bn254_semaphore32",
+    "bn254_sum_arrays",
+]
+
+
+def container(magic, version, sections):
+    body = b"".join(struct.pack("<IQ", number, len(payload)) + payload for number, payload in sections.items())
+    return magic + struct.pack("<II", version, len(sections)) + body
+
+
+def sections_of(content):
+    sections, position = {}, 12
+    while position < len(content):
+        number, length = struct.unpack_from("<IQ", content, position)
+        sections[number], position = content[position + 12 : position + 12 + length], position + 12 + length
+    return sections
+
+
+def values_of(wtns):
+    packed = sections_of(wtns)[2]
+    return [int.from_bytes(packed[i : i + 32], "little") for i in range(0, len(packed), 32)]
+
+
+def uneven_circuit(curve, rng, public=40, inputs=700):
+    """The .r1cs and a witness of a circuit with rows of up to several hundred terms, and some of none."""
+    r = MODULI[f"{curve}.fr"]
+    witness = [1, *(rng.choice([0, 1, 254, 255, 256, rng.randrange(r)]) for _ in range(public + inputs))]
+    constraints = b""
+    lengths = [0, 1, 2, 15, 16, 17, 256, 257, 600]
+    for length in lengths:
+        a, b = (
+            {s: rng.randrange(r) for s in rng.sample(range(len(witness)), n)} for n in (length, rng.choice(lengths))
+        )
+        c = {len(witness): 1}
+        witness.append(sum(witness[s] * k for s, k in a.items()) * sum(witness[s] * k for s, k in b.items()) % r)
+        for row in (a, b, c):
+            constraints += struct.pack("<I", len(row))
+            constraints += b"".join(struct.pack("<I", s) + k.to_bytes(32, "little") for s, k in row.items())
+    prime = struct.pack("<I", 32) + r.to_bytes(32, "little")
+    header = prime + struct.pack("<IIIIQI", len(witness), 0, public, inputs, len(witness), len(lengths))
+    wtns = {1: prime + struct.pack("<I", len(witness)), 2: b"".join(w.to_bytes(32, "little") for w in witness)}
+    return container(b"r1cs", 1, {2: constraints, 1: header}), container(b"wtns", 2, wtns)
