@@ -1,6 +1,8 @@
 """sppark, as benchmarks/sppark/Makefile builds it."""
 
 import ctypes
+import statistics
+import time
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +31,30 @@ def sppark_msm_ms(msm: KnownMsm, points: proofmill.Points, runs: int) -> float:
         return median_ms(lambda: int(library.peer_multiply(peer)), is_right, runs)
     finally:
         library.peer_close(peer)
+
+
+def sppark_ntt(values: np.ndarray, runs: int) -> tuple[float, np.ndarray]:
+    """The milliseconds that a BN254 transform takes on the device, and its result."""
+    library, bits, result = (
+        ctypes.CDLL(str(BUILD / "ntt-bn254.fr.so")),
+        len(values).bit_length() - 1,
+        np.empty_like(values),
+    )
+    library.peer_open.restype = ctypes.c_void_p
+    source, work = (ctypes.c_void_p(library.peer_open(bits)) for _ in range(2))
+    times = []
+    try:
+        library.peer_copy(source, _pointer(values), bits)
+        for _ in range(1 + runs):
+            library.peer_copy(work, source, bits)
+            started = time.perf_counter()
+            library.peer_transform(work, bits)
+            times.append(1e3 * (time.perf_counter() - started))
+        library.peer_copy(_pointer(result), work, bits)
+    finally:
+        library.peer_close(source)
+        library.peer_close(work)
+    return statistics.median(times[1:]), result
 
 
 def _pointer(array: np.ndarray) -> ctypes.c_void_p:

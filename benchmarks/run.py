@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import proofmill
-from benchmarks import latency, msm
+from benchmarks import groth16, latency, msm, ntt, pairing
 from benchmarks.timing import Row
+from proofmill_kernels.devices import discover
 
 RESULTS = Path(__file__).parent / "results.json"
 
@@ -18,6 +18,11 @@ SECTIONS: dict[str, tuple[str, Callable[[], Iterator[Row]]]] = {
     "msm-cpu": ("cpu", msm.beside_arkworks),
     "one-element": ("cuda", latency.one_element),
     "first-msm": ("cuda", latency.first_msm),
+    "ntt": ("cuda", ntt.beside_sppark),
+    "pairing": ("cuda", pairing.two_pair_checks),
+    "groth16": ("cuda", groth16.large_circuits),
+    "semaphore": ("cuda", groth16.semaphore_throughput),
+    "semaphore-cpu": ("cpu", groth16.beside_snarkjs),
 }
 
 
@@ -31,8 +36,7 @@ def main() -> None:
     results = json.loads(arguments.output.read_text()) if arguments.output.exists() else {}
     for name in arguments.sections or SECTIONS:
         backend, measure = SECTIONS[name]
-        with proofmill.local(backend) as mill:
-            results[name] = {"device": mill.devices()[0].name, "rows": []}
+        results[name] = {"device": discover(backend)[0].name, "rows": []}
         for row in measure():
             results[name]["rows"].append({k: round(v, 3) if isinstance(v, float) else v for k, v in row.items()})
             print(name, *results[name]["rows"][-1].values(), file=sys.stderr)

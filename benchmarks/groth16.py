@@ -1,0 +1,94 @@
+"""Whole proofs."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import proofmill
+from benchmarks import circuits
+from benchmarks.timing import RUNS, Row, median_ms
+from proofmill.formats.container import open_file
+from proofmill.formats.wtns import read_witness
+
+_VECTORS = Path(os.environ.get("TEST_VECTORS", Path(__file__).parent.parent.parent / "shared" / "vectors"))
+_SEMAPHORE = _VECTORS / "groth16" / "bn254_semaphore32"
+
+
+def large_circuits() -> Iterator[Row]:
+    for name, write, log_size, limits in [
+        ("Squaring chain", circuits.squaring_chain, 20, ["80GB"]),
+        ("SHA-256", circuits.tiled_sha256, 22, ["80GB", "16GB"]),
+    ]:
+        with tempfile.TemporaryDirectory() as directory:
+            folder = Path(directory)
+            row: Row = {"circuit": name, "constraints": write(folder, log_size)}
+            with proofmill.local("cuda", store=folder / "store", table_share=0) as mill:
+                row["setup_seconds"] = _seconds(mill.groth16.setup, folder / "circuit.r1cs", folder / "circuit.zkey")
+                row["upload_seconds"] = _seconds(mill.groth16.upload, folder / "circuit.zkey", name="key")
+            for limit in limits:
+                with proofmill.local("cuda", store=folder / "store", listen="127.0.0.1:0", memory_limit=limit) as mill:
+                    yield {**row, "memory_limit": limit, **_prove(mill, folder / "circuit.wtns")}
+
+
+def _prove(mill: proofmill.Client, wtns: Path) -> Row:
+    key = mill.groth16.key("key")
+    load, tables = _seconds(mill.groth16.verifying_key, key), _seconds(mill.artifacts.load, key)
+    shared, in_worker = mill.shared_array((key.signals, 32), "u1"), []
+    shared.data.cast("B")[:] = read_witness(*open_file(wtns, ""))[1]
+
+    def is_valid(proof: proofmill.Proof) -> bool:
+        in_worker.append(1e3 * proof.execution.compute_seconds if proof.execution else 0)
+        return mill.groth16.verify(key, proof)
+
+    stored = mill.artifacts.get(key)
+    return {
+        "shared_memory": median_ms(lambda: mill.groth16.prove(key, shared), is_valid, RUNS),
+        "worker": statistics.median(in_worker[1:]),
+        "socket": median_ms(lambda: mill.groth16.prove(key, wtns), is_valid, RUNS),
+        "load_seconds": load,
+        "table_seconds": tables,
+        "file_bytes": stored.size_bytes,
+        "device_bytes": stored.device_bytes,
+        "table_bytes": stored.table_bytes,
+    }
+
+
+def semaphore_throughput() -> Iterator[Row]:
+    witness = (_SEMAPHORE / "witness.wtns").read_bytes()
+    with proofmill.local("cuda", listen="127.0.0.1:0") as mill:
+        key = mill.groth16.upload(_SEMAPHORE / "circuit.zkey")
+        mill.artifacts.load(key)
+        for callers, batch, calls in (1, 1, 50), (8, 1, 200), (1, 256, 2), (4, 64, 32):
+            mill.groth16.prove_batch(key, [witness] * batch)
+            with ThreadPoolExecutor(callers) as threads:
+                started = time.perf_counter()
+                batches = list(threads.map(mill.groth16.prove_batch, [key] * calls, [[witness] * batch] * calls))
+                elapsed = time.perf_counter() - started
+            if not all(
+                mill.groth16.verify_batch(_SEMAPHORE / "verification_key.json", [p for b in batches for p in b])
+            ):
+                raise AssertionError("a timed run gave a wrong result")
+            yield {"callers": callers, "batch": batch, "proofs_a_second": batch * calls / elapsed}
+
+
+def beside_snarkjs() -> Iterator[Row]:
+    files = [_SEMAPHORE / name for name in ("circuit.zkey", "witness.wtns", "verification_key.json")]
+    with proofmill.local("cpu", listen="127.0.0.1:0") as mill:
+        key = mill.groth16.upload(files[0])
+        mill.artifacts.load(key)
+        ours = median_ms(
+            lambda: mill.groth16.prove(key, files[1]), lambda proof: mill.groth16.verify(files[2], proof), RUNS
+        )
+    theirs = subprocess.run(["node", circuits.CIRCOM / "prove.js", *files], capture_output=True, check=True).stdout
+    yield {"cores": len(os.sched_getaffinity(0)), "proofmill": ours, "snarkjs": float(theirs)}
+
+
+def _seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started

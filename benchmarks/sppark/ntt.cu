@@ -1,0 +1,31 @@
+// sppark's forward NTT, natural order in and out, on data that stays on the device. Elements are in Montgomery form.
+
+#include <ff/alt_bn128.hpp>
+
+#include <ntt/ntt.cuh>
+
+#if !defined(__CUDA_ARCH__)
+
+extern "C" {
+
+fr_t *peer_open(uint32_t bits) {
+    fr_t *values;
+    CUDA_OK(cudaMalloc(&values, sizeof(fr_t) << bits));
+    return values;
+}
+
+void peer_copy(void *target, const void *source, uint32_t bits) {
+    CUDA_OK(cudaMemcpy(target, source, sizeof(fr_t) << bits, cudaMemcpyDefault));
+    CUDA_OK(cudaDeviceSynchronize());
+}
+
+void peer_transform(fr_t *values, uint32_t bits) {
+    stream_t &stream = select_gpu(-1);
+    NTT::Base_dev_ptr(stream, values, bits, NTT::InputOutputOrder::NN, NTT::Direction::forward, NTT::Type::standard);
+    stream.sync();
+}
+
+void peer_close(fr_t *values) { cudaFree(values); }
+}
+
+#endif
