@@ -6,6 +6,8 @@ import numpy as np
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.codegen.constants import Layout
+from proofmill_kernels.devices import HostArray
+from proofmill_kernels.ops.encodings import Encoding, layout_of
 from proofmill_kernels.ops.multiples import MIXED_ADDITION
 from proofmill_kernels.ops.vectors import product_cost
 from proofmill_kernels.params import Group
@@ -19,9 +21,10 @@ Row = tuple[bytes, Sequence[int]]
 
 
 class Combinations:
-    """For each row, all of one length, the sum of its multiples, little-endian. An MSM would cost more to start."""
+    """For each row, all of one length, the sum of its multiples. An MSM would cost more to start."""
 
-    def __init__(self, group: Group, rows: Sequence[Row]) -> None:
+    def __init__(self, group: Group, rows: Sequence[Row], encoding: Encoding = Encoding.LE) -> None:
+        self._layout = layout_of(group, encoding)
         self._group = group
         self._rows = rows
 
@@ -41,12 +44,24 @@ class Combinations:
         while True:
             pieces = -(-points.shape[1] // _MOST_TERMS)
             terms = -(-points.shape[1] // pieces)
-            padding = (0, 0), (0, pieces * terms - points.shape[1]), (0, 0)
-            sums, layout = np.empty((count, pieces, size), np.uint8), Layout.MONTGOMERY if pieces > 1 else 0
-            arguments = np.pad(points, padding), np.pad(scalars, padding), terms, sums, count * pieces, layout
+            sums, layout = np.empty((count, pieces, size), np.uint8), Layout.MONTGOMERY if pieces > 1 else self._layout
+            arguments = (
+                _padded(points, pieces * terms),
+                _padded(scalars, pieces * terms),
+                terms,
+                sums,
+                count * pieces,
+                layout,
+            )
             task.run_on_host(Unit("point_combination.c", self._group), "points_combine", count * pieces, *arguments)
             if pieces == 1:
                 return [row.tobytes() for row in sums]
             task.check()
             points, scalars = sums, np.zeros((count, pieces, 32), np.uint8)
             scalars[:, :, 0] = 1
+
+
+def _padded(rows: HostArray, length: int) -> HostArray:
+    padded = np.zeros((len(rows), length, rows.shape[2]), np.uint8)
+    padded[:, : rows.shape[1]] = rows
+    return padded

@@ -18,7 +18,7 @@ from proofmill_kernels.runtime import Engine, Job, Task
 from proofmill_kernels.runtime.cache import Tier
 
 # A tile of this size leaves a multiprocessor room for several.
-_TILE_BYTES = 64 << 10
+_TILE_BYTES = 32 << 10
 # Neighbours that a tile takes together, so that it reads whole lines.
 _LINE_BYTES = 128
 _SMALLEST_TILE_BITS = 9

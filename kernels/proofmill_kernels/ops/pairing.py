@@ -25,6 +25,8 @@ MAX_DESCRIBED_ERRORS = 1000
 # In products of Fq2.
 _LOOP_COST = 3200
 _FINAL_COST = 2600
+# What one thread multiplies together before the final power.
+_FEW_VALUES = 4
 
 
 @dataclass(frozen=True)
@@ -82,34 +84,41 @@ class Pairings:
         for start, count in task.steps(g1.count, _LOOP_COST * product):
             pairs = g1.part(ps, start, count), g2.part(qs, start, count)
             task.launch(kernels["pairing_loops"], count, *pairs, values.view(start * size), count)
-        self._fold(task, values, positions)
+        distance = self._fold(task, values, positions)
         task.stream.upload(starts, self._starts.view(np.uint8))
         for start, count in task.steps(items, _FINAL_COST * product):
             target = None if self._layout is None else products.view(start * size)
             outputs = is_one.view(start), target, self._layout or 0
-            task.launch(kernels["pairing_finish"], count, values, starts.view(4 * start), count, *outputs)
+            task.launch(kernels["pairing_finish"], count, values, starts.view(4 * start), distance, count, *outputs)
 
         task.require_valid_input()
         encoded = [row.tobytes() for row in task.read(products).reshape(-1, size)]
         return PairingResults(task.read(is_one) != 0, *self._refusals(task), encoded)
 
-    def _fold(self, task: Task, values: Buffer, positions: Buffer) -> None:
-        fold, sizes = task.kernels(Unit("pairing.c", self._curve.g2))["pairing_fold"], self._sizes
-        left = np.arange(self._points[0].count, dtype=np.uint32)
-        place, stop = left - np.repeat(self._starts[:-1], sizes), np.repeat(self._starts[1:], sizes)
-        distance = 1
-        while (joins := (place % (2 * distance) == 0) & (left + distance < stop)).any():
+    def _fold(self, task: Task, values: Buffer, positions: Buffer) -> int:
+        """Until no item has more than a few values, and returns how far apart those lie."""
+        distance, longest = 1, self._sizes.max(initial=0)
+        if longest <= _FEW_VALUES:
+            return distance
+        fold, left = (
+            task.kernels(Unit("pairing.c", self._curve.g2))["pairing_fold"],
+            np.arange(self._points[0].count, dtype=np.uint32),
+        )
+        place, stop = left - np.repeat(self._starts[:-1], self._sizes), np.repeat(self._starts[1:], self._sizes)
+        while longest > _FEW_VALUES * distance:
+            joins = (place % (2 * distance) == 0) & (left + distance < stop)
             left, place, stop = left[joins], place[joins], stop[joins]
             task.stream.upload(positions, left.view(np.uint8))
             task.launch(fold, len(left), values, positions, len(left), distance)
             task.stream.synchronize()
             distance *= 2
+        return distance
 
     def _refusals(self, task: Task) -> tuple[NDArray[np.bool_], dict[int, InvalidInput]]:
         refused, errors = np.zeros(len(self._sizes), np.bool_), {}
         for points in reversed(self._uploads):
-            flaws = points.read_flaws(task)
-            bad = np.flatnonzero(flaws)
+            if not len(bad := np.flatnonzero(flaws := points.read_flaws(task))):
+                continue
             items, firsts = np.unique(np.searchsorted(self._starts, bad, side="right") - 1, return_index=True)
             refused[items] = True
             for item, index in zip(items[:MAX_DESCRIBED_ERRORS].tolist(), bad[firsts].tolist(), strict=False):

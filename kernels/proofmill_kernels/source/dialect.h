@@ -24,6 +24,7 @@ typedef long long i64;
 #define GLOBAL
 #define SHARED
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_4 _Pragma("unroll 4")
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define thread_index() threadIdx.x
@@ -50,6 +51,7 @@ typedef long i64;
 #define GLOBAL __global
 #define SHARED __local
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_4 _Pragma("unroll 4")
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define thread_index() ((u32)get_local_id(0))
@@ -80,6 +82,7 @@ typedef int64_t i64;
 #define GLOBAL
 #define SHARED
 #define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL_BY_4
 #define NO_UNROLL
 
 static _Thread_local u32 host_block_index, host_block_count;

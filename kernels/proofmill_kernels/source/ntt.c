@@ -8,7 +8,7 @@
 #include "field.h"
 
 // Stages that a thread does in registers, between two visits to shared memory.
-#define RADIX_BITS (WORDS > 2 ? 2 : 4)
+#define RADIX_BITS (WORDS > 2 ? 2 : 3)
 
 // Which indices a block has. Its slots number them by `low_bits` bits at the bottom of the index and, above those in
 // the slot, `high_bits` bits from bit `high_start` on. The block's number supplies all the other bits.
@@ -26,55 +26,64 @@ INLINE u32 spread(u32 slot) { return slot + slot / (WORDS > 2 ? 4 : 32 / WORDS);
 typedef struct {
     GLOBAL const fe *table;
     u32 mask, prefix; // what a twiddle's number is made of: (index & mask | prefix) >> (stage + 1)
-    u32 flags;
 } network;
 
 // The inverse of twiddle k is minus the twiddle at k's mirror image among the numbers of its length.
 INLINE u32 mirror(u32 k) { return k ^ ((0x80000000u >> leading_zeros(k)) - 1); }
 
-INLINE void butterfly(fe *a, fe *b, network net, u32 k, bool upward) {
-    bool inverts = k && net.flags & NTT_INVERSE;
-    if (upward) {
-        fe difference = fe_sub(inverts ? *b : *a, inverts ? *a : *b);
+// Twiddle 0 is 1, so the first stages down skip most of their products.
+INLINE void butterfly(fe *a, fe *b, fe twiddle, bool is_trivial, const u32 direction) {
+    bool negates = direction & NTT_INVERSE && !is_trivial;
+    if (direction & NTT_UPWARD) {
+        fe difference = negates ? fe_sub(*b, *a) : fe_sub(*a, *b);
         *a = fe_add(*a, *b);
-        *b = k ? fe_mul(difference, net.table[inverts ? mirror(k) : k]) : difference;
+        *b = is_trivial ? difference : fe_mul(difference, twiddle);
     } else {
-        fe product = k ? fe_mul(*b, net.table[inverts ? mirror(k) : k]) : *b;
-        fe sum = fe_add(*a, product), difference = fe_sub(*a, product);
-        *a = inverts ? difference : sum;
-        *b = inverts ? sum : difference;
+        if (!is_trivial) *b = fe_mul(*b, twiddle);
+        fe sum = fe_add(*a, *b), difference = fe_sub(*a, *b);
+        *a = negates ? difference : sum;
+        *b = negates ? sum : difference;
     }
 }
 
 // The stages of `bits` slot bits from `slot_bit` on, which stand for the index bits from `stage` on.
 INLINE void run_round(SHARED fe *tile, u32 slots, tile_shape shape, network net, u32 slot_bit, u32 stage,
-                      const int bits, const bool upward) {
+                      const int bits, const u32 direction) {
     FOR_BLOCK (group, slots >> bits) {
         u32 first = (group >> slot_bit << (slot_bit + bits)) | (group & ((1u << slot_bit) - 1));
         u32 above = ((index_of(shape, first) & net.mask) | net.prefix) >> stage;
-        fe values[1 << RADIX_BITS];
-        UNROLL for (int i = 0; i < 1 << bits; i++)
+        // Loaded first, so that they are on their way during the arithmetic. They form a binary tree.
+        fe values[1 << RADIX_BITS], twiddles[1 << RADIX_BITS];
+        UNROLL for (int node = 1; node < (1 << bits); node++) {
+            const int level = node >= 4 ? 2 : node / 2;
+            u32 k = (above >> (bits - level)) + node - (1 << level);
+            twiddles[node] = net.table[direction & NTT_INVERSE && k ? mirror(k) : k];
+        }
+        UNROLL for (int i = 0; i < (1 << bits); i++)
             values[i] = tile[spread(first + (i << slot_bit))];
         UNROLL for (int step = 0; step < bits; step++) {
-            const int bit = upward ? step : bits - 1 - step;
-            UNROLL for (int i = 0; i < 1 << bits; i++)
-                if (!(i >> bit & 1))
-                    butterfly(values + i, values + i + (1 << bit), net, (above + i) >> (bit + 1), upward);
+            const int bit = direction & NTT_UPWARD ? step : bits - 1 - step;
+            UNROLL for (int i = 0; i < (1 << bits); i++) {
+                if (i >> bit & 1) continue;
+                fe twiddle = twiddles[((1 << bits) + i) >> (bit + 1)];
+                butterfly(values + i, values + i + (1 << bit), twiddle, (above + i) >> (bit + 1) == 0, direction);
+            }
         }
-        UNROLL for (int i = 0; i < 1 << bits; i++)
+        UNROLL for (int i = 0; i < (1 << bits); i++)
             tile[spread(first + (i << slot_bit))] = values[i];
     }
     block_barrier();
 }
 
 INLINE void run_stages(SHARED fe *tile, u32 slots, tile_shape shape, network net, u32 slot_bit, u32 stage, u32 stages,
-                       const bool upward) {
+                       const u32 direction) {
     NO_UNROLL for (u32 done = 0; done < stages;) {
-        u32 bits = stages - done >= RADIX_BITS ? RADIX_BITS : 1, skip = upward ? done : stages - done - bits;
+        u32 bits = stages - done >= RADIX_BITS ? RADIX_BITS : 1,
+            skip = direction & NTT_UPWARD ? done : stages - done - bits;
         if (bits == RADIX_BITS)
-            run_round(tile, slots, shape, net, slot_bit + skip, stage + skip, RADIX_BITS, upward);
+            run_round(tile, slots, shape, net, slot_bit + skip, stage + skip, RADIX_BITS, direction);
         else
-            run_round(tile, slots, shape, net, slot_bit + skip, stage + skip, 1, upward);
+            run_round(tile, slots, shape, net, slot_bit + skip, stage + skip, 1, direction);
         done += bits;
     }
 }
@@ -88,7 +97,7 @@ INLINE fe scaled(fe value, GLOBAL const fe *factors, u32 split, u32 exponent) {
 // Runs `stages` stages from `stage` on, over `count` elements that make columns of 2^size_bits each. The source's
 // columns have 2^source_bits elements, and count as padded with zeros. Shared memory: spread(the tile's slots)
 // elements.
-KERNEL(256) RESIDENT(2) void ntt_pass(GLOBAL const fe *source, GLOBAL fe *target, u32 count, u32 size_bits,
+KERNEL(128) RESIDENT(4) void ntt_pass(GLOBAL const fe *source, GLOBAL fe *target, u32 count, u32 size_bits,
                                       u32 source_bits, u32 low_bits, u32 high_start, u32 high_bits, u32 stage,
                                       u32 stages, u32 flags, GLOBAL const fe *twiddles, GLOBAL const fe *factors,
                                       u32 split, SHARED fe *tile) {
@@ -96,25 +105,31 @@ KERNEL(256) RESIDENT(2) void ntt_pass(GLOBAL const fe *source, GLOBAL fe *target
     u32 base = (block_index() & ((1u << between) - 1)) << low_bits | block_index() >> between
                                                                                           << (high_start + high_bits);
     tile_shape shape = {base, low_bits, high_start};
-    network net = {twiddles, mask, flags & NTT_ODD_COSET ? mask + 1 : 0, flags};
+    network net = {twiddles, mask, flags & NTT_ODD_COSET ? mask + 1 : 0};
 
-    FOR_BLOCK (slot, slots) {
+    UNROLL_BY_4 FOR_BLOCK (slot, slots) {
         u32 index = index_of(shape, slot), row = index & mask;
-        fe value = fe_zero();
-        if (index < count && row >> source_bits == 0) {
-            value = source[(index >> size_bits << source_bits) + row];
-            if (flags & NTT_SCALE_INPUT)
-                value = scaled(value, factors, split, flags & NTT_UPWARD ? reversed(row, size_bits) : row);
+        bool is_given = index < count && row >> source_bits == 0;
+        tile[spread(slot)] = is_given ? source[(index >> size_bits << source_bits) + row] : fe_zero();
+    }
+    if (flags & NTT_SCALE_INPUT) {
+        FOR_BLOCK (slot, slots) {
+            u32 row = index_of(shape, slot) & mask, exponent = flags & NTT_UPWARD ? reversed(row, size_bits) : row;
+            tile[spread(slot)] = scaled(tile[spread(slot)], factors, split, exponent);
         }
-        tile[spread(slot)] = value;
     }
     block_barrier();
 
+    // A copy of the stages for each direction, so that no butterfly has to choose.
     u32 slot_bit = stage < low_bits ? stage : low_bits + stage - high_start;
-    if (flags & NTT_UPWARD)
-        run_stages(tile, slots, shape, net, slot_bit, stage, stages, true);
+    if (flags & NTT_UPWARD && flags & NTT_INVERSE)
+        run_stages(tile, slots, shape, net, slot_bit, stage, stages, NTT_UPWARD | NTT_INVERSE);
+    else if (flags & NTT_UPWARD)
+        run_stages(tile, slots, shape, net, slot_bit, stage, stages, NTT_UPWARD);
+    else if (flags & NTT_INVERSE)
+        run_stages(tile, slots, shape, net, slot_bit, stage, stages, NTT_INVERSE);
     else
-        run_stages(tile, slots, shape, net, slot_bit, stage, stages, false);
+        run_stages(tile, slots, shape, net, slot_bit, stage, stages, 0);
 
     FOR_BLOCK (i, slots) {
         // In this order, neighbouring threads write neighbouring elements.

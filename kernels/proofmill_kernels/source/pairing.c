@@ -185,17 +185,18 @@ KERNEL(64) void pairing_fold(GLOBAL fq12 *values, GLOBAL const u32 *positions, u
     }
 }
 
-// Item i has the values from starts[i] up to starts[i + 1]. `products`, if given, gets 12 elements for each, in
-// `layout`.
-KERNEL(64) void pairing_finish(GLOBAL const fq12 *values, GLOBAL const u32 *starts, u32 count, GLOBAL u8 *is_one,
-                               GLOBAL fe *products, u32 layout) {
+// Item i has every `distance`th value from starts[i] up to starts[i + 1]. `products`, if given, gets 12 elements for
+// each, in `layout`.
+KERNEL(64) void pairing_finish(GLOBAL const fq12 *values, GLOBAL const u32 *starts, u32 distance, u32 count,
+                               GLOBAL u8 *is_one, GLOBAL fe *products, u32 layout) {
     FOR_GRID (i, count) {
         fq12 f;
         fq12_set_one(&f);
-        if (starts[i] < starts[i + 1]) {
-            f = values[starts[i]];
-            final_power(&f);
+        NO_UNROLL for (u32 j = starts[i]; j < starts[i + 1]; j += distance) {
+            fq12 value = values[j];
+            fq12_mul(&f, &f, &value);
         }
+        final_power(&f);
         is_one[i] = fq12_is_one(&f);
         if (!products) continue;
         NO_UNROLL for (int j = 0; j < 12; j++)

@@ -10,7 +10,7 @@ KERNEL(32) void points_combine(GLOBAL const affine *points, GLOBAL const u32 *sc
     FOR_GRID (i, count) {
         point sum = point_infinity();
         NO_UNROLL for (u32 bit = 32 * SCALAR_WORDS; bit-- > 0;) {
-            sum = point_double(sum);
+            if (!point_is_infinity(sum)) sum = point_double(sum);
             NO_UNROLL for (u32 j = i * terms; j < (i + 1) * terms; j++)
                 if (scalars[j * SCALAR_WORDS + bit / 32] >> bit % 32 & 1) sum = point_add_affine(sum, points[j]);
         }

@@ -3,10 +3,13 @@
 import secrets
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from typing import NamedTuple
 
+from proofmill_kernels.codegen.constants import Check
 from proofmill_kernels.errors import InvalidInput, Miscomputed
 from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.groth16.blinding import Sums, blind
+from proofmill_kernels.ops.groth16.blinding import Blinded, Sums
 from proofmill_kernels.ops.groth16.key import ProvingKey
 from proofmill_kernels.ops.groth16.quotient import Quotient
 from proofmill_kernels.ops.groth16.verifier import EQUATION_FAILS, Proof, VerifyingKey
@@ -21,7 +24,16 @@ from proofmill_kernels.runtime import Engine, Job
 _SIGNALS_A_THREAD = 8
 _MOST_TOGETHER = 256
 
-_Checked = list[tuple[Proof, str | None]]
+
+class _Attempt(NamedTuple):
+    """What the device made of one witness."""
+
+    sums: Sums
+    quotient_sum: bytes
+    public: bytes
+
+
+_Checked = tuple[Proof, str | None]
 
 
 class Prover:
@@ -40,35 +52,51 @@ class Prover:
         self._key = key
         self._tables = tables
         self._draw = draw
+        room = min(_SIGNALS_A_THREAD * engine.traits.threads, engine.scratch_bytes // 512)
+        self.together = min(_MOST_TOGETHER, max(1, room // max(key.header.signals, key.header.domain_size)))
+        """How many witnesses share launches."""
+
+    @cached_property
+    def _verifier(self) -> VerifyingKey:
+        return VerifyingKey.of(self._key.header)
 
     def prove(self, witnesses: Sequence[Witness], job: Job) -> list[Proof | InvalidInput]:
-        header = self._key.header
-        room = min(_SIGNALS_A_THREAD * self._engine.traits.threads, self._engine.scratch_bytes // 512)
-        together = min(_MOST_TOGETHER, max(1, room // max(header.signals, header.domain_size)))
-        outcomes: list[Sums | InvalidInput] = []
-        checks: list[Future[_Checked]] = []
-        with ThreadPoolExecutor(1, thread_name_prefix="verify") as verifier:
-            for first in range(0, len(witnesses), together):
-                outcomes += self._sums(witnesses[first : first + together], job)
-                if sound := [sums for sums in outcomes[first:] if isinstance(sums, Sums)]:
-                    checks.append(verifier.submit(self._blind_and_verify, sound, job))
+        attempts: list[_Attempt | InvalidInput] = []
+        prepared: list[Future[tuple[Blinded, list[bytes]]]] = []
+        checks: list[Future[list[_Checked]]] = []
+        with ThreadPoolExecutor(1, thread_name_prefix="verify") as helper:
+
+            def prepare(sums: Sequence[Sums], public: Sequence[bytes]) -> None:
+                prepared.append(helper.submit(self._prepare, sums, public, job))
+
+            for first in range(0, len(witnesses), self.together):
+                attempts += self._attempt(witnesses[first : first + self.together], job, prepare)
+                sound = [attempt for attempt in attempts[first:] if isinstance(attempt, _Attempt)]
+                checks.append(helper.submit(self._finish, prepared[-1], sound, job))
         checked = (entry for check in checks for entry in check.result())
 
         results: list[Proof | InvalidInput] = []
-        for witness, sums in zip(witnesses, outcomes, strict=True):
-            if isinstance(sums, Sums):
+        for witness, attempt in zip(witnesses, attempts, strict=True):
+            if isinstance(attempt, _Attempt):
                 proof, objection = next(checked)
-                results.append(proof if objection is None else self._diagnose(witness, sums, objection, job))
+                results.append(proof if objection is None else self._diagnose(witness, attempt, objection, job))
             else:
-                results.append(sums)
+                results.append(attempt)
         return results
 
-    def _sums(self, witnesses: Sequence[Witness], job: Job, *, afresh: bool = False) -> list[Sums | InvalidInput]:
+    def _attempt(
+        self,
+        witnesses: Sequence[Witness],
+        job: Job,
+        on_sums: Callable[[Sequence[Sums], Sequence[bytes]], None],
+        *,
+        afresh: bool = False,
+    ) -> list[_Attempt | InvalidInput]:
         engine, key = self._engine, self._key
         tables = [None] * len(key.bases) if afresh or self._tables is None else self._tables
         bases = list(map(Bases, map(Resident, key.bases), tables, key.is_sparse))
         loaded = engine.run(LoadWitnesses(key.header, witnesses), job)
-        sound = [i for i, public in enumerate(loaded.public) if isinstance(public, bytes)]
+        sound = {i: public for i, public in enumerate(loaded.public) if isinstance(public, bytes)}
 
         def multiply(sets: Sequence[Bases], scalars: Vector) -> list[list[bytes]]:
             length = scalars.count // len(witnesses)
@@ -79,21 +107,33 @@ class Prover:
             return [result for result in results if isinstance(result, list)]
 
         with loaded.vector.allocation:
-            by_signal = multiply(bases[:-1], loaded.vector)
+            sums = list(map(Sums._make, multiply(bases[:-1], loaded.vector)))
+            on_sums(sums, list(sound.values()))
             with twiddles(engine, key.domain, job, afresh=afresh) as table:
                 quotient = engine.run(Keep(Quotient(key, Resident(loaded.vector), table, engine.traits)), job)
         with quotient.allocation:
-            rows = iter([*a, *h] for a, h in zip(by_signal, multiply(bases[-1:], quotient), strict=True))
-        return [Sums._make([*next(rows), public]) if isinstance(public, bytes) else public for public in loaded.public]
+            attempts = map(_Attempt, sums, (h for (h,) in multiply(bases[-1:], quotient)), sound.values())
+            return [next(attempts) if isinstance(public, bytes) else public for public in loaded.public]
 
-    def _blind_and_verify(self, sums: Sequence[Sums], job: Job) -> _Checked:
-        proofs = blind(self._host, self._key.header, sums, self._draw, job)
-        return list(zip(proofs, VerifyingKey.of(self._key.header).objections(self._host, proofs, job), strict=True))
+    def _prepare(self, sums: Sequence[Sums], public: Sequence[bytes], job: Job) -> tuple[Blinded, list[bytes]]:
+        blinded = Blinded(self._host, self._key.header, sums, self._draw, job)
+        return blinded, self._verifier.input_points(self._host, public, job)
 
-    def _diagnose(self, witness: Witness, sums: Sums, objection: str, job: Job) -> InvalidInput:
+    def _finish(
+        self, prepared: Future[tuple[Blinded, list[bytes]]], attempts: Sequence[_Attempt], job: Job
+    ) -> list[_Checked]:
+        blinded, inputs = prepared.result()
+        proofs = blinded.proofs(
+            [attempt.quotient_sum for attempt in attempts], [attempt.public for attempt in attempts]
+        )
+        # Sums of the key's points lie in the subgroups, unless a fault has thrown them off the curve altogether.
+        objections = self._verifier.objections(self._host, proofs, inputs, job, Check.CURVE)
+        return list(zip(proofs, objections, strict=True))
+
+    def _diagnose(self, witness: Witness, attempt: _Attempt, objection: str, job: Job) -> InvalidInput:
         """A key has no matrix C, so only the proof can tell that a witness is wrong. But a wrong witness gives points
         of the right groups, and the same ones again without tables, by other windows; a faulty device hardly does."""
-        if objection != EQUATION_FAILS or self._sums([witness], job, afresh=True) != [sums]:
+        if objection != EQUATION_FAILS or self._attempt([witness], job, lambda *_: None, afresh=True) != [attempt]:
             raise Miscomputed("the device computed a proof wrongly; try again, and check the device's health")
         return InvalidInput(
             "UNSATISFIED_WITNESS",

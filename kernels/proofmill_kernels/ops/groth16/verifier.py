@@ -64,22 +64,28 @@ class VerifyingKey:
             given = len(proof.public) / g1.scalar.nbytes
             raise InvalidInput("WRONG_LENGTH", f"there are {given:,g} public signals and the key needs {wanted:,}")
 
-    def objections(self, engine: Engine, proofs: Sequence[Proof], job: Job) -> list[str | None]:
+    def input_points(self, host: Engine, public: Sequence[bytes], job: Job) -> list[bytes]:
+        """What each proof's public signals come to."""
+        g1 = self.curve.g1
+        ic = _times(g1.base, self.ic, g1.base.radix)
+        return host.run(Combinations(g1, [(ic, [1, *_numbers(g1.scalar, signals)]) for signals in public]), job)
+
+    def objections(
+        self, engine: Engine, proofs: Sequence[Proof], inputs: Sequence[bytes], job: Job, check: Check = Check.SUBGROUP
+    ) -> list[str | None]:
         """Why each proof is invalid, or None. The proofs have the right shape."""
         g1, g2, field = self.curve.g1, self.curve.g2, self.curve.g1.scalar
-        ic, public = _times(g1.base, self.ic, g1.base.radix), [_numbers(field, proof.public) for proof in proofs]
-        inputs = engine.run(Combinations(g1, [(ic, [1, *signals]) for signals in public]), job)
 
         # e(A, B) e(alpha, -beta) e(inputs, -gamma) e(C, -delta) = 1
         half = g2.nbytes // 2
         negated = b"".join(p[:half] + _times(g2.base, p[half:], -1) for p in (self.beta, self.gamma, self.delta))
         left = b"".join(p.a + self.alpha + x + p.c for p, x in zip(proofs, inputs, strict=True))
         right = b"".join(proof.b + negated for proof in proofs)
-        pairs = _points(g1, left, "g1", Check.SUBGROUP), _points(g2, right, "g2", Check.SUBGROUP)
+        pairs = _points(g1, left, "g1", check), _points(g2, right, "g2", check)
         results = engine.run(Pairings(self.curve, *pairs, np.full(len(proofs), 4)), job)
 
         def objection(i: int) -> str | None:
-            if any(number >= field.modulus for number in public[i]):
+            if any(number >= field.modulus for number in _numbers(field, proofs[i].public)):
                 return "a public signal is not below the field's modulus"
             if results.refused[i]:
                 return "a point of the proof is not in its group"

@@ -15,11 +15,11 @@ _SHORTEST_SLICE = 8
 _MERGE_LEVELS = 8
 
 
-def scratch_sizes(group: Group, windows: Windows, results: int, traits: Traits) -> list[int]:
-    """The buffers that Buckets takes."""
-    point = 2 * group.nbytes
+def scratch_sizes(group: Group, windows: Windows, results: int, entries: int, traits: Traits) -> list[int]:
+    """The buffers that Buckets takes, to add up to `entries` at a time."""
+    point, slices = 2 * group.nbytes, min(traits.threads, -(-entries // _SHORTEST_SLICE))
     sums = results * windows.sets * windows.window_bits
-    return [results * windows.buckets * point, traits.threads * point, traits.threads * 4, sums * point]
+    return [results * windows.buckets * point, slices * point, slices * 4, sums * point]
 
 
 class Buckets:

@@ -72,7 +72,11 @@ class Round:
         self._pairs = Pairs(widest, self._longest * windows.count, self._keys, traits, engine.scratch_bytes // 4)
         self._in_pairs = [not b.is_sparse and self._pairs.most_levels > 0 and self._pairs.suits(b.group) for b in sets]
         self._grouping = Grouping(self._pairs.capacity + 1, self._keys, traits)
-        bucket_sizes = [size for group in groups for size in buckets.scratch_sizes(group, windows, len(items), traits)]
+        bucket_sizes = [
+            size
+            for group in groups
+            for size in buckets.scratch_sizes(group, windows, len(items), self._pairs.capacity, traits)
+        ]
         self.scratch_sizes = [staging, *self._grouping.scratch_sizes(), *self._pairs.scratch_sizes, *bucket_sizes]
 
         self.units = [Unit("scalars.c", groups[0].scalar), Unit("grouping.c")]
