@@ -19,6 +19,7 @@ from proofmill_server.formats.r1cs import read_circuit
 from proofmill_server.formats.zkey import KeyWriter
 from proofmill_server.worker.artifacts import InUse
 from proofmill_server.worker.call import Call
+from proofmill_server.worker.coalescing import Coalescer
 from proofmill_server.worker.failures import ITEM_FAILURES, public
 from proofmill_server.worker.operands import Operands
 from proofmill_server.worker.outputs import Outputs
@@ -35,6 +36,7 @@ _LARGEST_KEY_SHARE = 4 / 3
 class Groth16Servicer:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
+        self._coalescer: Coalescer[Witness, Proof | Exception] = Coalescer()
 
     def upload_key(self, messages: Iterator[bytes], call: Call) -> pb.UploadKeyResponse:
         with self._worker.totals.measure("artifact.create", call.job):
@@ -62,7 +64,14 @@ class Groth16Servicer:
             items = [_witness(operands, key.header, witness) for witness in request.witnesses]
             try:
                 prover = Prover(worker.engine, worker.host_engine, key, stored.tables)
-                proofs = iter(prover.prove([item for item in items if isinstance(item, Witness)], call.job))
+                sound = [item for item in items if isinstance(item, Witness)]
+                # Nobody should wait for the bytes of another's buffer.
+                if len(sound) < prover.together and not any(w.values.HasField("buffer") for w in request.witnesses):
+                    proofs = iter(
+                        self._coalescer.run((call.tenant, stored.id), sound, prover.together, prover.prove, call.job)
+                    )
+                else:
+                    proofs = iter(prover.prove(sound, call.job))
             except Miscomputed:
                 logger.error("%s computed a proof wrongly; its copy of %s is dropped", worker.info.label, stored.id)
                 worker.artifacts.evict(call, stored.id)
@@ -90,7 +99,9 @@ class Groth16Servicer:
                 except ITEM_FAILURES as error:
                     outcomes.append(pb.VerdictOutcome(error=status.to_item(public(error))))
             tally.errors = count - len(sound)
-            objections = key.objections(worker.engine_for_pairs(_PAIRS_A_PROOF * count), [*sound.values()], call.job)
+            inputs = key.input_points(worker.host_engine, [proof.public for proof in sound.values()], call.job)
+            engine = worker.engine_for_pairs(_PAIRS_A_PROOF * count)
+            objections = key.objections(engine, [*sound.values()], inputs, call.job)
         for position, objection in zip(sound, objections, strict=True):
             outcomes[position] = pb.VerdictOutcome(valid=objection is None, objection=objection)
         return pb.VerifyResponse(outcomes=outcomes, execution=worker.execution(call))
