@@ -63,7 +63,7 @@ def semaphore_throughput() -> Iterator[Row]:
     with proofmill.local("cuda", listen="127.0.0.1:0") as mill:
         key = mill.groth16.upload(_SEMAPHORE / "circuit.zkey")
         mill.artifacts.load(key)
-        for callers, batch, calls in (1, 1, 50), (8, 1, 200), (1, 256, 2), (4, 64, 32):
+        for callers, batch, calls in (1, 1, 30), (48, 1, 1000), (1, 256, 2), (4, 64, 24):
             mill.groth16.prove_batch(key, [witness] * batch)
             with ThreadPoolExecutor(callers) as threads:
                 started = time.perf_counter()

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _WIDE = 255
-# Values that one pass takes, so that its temporaries stay in a core's cache.
-_STEP = 1 << 15
+# Values that one pass takes: few enough to stay in cache, and enough that threads seldom meet at the GIL.
+_STEP = 1 << 17
 _MOST_THREADS = 8
 # With more than this share of wide values, sifting costs more than it saves.
 _MOST_WIDE = 0.6
@@ -16,16 +16,15 @@ _MOST_WIDE = 0.6
 
 def compact(packed: memoryview) -> tuple[memoryview, memoryview] | None:
     """The small values and the wide ones of 32-byte little-endian values, or None where that would not pay."""
-    values = np.frombuffer(packed, "<u8").reshape(-1, 4)
-    if not len(values) or np.mean(_small(values[:: len(values) // 1000 | 1]) == _WIDE) > _MOST_WIDE:
+    values = np.frombuffer(packed, "<u4").reshape(-1, 8)
+    if not len(values) or np.mean(_small(values[:: len(values) // 1000 | 1].copy()) == _WIDE) > _MOST_WIDE:
         return None
     small, starts = np.empty(len(values), np.uint8), range(0, len(values), _STEP)
 
-    def sift(start: int) -> NDArray[np.uint64]:
-        part = values[start : start + _STEP].copy()  # which aligns it
+    def sift(start: int) -> NDArray[np.uint32]:
+        part = values[start : start + _STEP]
         small[start : start + _STEP] = marks = _small(part)
-        wide: NDArray[np.uint64] = part[marks == _WIDE]
-        return wide
+        return part[np.flatnonzero(marks == _WIDE)]
 
     if len(starts) == 1:
         parts = [sift(0)]
@@ -35,6 +34,8 @@ def compact(packed: memoryview) -> tuple[memoryview, memoryview] | None:
     return small.data, np.concatenate(parts).reshape(-1).view(np.uint8).data
 
 
-def _small(values: NDArray[np.uint64]) -> NDArray[np.uint8]:
-    high = values[:, 1] | values[:, 2] | values[:, 3]
-    return np.where(high, _WIDE, np.minimum(values[:, 0], _WIDE)).astype(np.uint8)
+def _small(values: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    marks: NDArray[np.uint8] = np.minimum(values[:, 0], _WIDE).astype(np.uint8)
+    # A value's eight comparisons, read as one number, exceed 1 if any word above its lowest is set.
+    marks[(values != 0).view("<u8")[:, 0] > 1] = _WIDE
+    return marks
