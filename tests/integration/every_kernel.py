@@ -54,8 +54,8 @@ def exercise(mill):
         for name in ("bn254.fr", "babybear"):
             mill.field(name).extend(range(3 << 9), 3, coset=7, order=order, columns=3)
     g1, g2 = mill.group("bn254.g1"), mill.group("bn254.g2")
-    with g1.convert([g1.generator] * 3, keep=True) as resident:
-        assert mill.pairing("bn254").check_batch(resident, [g2.generator] * 3, [0, 3]) == [True, False]
+    with g1.convert([g1.generator] * 7, keep=True) as resident:
+        assert mill.pairing("bn254").check_batch(resident, [g2.generator] * 7, [0, 7]) == [True, False]
     with tempfile.NamedTemporaryFile() as zkey:
         mill.groth16.setup(DEMO / "factors.r1cs", zkey.name)
         mill.groth16.prove_batch(mill.groth16.upload(zkey.name), [DEMO / "factors.wtns"] * 2)

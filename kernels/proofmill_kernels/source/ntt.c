@@ -10,6 +10,9 @@
 // Stages that a thread does in registers, between two visits to shared memory.
 #define RADIX_BITS (WORDS > 2 ? 2 : 3)
 
+// Many small blocks, so that while one waits at a barrier or for its tile, others keep the multipliers busy.
+#define NTT_BLOCKS (WORDS <= 8 ? 5 : 3)
+
 // Which indices a block has. Its slots number them by `low_bits` bits at the bottom of the index and, above those in
 // the slot, `high_bits` bits from bit `high_start` on. The block's number supplies all the other bits.
 typedef struct {
@@ -97,10 +100,10 @@ INLINE fe scaled(fe value, GLOBAL const fe *factors, u32 split, u32 exponent) {
 // Runs `stages` stages from `stage` on, over `count` elements that make columns of 2^size_bits each. The source's
 // columns have 2^source_bits elements, and count as padded with zeros. Shared memory: spread(the tile's slots)
 // elements.
-KERNEL(128) RESIDENT(4) void ntt_pass(GLOBAL const fe *source, GLOBAL fe *target, u32 count, u32 size_bits,
-                                      u32 source_bits, u32 low_bits, u32 high_start, u32 high_bits, u32 stage,
-                                      u32 stages, u32 flags, GLOBAL const fe *twiddles, GLOBAL const fe *factors,
-                                      u32 split, SHARED fe *tile) {
+KERNEL(128) RESIDENT(NTT_BLOCKS) void ntt_pass(GLOBAL const fe *source, GLOBAL fe *target, u32 count, u32 size_bits,
+                                               u32 source_bits, u32 low_bits, u32 high_start, u32 high_bits, u32 stage,
+                                               u32 stages, u32 flags, GLOBAL const fe *twiddles,
+                                               GLOBAL const fe *factors, u32 split, SHARED fe *tile) {
     u32 slots = 1u << (low_bits + high_bits), between = high_start - low_bits, mask = (1u << size_bits) - 1;
     u32 base = (block_index() & ((1u << between) - 1)) << low_bits | block_index() >> between
                                                                                           << (high_start + high_bits);
