@@ -90,7 +90,7 @@ def test_serve_until_a_signal(tmp_path):
 def test_setup_prove_and_verify(mill, tmp_path):
     server = "--server", mill.address
     zkey, key, proof, public = (tmp_path / name for name in ("c.zkey", "key.json", "proof.json", "public.json"))
-    assert "not for production" in run("setup", DEMO / "factors.r1cs", zkey, key, *server).stderr
+    assert "not for production" in run("setup", DEMO / "factors.r1cs", zkey, "--verification-key", key, *server).stderr
     run("prove", zkey, DEMO / "factors.wtns", proof, public)
     assert json.loads(public.read_text()) == [str(2**64 + 1)]
     run("artifacts", "upload", zkey, "--name", "factors", *server)
@@ -112,6 +112,7 @@ def test_a_failed_proof_leaves_the_files_as_they_were(mill, tmp_path):
         ((DEMO / "factors.wtns", zkey, *outputs), "are the arguments in order"),
         ((zkey, DEMO / "factors.wtns", outputs[0], tmp_path / "missing/public.json"), "cannot write"),
         ((zkey, tmp_path / "wrong.wtns", tmp_path / "wrong.wtns", outputs[1]), "named twice"),
+        ((zkey, DEMO / "factors.wtns", tmp_path / "wrong.wtns", outputs[1]), "is a witness, and would be overwritten"),
     ]:
         assert complaint in run("prove", *arguments, "--server", mill.address, status=1).stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["proof.json", "wrong.wtns"]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import proofmill
-from proofmill.formats.container import open_file
+from proofmill.formats.container import kind_of, open_file
 from proofmill.formats.files import replacing
 from proofmill.formats.wtns import read_witness
 from proofmill_server.cli import options
@@ -28,7 +28,7 @@ def prove(
     if len(files) != (3 if key else 4):
         raise typer.BadParameter(f"expected {_PROVE_FILES}, with either CIRCUIT.zkey or --key")
     *zkey, witness_path, proof_path, public_path = files
-    _require_distinct(files[:-2], files[-2:])
+    _require_harmless(files[:-2], [(proof_path, "JSON"), (public_path, "JSON")])
     witness, label = open_file(witness_path, "the witness")
     read_witness(witness, label)
     # A private service lives for one proof, so it neither keeps the key nor builds tables for it.
@@ -73,12 +73,12 @@ def verify(
 def setup(
     r1cs: Path,
     zkey: Path,
-    verification_key: Annotated[Path | None, typer.Argument(help="Where to write verification_key.json too.")] = None,
+    verification_key: Annotated[Path | None, typer.Option(help="Where to write verification_key.json too.")] = None,
     server: options.ServerOption = None,
     backend: options.BackendOption = None,
 ) -> None:
     """Make a Groth16 key for development. One party draws its secrets, so it is not for production."""
-    _require_distinct([r1cs], [zkey, *filter(None, [verification_key])])
+    _require_harmless([r1cs], [(zkey, "a proving key"), *([(verification_key, "JSON")] if verification_key else [])])
     with options.connect(server, backend, own_store=True, table_share="0") as mill, working("Setting up"):
         mill.groth16.setup(r1cs, zkey)
         if verification_key:
@@ -91,9 +91,13 @@ def _json(content: Any) -> bytes:
     return json.dumps(content, indent=1).encode()
 
 
-def _require_distinct(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+def _require_harmless(inputs: Sequence[Path], outputs: Sequence[tuple[Path, str]]) -> None:
+    """An output may replace a file of its own kind, but not an input, another output, or a file of another kind."""
     taken = {os.path.realpath(path) for path in inputs}
-    for path in outputs:
+    for path, kind in outputs:
         if os.path.realpath(path) in taken and (path.is_file() or not path.exists()):
             raise proofmill.InvalidInput(f"{path} is named twice, and would be overwritten", "UNWRITABLE_FILE")
+        if path.is_file() and (actual := kind_of(open_file(path, "")[0])) not in (None, kind):
+            message = f"{path} is {actual}, and would be overwritten with {kind}; are the arguments in order?"
+            raise proofmill.InvalidInput(message, "UNWRITABLE_FILE")
         taken.add(os.path.realpath(path))
