@@ -25,6 +25,16 @@ def _gib(key: str) -> Callable[[Row], str]:
     return lambda row: f"{row[key] / 2**30:.2f} GiB"
 
 
+def _count(key: str) -> Callable[[Row], str]:
+    return lambda row: f"{row[key]:,.0f}"
+
+
+_PATHS: list[Column] = [("Shared memory", _ms("shared_memory")), ("TCP", _ms("socket"))]
+_KEY: list[Column] = [
+    ("Circuit", lambda row: row["circuit"]),
+    ("Constraints", _count("constraints")),
+    ("Memory limit", lambda row: row["memory_limit"]),
+]
 _CASE: list[Column] = [("Group", lambda row: row["group"]), ("Size", lambda row: f"2^{row['log_size']}")]
 
 _TABLES: dict[str, Sequence[Column]] = {
@@ -55,18 +65,38 @@ _TABLES: dict[str, Sequence[Column]] = {
     ],
     "cpu": [
         *_CASE,
-        ("Cores", lambda row: str(row["cores"])),
+        ("Cores", _count("cores")),
         ("Proofmill", _ms("tables")),
         ("No tables", _ms("no_tables")),
         ("arkworks", _ms("arkworks")),
     ],
     "small": [("One product", _ms("call")), ("Bare echo", _ms("bare_echo"))],
+    "ntt": [("Field", lambda row: row["group"]), _CASE[1], ("Proofmill", _ms("worker")), ("sppark", _ms("sppark"))],
+    "pairing": [("Curve", lambda row: row["group"]), ("Checks", _count("checks")), *_PATHS],
+    "proofs": [*_KEY, ("Worker", _ms("worker")), *_PATHS],
+    "keys": [
+        *_KEY,
+        *(
+            (name, _gib(f"{part}_bytes"))
+            for name, part in [("File", "file"), ("On the device", "device"), ("Tables", "table")]
+        ),
+        *((f"{step.title()}, s", _ms(f"{step}_seconds")) for step in ("setup", "upload", "load", "table")),
+    ],
+    "rates": [
+        ("Callers", _count("callers")),
+        ("Witnesses a call", _count("batch")),
+        ("Proofs a second", _count("proofs_a_second")),
+    ],
+    "snarkjs": [("Cores", _count("cores")), ("Proofmill", _ms("proofmill")), ("snarkjs", _ms("snarkjs"))],
     "first": [_CASE[0], ("Kernel cache warm, s", _ms("warm_seconds")), ("Cold, s", _ms("cold_seconds"))],
 }
 
 
 def _table(columns: Sequence[Column], rows: Iterable[Row]) -> str:
-    lines = [[name for name, _ in columns], ["---" if name == "Group" else "--:" for name, _ in columns]]
+    lines = [
+        [name for name, _ in columns],
+        ["---" if name in ("Group", "Field", "Curve", "Circuit") else "--:" for name, _ in columns],
+    ]
     lines += [[cell(row) for _, cell in columns] for row in rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
