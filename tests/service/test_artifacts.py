@@ -132,6 +132,19 @@ def test_damage_is_an_error_that_deleting_cures(store, damage):
 def test_a_newer_format_is_left_alone(store):
     (manifest,) = store.rglob("manifest.json")
     manifest.write_text(newer := json.dumps({**json.loads(manifest.read_text()), "format_version": 2}))
-    with proofmill.local("cpu", store=store) as mill, refused("STORE_TOO_NEW", kind=proofmill.Internal):
-        mill.group(NAME).upload(POINTS)
+    with proofmill.local("cpu", store=store) as mill:
+        group = mill.group(NAME)
+        for points in (POINTS, group.convert(POINTS, keep=True)):
+            with refused("STORE_TOO_NEW", kind=proofmill.Internal):
+                group.upload(points)
     assert manifest.read_text() == newer
+
+
+def test_storing_again_from_the_device_mends_an_artifact_and_keeps_its_date(store):
+    flip_a_bit(next(store.rglob("data")).parent)
+    with proofmill.local("cpu", store=store) as mill:
+        group, before = mill.group(NAME), mill.artifacts.get("srs")
+        group.upload(group.convert(POINTS, keep=True))
+    with proofmill.local("cpu", store=store) as mill:
+        assert mill.artifacts.get("srs") == before
+        assert mill.group(NAME).msm(mill.group(NAME).bases("srs"), SCALARS).xy == EXPECTED

@@ -58,14 +58,14 @@ class DirectoryStore:
             yield Draft(scratch / "artifact")
 
     def commit(self, draft: Draft, manifest: Manifest) -> None:
-        """An artifact that is there already is replaced, which mends it if it was damaged."""
+        """An artifact that is there already is mended if it was damaged, and otherwise stays as it was."""
         (draft.directory / "manifest.json").write_text(manifest.model_dump_json(indent=2, exclude_none=True) + "\n")
         for path in (*draft.directory.iterdir(), draft.directory):
             _flush(path)
         target = self._place(manifest.id)
         with _locked(self._home):
             if target.exists():
-                for name in ("data", "manifest.json"):
+                for name in ["data"] if self._has_sound_manifest(manifest.id) else ["data", "manifest.json"]:
                     (draft.directory / name).replace(target / name)
             else:
                 draft.directory.rename(target)
@@ -136,6 +136,15 @@ class DirectoryStore:
             self._place(artifact_id).rename(scratch / "deleted")
             _flush(self._names)
             _flush(self._artifacts)
+
+    def _has_sound_manifest(self, artifact_id: str) -> bool:
+        try:
+            self.manifest(artifact_id)
+        except Internal as error:
+            if error.reason != "STORE_DAMAGED":
+                raise
+            return False
+        return True
 
     def _place(self, artifact_id: str) -> Path:
         if not is_id(artifact_id):
