@@ -26,7 +26,7 @@ _SMALLEST_TILE_BITS = 9
 
 def constants(field: Field, values: Sequence[int]) -> HostArray:
     """In the device's own form."""
-    return np.frombuffer(b"".join(field.to_internal(v).to_bytes(field.nbytes, "little") for v in values), np.uint8)
+    return np.frombuffer(field.pack(map(field.to_internal, values)), np.uint8)
 
 
 class Powers(Expression):

@@ -1,5 +1,6 @@
 """The prime fields."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -48,6 +49,14 @@ class Field:
         """The default one of order 2^bits."""
         assert self.generator is not None
         return _root(self.generator, self.modulus, bits)
+
+    def pack(self, values: Iterable[int]) -> bytes:
+        """Reduced, and little-endian."""
+        return b"".join((value % self.modulus).to_bytes(self.nbytes, "little") for value in values)
+
+    def unpack(self, data: bytes) -> list[int]:
+        """Little-endian, and not reduced."""
+        return [int.from_bytes(data[i : i + self.nbytes], "little") for i in range(0, len(data), self.nbytes)]
 
     def to_internal(self, value: int) -> int:
         return value * self.radix % self.modulus

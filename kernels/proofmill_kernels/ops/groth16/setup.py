@@ -35,7 +35,7 @@ class Circuit:
 
 
 class Setup(ExitStack):
-    """Each method fills a part of the key with points in Montgomery form. The secrets go when it is closed."""
+    """Each method fills a part of the key with points in Montgomery form. Closing frees memory, but wipes nothing."""
 
     def __init__(self, engine: Engine, circuit: Circuit, generators: tuple[bytes, bytes], job: Job) -> None:
         super().__init__()
@@ -98,7 +98,7 @@ class Setup(ExitStack):
         engine.run(Download(points, Encoding.MONTGOMERY).into(target), self._job)
 
     def _elements(self, *numbers: int) -> Expression:
-        packed = b"".join((n % self._field.modulus).to_bytes(self._field.nbytes, "little") for n in numbers)
+        packed = self._field.pack(numbers)
         return upload(self._field, HostBytes(np.frombuffer(packed, np.uint8)), Encoding.LE, "a constant")
 
     def _keep(self, values: Expression) -> Vector:

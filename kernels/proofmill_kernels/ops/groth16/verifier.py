@@ -68,7 +68,7 @@ class VerifyingKey:
         """What each proof's public signals come to."""
         g1 = self.curve.g1
         ic = _times(g1.base, self.ic, g1.base.radix)
-        return host.run(Combinations(g1, [(ic, [1, *_numbers(g1.scalar, signals)]) for signals in public]), job)
+        return host.run(Combinations(g1, [(ic, [1, *g1.scalar.unpack(signals)]) for signals in public]), job)
 
     def objections(
         self, engine: Engine, proofs: Sequence[Proof], inputs: Sequence[bytes], job: Job, check: Check = Check.SUBGROUP
@@ -85,7 +85,7 @@ class VerifyingKey:
         results = engine.run(Pairings(self.curve, *pairs, np.full(len(proofs), 4)), job)
 
         def objection(i: int) -> str | None:
-            if any(number >= field.modulus for number in _numbers(field, proofs[i].public)):
+            if any(number >= field.modulus for number in field.unpack(proofs[i].public)):
                 return "a public signal is not below the field's modulus"
             if results.refused[i]:
                 return "a point of the proof is not in its group"
@@ -98,9 +98,5 @@ def _points(group: Group, data: bytes, label: str, check: Check) -> Expression:
     return upload(group, HostBytes(np.frombuffer(data, np.uint8)), Encoding.LE, label, check)
 
 
-def _numbers(field: Field, data: bytes) -> list[int]:
-    return [int.from_bytes(data[i : i + field.nbytes], "little") for i in range(0, len(data), field.nbytes)]
-
-
 def _times(field: Field, data: bytes, factor: int) -> bytes:
-    return b"".join((n * factor % field.modulus).to_bytes(field.nbytes, "little") for n in _numbers(field, data))
+    return field.pack(n * factor for n in field.unpack(data))

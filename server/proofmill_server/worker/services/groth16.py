@@ -163,4 +163,4 @@ def _witness(operands: Operands, header: KeyHeader, witness: pb.Witness) -> Witn
 
 def _generator(group: Group) -> bytes:
     numbers = [n for coordinate in GENERATORS[group.name] for n in (coordinate if group.degree == 2 else [coordinate])]
-    return b"".join(number.to_bytes(group.base.nbytes, "little") for number in numbers)
+    return group.base.pack(numbers)
