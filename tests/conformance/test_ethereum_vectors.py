@@ -63,10 +63,6 @@ def test_eip2537(mill, vectors):
 def test_eip2537_failures(mill, vectors):
     for path in eip2537_files(vectors, failing=True):
         for case, data in cases(path):
-            if not data:
-                # The EVM refuses an empty input before any arithmetic; to us it is the empty sum.
-                assert precompile(mill, path.name, data).xy is None
-                continue
             with pytest.raises(proofmill.InvalidInput) as caught:
                 precompile(mill, path.name, data)
             (allowed,) = [reasons for words, reasons in REASONS.items() if words in case["ExpectedError"]]

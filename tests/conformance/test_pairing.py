@@ -98,9 +98,7 @@ def test_ethereums_vectors(mill, vectors, place, curve, file, g1_bytes):
 
 def test_ethereums_failures(mill, vectors):
     for case, data in cases(vectors / "eip2537/fail-pairing_check_bls.json"):
-        if data:  # the EVM alone refuses the empty product
-            with pytest.raises(proofmill.InvalidInput) as caught:
-                mill.pairing("bls12-381").check(*split(data, 128), encoding="ethereum")
-            assert [
-                caught.value.reason in reasons for words, reasons in REASONS.items() if words in case["ExpectedError"]
-            ] == [True]
+        with pytest.raises(proofmill.InvalidInput) as caught:
+            mill.pairing("bls12-381").check(*split(data, 128), encoding="ethereum")
+        (allowed,) = [reasons for words, reasons in REASONS.items() if words in case["ExpectedError"]]
+        assert caught.value.reason in allowed, case["Name"]

@@ -8,6 +8,7 @@ from proofmill_kernels.codegen import Unit
 from proofmill_kernels.codegen.constants import Check, Layout
 from proofmill_kernels.devices import Buffer, HostArray
 from proofmill_kernels.devices.memory import footprint
+from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.ops.encodings import Encoding, Subject, describer, encoded_size, layout_of
 from proofmill_kernels.ops.limits import require_length, whole_count
 from proofmill_kernels.ops.vectors import Expression, power_cost, product_cost
@@ -57,6 +58,8 @@ class _UploadElements(_Upload):
 class UploadPoints(_Upload):
     def __init__(self, group: Group, data: HostBytes, encoding: Encoding, label: str, check: Check) -> None:
         super().__init__(group, data, encoding, label)
+        if Layout.PADDED in self._layout and not self.count:
+            raise InvalidInput("WRONG_LENGTH", f"{label} is empty, which EIP-2537 forbids; use another encoding")
         self._group = group
         self._check = check
         self._is_tolerant = False
