@@ -15,7 +15,13 @@ class InvalidInput(EngineError):
 
 
 class OutOfMemory(EngineError):
+    """`might_fit_later` says that what other jobs hold could be all that is in the way."""
+
     reason = "OUT_OF_MEMORY"
+
+    def __init__(self, message: str, *, might_fit_later: bool = False) -> None:
+        super().__init__(message)
+        self.might_fit_later = might_fit_later
 
 
 class Cancelled(EngineError):
@@ -40,6 +46,12 @@ class DeviceFault(EngineError):
     """The driver reported an error. Nothing that the device computes afterwards can be trusted."""
 
     reason = "DEVICE_FAULT"
+
+
+class FailedExam(DeviceFault):
+    """A program gave a wrong answer to its known-answer test."""
+
+    reason = "SELF_TEST_FAILED"
 
 
 class Miscomputed(EngineError):

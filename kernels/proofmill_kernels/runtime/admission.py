@@ -65,7 +65,8 @@ class Admission:
             if nbytes > self._pool.limit or not self._running or job.background:
                 raise OutOfMemory(
                     f"this needs {nbytes:,} bytes of device memory and {obtainable:,} of {self._pool.limit:,} can be"
-                    " had; release vectors, send less at once, or raise the memory limit"
+                    " had; release vectors, send less at once, or raise the memory limit",
+                    might_fit_later=nbytes <= lasting + self._cache.total_bytes(),
                 )
             for running in self._running:
                 if running.job.background:

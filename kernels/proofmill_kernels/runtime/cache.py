@@ -61,6 +61,10 @@ class Cache:
         entry = self._entries.get((tier, key))
         return entry.value.allocation.nbytes if entry else 0
 
+    def keys(self, tier: Tier) -> list[Any]:
+        with self._lock:
+            return [key for entry_tier, key in self._entries if entry_tier == tier]
+
     def total_bytes(self) -> int:
         with self._lock:
             return sum(entry.value.allocation.nbytes for entry in self._entries.values())

@@ -1,10 +1,13 @@
 """One device and everything that runs on it."""
 
+import copy
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Self, TypeVar
 
+from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import Device, DeviceInfo, HostArray, cpu, host, open_device
 from proofmill_kernels.devices.compile_cache import CompileCache
 from proofmill_kernels.devices.memory import Allocation, Pool, footprint
@@ -14,13 +17,17 @@ from proofmill_kernels.runtime.cache import Cache
 from proofmill_kernels.runtime.job import Job
 from proofmill_kernels.runtime.lane import Lane
 from proofmill_kernels.runtime.plan import Plan
-from proofmill_kernels.runtime.programs import Programs
+from proofmill_kernels.runtime.programs import Compiled, Programs
 from proofmill_kernels.runtime.task import Task, Workbench
 from proofmill_kernels.runtime.turns import Turns
 
 T = TypeVar("T")
 
 _CONCURRENT_PLANS = 4
+_EXAM_BYTES = 64 << 20
+# So few threads, and so fast a memory, that plans take the paths of large inputs for an exam's small ones.
+_EXAM_THREADS = 128
+_EXAM_BYTES_PER_SECOND = 1e15
 
 
 class Engine:
@@ -33,14 +40,17 @@ class Engine:
         *,
         memory_limit: int | None = None,
         host_memory_limit: int | None = None,
+        sharers: int = 1,
+        examiner: Callable[["Engine", Unit], None] | None = None,
     ) -> None:
+        """`sharers` engines divide the default memory limit. `examiner` raises if a program computes wrongly."""
         self._host = cpu.CpuDevice(cpu.describe(), compile_cache)
         self.device: Device = self._host if info.backend == "cpu" else open_device(info, compile_cache)
         self.traits = self.device.traits
         self.fault: DeviceFault | None = None
         """Once set, nothing more runs: only a new process gets a sound context."""
 
-        limit = min(memory_limit or self.traits.usable_bytes, info.memory_bytes)
+        limit = min(memory_limit or self.traits.usable_bytes // sharers, info.memory_bytes)
         self.memory = Pool(self.device.allocate, self.device.free, limit)
         self.host_memory = Pool(
             self.device.allocate_pinned, self.device.free_pinned, host_memory_limit or host.memory_bytes() // 4
@@ -48,11 +58,10 @@ class Engine:
         self.cache = Cache()
         self.admission = Admission(self.memory, self.cache)
 
-        programs = Programs(self.device)
-        host_programs = programs if self.device is self._host else Programs(self._host)
-        self._bench = Workbench(
-            self.traits, programs, host_programs, self._host.create_stream(), Turns(_CONCURRENT_PLANS)
-        )
+        compiled = Compiled(self.device)
+        programs = Programs(compiled, compiled if self.device is self._host else Compiled(self._host), self._examine)
+        self._bench = Workbench(self.traits, programs, self._host.create_stream(), Turns(_CONCURRENT_PLANS))
+        self._examiner = examiner
         self._idle_lanes: list[Lane] = []
 
     @property
@@ -67,7 +76,7 @@ class Engine:
         with (
             self.admission.reserve(plan.peak_bytes(), job) as reservation,
             self._lane() as lane,
-            closing(Task(self._bench, lane, reservation, job)) as task,
+            closing(Task(self._bench, lane, reservation, plan.cost)) as task,
         ):
             task.take_turn()
             started = time.perf_counter()
@@ -76,6 +85,13 @@ class Engine:
                 return plan.run(task)
             finally:
                 job.compute_seconds += time.perf_counter() - started
+
+    def find_hang(self, seconds: float) -> None:
+        """Sets `fault` if a running plan has got nowhere for that long. Time spent compiling does not count."""
+        programs = self._bench.programs
+        oldest = min((job.last_checked for job in self._bench.turns.holders()), default=time.monotonic())
+        if time.monotonic() - max(oldest, programs.device.last_busy, programs.host.last_busy) > seconds:
+            self.fault = DeviceFault(f"{self.device.info.label} has hung: a kernel ran for more than {seconds:g} s")
 
     def allocate_host(self, nbytes: int) -> Allocation[HostArray]:
         """Pinned memory for data on its way in or out. It may be longer than asked, and holds old contents."""
@@ -92,18 +108,17 @@ class Engine:
         if not pool.try_reserve(size):
             raise OutOfMemory(
                 f"this needs {size:,} bytes of host memory and {pool.limit - pool.reserved:,} of {pool.limit:,} are"
-                " free; release buffers, send less at once, or raise the host memory limit"
+                " free; release buffers, send less at once, or raise the host memory limit",
+                might_fit_later=size <= pool.limit,
             )
         return size
 
     def close(self) -> None:
-        while self.cache.evict_one():
-            pass
-        self.memory.trim()
+        self._free_memory()
         self.host_memory.trim()
         while self._idle_lanes:
             self._idle_lanes.pop().close()
-        self._bench.programs.clear()
+        self._bench.programs.device.clear()
         self.device.close()
         self._host.close()
 
@@ -113,10 +128,33 @@ class Engine:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _examine(self, unit: Unit) -> set[Unit]:
+        """The plan that needs the program is waiting with its memory and its turn, so the exam has others."""
+        if self._examiner is None:
+            return {unit}
+        room, own = copy.copy(self), self._bench.programs
+        room.traits = replace(self.traits, threads=_EXAM_THREADS, bytes_per_second=_EXAM_BYTES_PER_SECOND)
+        room.memory, room.cache = Pool(self.device.allocate, self.device.free, _EXAM_BYTES), Cache()
+        room.admission = Admission(room.memory, room.cache)
+        candidates = Programs(own.device, own.host, lambda candidate: [candidate])
+        room._bench = Workbench(room.traits, candidates, self._bench.host_stream, Turns(1))
+        try:
+            self._examiner(room, unit)
+        finally:
+            room._free_memory()
+        if unit not in candidates.passed:
+            raise AssertionError(f"the exam of {unit} never ran it")
+        return candidates.passed
+
+    def _free_memory(self) -> None:
+        while self.cache.evict_one():
+            pass
+        self.memory.trim()
+
     @contextmanager
     def _lane(self) -> Iterator[Lane]:
         if self.fault:
-            raise DeviceFault(str(self.fault))
+            raise type(self.fault)(str(self.fault))
         try:
             with self.device.activated():
                 try:

@@ -1,5 +1,7 @@
 """An input in host memory."""
 
+import time
+
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.runtime.job import POLL_SECONDS, Job
 
@@ -17,5 +19,7 @@ class HostBytes:
     def require(self, nbytes: int, job: Job) -> None:
         """Waits for the first `nbytes` for as long as the job is wanted."""
         job.check()
+        started = job.last_checked
         while self.wait(nbytes, POLL_SECONDS) < nbytes:
             job.check()
+        job.transfer_seconds += time.monotonic() - started

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from proofmill_kernels.errors import Cancelled, DeadlineExceeded
 
@@ -12,7 +12,7 @@ POLL_SECONDS = 0.05
 """How often a waiting job looks whether it is still wanted."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     """A deadline, a way to cancel, and the time that the caller's plans took. Any thread may cancel it."""
 
@@ -23,6 +23,13 @@ class Job:
     cancelled: bool = False
     queue_seconds: float = 0.0
     compute_seconds: float = 0.0
+    transfer_seconds: float = 0.0
+    """Spent waiting for bytes that were still arriving."""
+    device_seconds: float = 0.0
+    """Its share of the device's time, where several jobs ran at once."""
+    is_cold: bool = False
+    """Whether it had to compile or load something, so that its times say little of the device's speed."""
+    last_checked: float = field(default_factory=time.monotonic)
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -37,7 +44,8 @@ class Job:
             self.compute_seconds = computed + max(0, time.perf_counter() - started - (self.queue_seconds - queued))
 
     def check(self) -> None:
-        if time.monotonic() >= self.deadline:
+        self.last_checked = time.monotonic()
+        if self.last_checked >= self.deadline:
             raise DeadlineExceeded("the deadline passed before the work was done; allow more time")
         if self.cancelled:
             raise Cancelled("the call was cancelled")

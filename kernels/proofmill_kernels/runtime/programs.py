@@ -1,20 +1,21 @@
-"""A device's programs, each compiled when it is first needed."""
+"""A device's programs, each compiled and examined when it is first needed."""
 
 import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import Device, Kernel
+from proofmill_kernels.params import Group
 
 
-class Programs:
+class Compiled:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._loaded: dict[Unit, Mapping[str, Kernel]] = {}
         self._loading: dict[Unit, threading.Lock] = {}
-
-    def __contains__(self, unit: Unit) -> bool:
-        return unit in self._loaded
+        self._last_loaded = 0.0
 
     def __getitem__(self, unit: Unit) -> Mapping[str, Kernel]:
         if (kernels := self._loaded.get(unit)) is not None:
@@ -23,7 +24,41 @@ class Programs:
         with self._loading.setdefault(unit, threading.Lock()):
             if unit not in self._loaded:
                 self._loaded[unit] = self._device.load(unit)
+                self._last_loaded = time.monotonic()
             return self._loaded[unit]
+
+    @property
+    def last_busy(self) -> float:
+        """On the clock of time.monotonic."""
+        return time.monotonic() if any(lock.locked() for lock in list(self._loading.values())) else self._last_loaded
 
     def clear(self) -> None:
         self._loaded.clear()
+
+
+class Programs:
+    """None is handed out before it has passed its exam.
+
+    `examine` raises, or returns every program that took part in the exam and so has passed it.
+    """
+
+    def __init__(self, device: Compiled, host: Compiled, examine: Callable[[Unit], Iterable[Unit]]) -> None:
+        self.device = device
+        self.host = host
+        self.passed: set[Unit] = set()
+        self._examine = examine
+        self._examining: dict[Unit, threading.Lock] = {}
+
+    def prepare(self, host_units: Iterable[Unit], units: Iterable[Unit]) -> bool:
+        """Compiles side by side. Returns whether there was anything to do."""
+        wanted = dict.fromkeys(units, self.device) | dict.fromkeys(host_units, self.host)
+        if not (missing := [unit for unit in wanted if unit not in self.passed]):
+            return False
+        with ThreadPoolExecutor(thread_name_prefix="compile") as threads:
+            list(threads.map(lambda unit: wanted[unit][unit], missing))
+        # A group's exam also covers the programs that serve many groups, which alone would drag in some other group.
+        for unit in sorted(missing, key=lambda unit: not isinstance(unit.subject, Group)):
+            with self._examining.setdefault(unit, threading.Lock()):
+                if unit not in self.passed:
+                    self.passed.update(self._examine(unit))
+        return True

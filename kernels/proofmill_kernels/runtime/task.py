@@ -32,7 +32,6 @@ class Workbench:
 
     traits: Traits
     programs: Programs
-    host_programs: Programs
     host_stream: Stream
     turns: Turns
 
@@ -49,14 +48,15 @@ class Verdict:
 class Task:
     """All that a plan may do. What it allocates is freed when it ends, unless it is kept."""
 
-    def __init__(self, bench: Workbench, lane: Lane, reservation: Reservation, job: Job) -> None:
+    def __init__(self, bench: Workbench, lane: Lane, reservation: Reservation, cost: Callable[[], float]) -> None:
         self.traits = bench.traits
         self.stream = lane.stream
         self.upload_stream = lane.upload_stream
         self._bench = bench
         self._lane = lane
         self._reservation = reservation
-        self._job = job
+        self._job = reservation.job
+        self._cost = cost
         self._has_turn = False
         self._allocations: list[Allocation[Any]] = []
         self.verdicts: list[Verdict] = []
@@ -73,14 +73,14 @@ class Task:
         return next(a for a in self._allocations if a.memory is buffer.memory).retain()
 
     def kernels(self, unit: Unit) -> Mapping[str, Kernel]:
-        return self._bench.programs[unit]
+        if unit not in self._bench.programs.passed:
+            self.prepare([], [unit])
+        return self._bench.programs.device[unit]
 
     def prepare(self, host_units: Sequence[Unit], units: Sequence[Unit]) -> None:
         """Compiles side by side what the plan would otherwise compile one after another."""
-        wanted = [(self._bench.host_programs, u) for u in host_units] + [(self._bench.programs, u) for u in units]
-        if missing := [(programs, unit) for programs, unit in wanted if unit not in programs]:
-            with ThreadPoolExecutor(thread_name_prefix="compile") as threads:
-                list(threads.map(lambda entry: entry[0][entry[1]], dict.fromkeys(missing)))
+        if self._bench.programs.prepare(host_units, units):
+            self._job.is_cold = True
 
     def launch(self, kernel: Kernel, count: int, *arguments: Argument) -> None:
         """Runs a kernel whose threads share out `count` items."""
@@ -88,7 +88,8 @@ class Task:
             self.stream.launch(kernel, _blocks(kernel, count), arguments)
 
     def run_on_host(self, unit: Unit, name: str, count: int, *arguments: HostArray | int) -> None:
-        kernel = self._bench.host_programs[unit][name]
+        self.prepare([unit], [])
+        kernel = self._bench.programs.host[unit][name]
         values = [a if isinstance(a, int) else cpu.wrap(a) for a in arguments]
         self._bench.host_stream.launch(kernel, _blocks(kernel, count), values)
 
@@ -155,7 +156,7 @@ class Task:
 
     def take_turn(self) -> None:
         if not self._job.background:
-            self._bench.turns.take(self._job)
+            self._bench.turns.take(self._job, self._is_short)
             self._has_turn = True
 
     def close(self) -> None:
@@ -169,10 +170,13 @@ class Task:
             for allocation in self._allocations:
                 allocation.release()
 
+    def _is_short(self) -> bool:
+        return self._cost() < self.traits.products_per_second * self.traits.launch_seconds / 4
+
     def _give_turn_back(self) -> None:
         if self._has_turn:
             self._has_turn = False
-            self._bench.turns.give_back()
+            self._bench.turns.give_back(self._job)
 
 
 def _blocks(kernel: Kernel, count: int) -> int:

@@ -1,0 +1,59 @@
+"""Ways in and out of the device that need no program, so that an exam compiles only what it examines."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from proofmill_kernels.devices import Buffer
+from proofmill_kernels.devices.memory import footprint
+from proofmill_kernels.ops.encodings import Subject
+from proofmill_kernels.ops.vectors import Expression
+from proofmill_kernels.params import Field
+from proofmill_kernels.runtime import Engine, HostBytes, Task
+
+
+def host_bytes(data: bytes) -> HostBytes:
+    return HostBytes(np.frombuffer(data, np.uint8))
+
+
+def internal(field: Field, values: Sequence[int]) -> bytes:
+    return field.pack(map(field.to_internal, values))
+
+
+class Given(Expression):
+    """Elements that are in the device's own form already."""
+
+    def __init__(self, subject: Subject, data: bytes) -> None:
+        super().__init__(subject, len(data) // subject.nbytes)
+        self._array = np.frombuffer(data, np.uint8)
+
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        task.stream.upload(out, self._array)
+
+
+def given(field: Field, values: Sequence[int]) -> Given:
+    return Given(field, internal(field, values))
+
+
+class Steps:
+    """The plan that runs `steps`, and gives the bytes of the buffer that they return."""
+
+    def __init__(self, steps: Callable[[Task], Buffer], nbytes: int = 1 << 20) -> None:
+        self._steps = steps
+        self._nbytes = footprint(nbytes)
+
+    def peak_bytes(self) -> int:
+        return self._nbytes
+
+    def cost(self) -> float:
+        return 0
+
+    def run(self, task: Task) -> bytes:
+        result = self._steps(task)
+        task.require_valid_input()
+        return task.read(result).tobytes()
+
+
+def evaluate(engine: Engine, expression: Expression) -> bytes:
+    """In the device's own form."""
+    return engine.run(Steps(expression.run, expression.peak_bytes()))
