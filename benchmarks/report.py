@@ -88,6 +88,28 @@ _TABLES: dict[str, Sequence[Column]] = {
         ("Proofs a second", _count("proofs_a_second")),
     ],
     "snarkjs": [("Cores", _count("cores")), ("Proofmill", _ms("proofmill")), ("snarkjs", _ms("snarkjs"))],
+    "served": [
+        ("Call", lambda row: row["call"]),
+        ("To the worker", _ms("worker")),
+        ("Through `serve`", _ms("served")),
+        ("Allowed", lambda row: _ms("most")({"most": row["worker"] + max(0.15 * row["worker"], 2 * row["bare_echo"])})),
+    ],
+    "refusals": [
+        ("Offered", _count("offered")),
+        ("Refused", _count("refused")),
+        ("Median refusal", _ms("median")),
+        ("99th percentile", _ms("percentile_99")),
+    ],
+    "saturation": [
+        ("Operand", lambda row: row["operand"]),
+        ("Calls a second", _count("calls_a_second")),
+        ("GB/s", _ms("gigabytes_a_second")),
+    ],
+    "simulated": [
+        ("Devices", _count("devices")),
+        ("Callers", _count("callers")),
+        ("Share of the ideal", lambda row: f"{row['share_of_ideal']:.1%}"),
+    ],
     "first": [_CASE[0], ("Kernel cache warm, s", _ms("warm_seconds")), ("Cold, s", _ms("cold_seconds"))],
 }
 
@@ -95,7 +117,7 @@ _TABLES: dict[str, Sequence[Column]] = {
 def _table(columns: Sequence[Column], rows: Iterable[Row]) -> str:
     lines = [
         [name for name, _ in columns],
-        ["---" if name in ("Group", "Field", "Curve", "Circuit") else "--:" for name, _ in columns],
+        ["---" if name in ("Group", "Field", "Curve", "Circuit", "Call", "Operand") else "--:" for name, _ in columns],
     ]
     lines += [[cell(row) for _, cell in columns] for row in rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)

@@ -62,8 +62,9 @@ def eventually(condition, seconds=30):
 
 def reserved(mill):
     """Device and host bytes, leaving out what is only cached."""
-    (device,) = mill.devices()
-    return device.memory_reserved_bytes - device.memory_cached_bytes, device.host_memory_reserved_bytes
+    devices = mill.devices()
+    on_devices = sum(device.memory_reserved_bytes - device.memory_cached_bytes for device in devices)
+    return on_devices, sum(device.host_memory_reserved_bytes for device in devices)
 
 
 @cache

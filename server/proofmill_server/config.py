@@ -1,11 +1,12 @@
 """Settings. Each is a PROOFMILL_* variable, which a .env file may set and a command-line flag overrides."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from proofmill import InvalidInput
 
@@ -18,9 +19,26 @@ def _user_directory(variable: str, default: str) -> Path:
 
 def _host_and_port(address: str) -> str:
     host, _, port = address.rpartition(":")
-    if address != "none" and not (host and port.isascii() and port.isdigit() and int(port) < 65536):
-        raise ValueError("write it as HOST:PORT, or `none`")
+    if not (host and port.isascii() and port.isdigit() and int(port) < 65536):
+        raise ValueError("write it as HOST:PORT")
     return address
+
+
+def _listen_address(address: str) -> str:
+    return address if address == "none" else _host_and_port(address)
+
+
+def _store(location: object) -> str:
+    text = str(location)
+    if "://" not in text:
+        return str(Path(text).expanduser().absolute())
+    if not re.fullmatch(r"s3://[\w.-]+(/.*)?", text):
+        raise ValueError("name a directory, or s3://BUCKET/PREFIX")
+    return text
+
+
+def _items(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 def _lower(value: object) -> object:
@@ -29,6 +47,7 @@ def _lower(value: object) -> object:
 
 _Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 _Limit = Annotated[ByteSize, Field(ge=1 << 20)]
+_Seconds = Annotated[float, Field(gt=0, le=1e6)]
 
 
 class Settings(BaseSettings):
@@ -38,22 +57,43 @@ class Settings(BaseSettings):
         env_prefix="PROOFMILL_", env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
     )
 
-    listen: Annotated[str, AfterValidator(_host_and_port)] = "127.0.0.1:50051"
+    listen: Annotated[str, AfterValidator(_listen_address)] = "127.0.0.1:50051"
     socket: _Location | None = None
     backend: Annotated[Backend, BeforeValidator(_lower)] = "auto"
     device_index: int | None = Field(None, ge=0)
+
+    workers: int | None = Field(None, ge=1, le=256)
+    worker_addresses: Annotated[
+        list[Annotated[str, AfterValidator(_host_and_port)]], NoDecode, BeforeValidator(_items)
+    ] = []
+    fallback: Annotated[Literal["none", "cpu"], BeforeValidator(_lower)] = "none"
+    pin: Annotated[list[str], NoDecode, BeforeValidator(_items)] = []
 
     memory_limit: _Limit | None = None
     host_memory_limit: _Limit | None = None
     table_share: float = Field(0.75, ge=0, le=0.9)
     max_calls: int = Field(64, ge=1, le=4096)
-    stall_seconds: float = Field(60, gt=0)
+    max_queued_calls: int = Field(512, ge=1, le=4096)
+    max_queued_bytes: ByteSize = Field(ByteSize(256 << 20), ge=4 << 20)
 
-    store: _Location = Field(default_factory=lambda: _user_directory("XDG_DATA_HOME", ".local/share"))
+    stall_seconds: _Seconds = 60
+    hang_seconds: _Seconds | None = None
+    worker_timeout_seconds: _Seconds = 10
+    drain_seconds: _Seconds = 100
+
+    store: Annotated[str, BeforeValidator(_store)] = Field(
+        default_factory=lambda: str(_user_directory("XDG_DATA_HOME", ".local/share"))
+    )
+    store_cache: _Location = Field(default_factory=lambda: _user_directory("XDG_CACHE_HOME", ".cache") / "artifacts")
+    store_cache_limit: ByteSize = ByteSize(32 << 30)
     kernel_cache: _Location = Field(default_factory=lambda: _user_directory("XDG_CACHE_HOME", ".cache"))
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = "info"
 
     server: str | None = None
+
+    def for_worker(self) -> dict[str, Any]:
+        """What a worker that this process starts needs of them."""
+        return self.model_dump(mode="json")
 
 
 def load_settings(**overrides: object) -> Settings:

@@ -1,8 +1,12 @@
 """What any process of the service sets up first."""
 
+import ctypes
 import logging
+import os
+import resource
 import signal
 import threading
+from contextlib import suppress
 
 
 def start_logging(level: str) -> None:
@@ -23,3 +27,27 @@ def stop_on_signals() -> threading.Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, on_signal)
     return stop
+
+
+def exit_within(seconds: float) -> threading.Timer:
+    """A thread that is stuck in a driver would otherwise keep the process for ever."""
+    timer = threading.Timer(seconds, os._exit, [1])
+    timer.daemon = True
+    timer.start()
+    return timer
+
+
+def keep_freed_memory() -> None:
+    """By default glibc maps fresh pages for each chunk that gRPC receives, and faulting them in halves the rate."""
+    trim_threshold, mmap_threshold = -1, -3
+    with suppress(AttributeError):
+        libc = ctypes.CDLL(None)
+        libc.mallopt(mmap_threshold, 16 << 20)
+        libc.mallopt(trim_threshold, 64 << 20)
+
+
+def raise_descriptor_limit() -> None:
+    """Each connection and conduit takes some, and the usual soft limit is 1024."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

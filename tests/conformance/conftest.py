@@ -5,9 +5,10 @@ import pytest
 from tests.support import BACKENDS, eventually, reserved, start
 
 
-@pytest.fixture(scope="session", params=BACKENDS)
+@pytest.fixture(scope="session", params=[*BACKENDS, pytest.param("cpu-scheduled", marks=pytest.mark.integration)])
 def service(request):
-    with start(request.param, memory_limit="4GiB") as mill:
+    workers = {"workers": 3} if request.param.endswith("-scheduled") else {}
+    with start(request.param, memory_limit="4GiB", **workers) as mill:
         yield mill
 
 

@@ -42,7 +42,7 @@ def test_every_program_has_an_exam_that_runs_it(examined):
         (Unit("field_vectors.c", BABYBEAR), "fe_sub(fe_zero(), a)", "fe_sub(fe_one(), a)"),
         (Unit("ntt.c", BABYBEAR), "*b = negates ? sum : difference;", "*b = difference; *a = *b;"),
         (Unit("sparse.c", G1.scalar), "fe_zero()", "fe_one()"),
-        (Unit("point_sum.c", G1), "return fe_add(a, a);", "return a;"),
+        (Unit("point_sum.c", G1), "point_double(common)", "common"),
     ],
     ids=str,
 )

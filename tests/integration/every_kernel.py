@@ -6,6 +6,7 @@ The pool is bypassed, so that each buffer is an allocation of its exact size and
 import sys
 import tempfile
 import threading
+from contextlib import contextmanager
 from queue import SimpleQueue
 
 import proofmill
@@ -61,22 +62,28 @@ def exercise(mill):
         mill.groth16.prove_batch(mill.groth16.upload(zkey.name), [DEMO / "factors.wtns"] * 2)
 
 
+@contextmanager
+def in_this_process(backend):
+    stop, ready = threading.Event(), SimpleQueue()
+    with tempfile.TemporaryDirectory() as store:
+        settings = load_settings(backend=backend, listen="none", store=store, hang_seconds=3600)
+        service = threading.Thread(target=serve, args=(settings, stop, ready.put))
+        service.start()
+        try:
+            with proofmill.Client(ready.get(timeout=120).unix) as mill:
+                yield mill
+        finally:
+            stop.set()
+            service.join()
+
+
 def main(backend):
     kernels, Pool.allocate = Task.kernels, allocate_exactly
     Task.kernels = lambda task, unit: Watched(kernels(task, unit))
     pairs.best_levels = lambda group, entries, *others: 0 if group.name == "bn254.g1" else 2
     pairs.slots = lambda *arguments: 2
-    stop, ready = threading.Event(), SimpleQueue()
-    with tempfile.TemporaryDirectory() as store:
-        settings = load_settings(backend=backend, listen="none", store=store)
-        service = threading.Thread(target=serve, args=(settings, stop, ready.put))
-        service.start()
-        try:
-            with proofmill.Client(ready.get(timeout=120).unix) as mill:
-                exercise(mill)
-        finally:
-            stop.set()
-            service.join()
+    with in_this_process(backend) as mill:
+        exercise(mill)
     missed = {signature.name for unit in all_units() for signature in unit.signatures()} - launched
     print(f"never launched: {missed}" if missed else "every kernel ran")
 

@@ -1,3 +1,4 @@
+import gc
 from types import SimpleNamespace
 
 import grpc
@@ -8,9 +9,12 @@ from proofmill.v1 import data_pb2_grpc, field_ops_pb2_grpc, msm_pb2_grpc
 from tests.support import eventually, reserved
 
 
-@pytest.fixture(scope="session")
-def tcp_service():
+@pytest.fixture(scope="session", params=["worker", pytest.param("scheduler", marks=pytest.mark.integration)])
+def tcp_service(request):
+    """A caller should not be able to tell the two apart."""
     settings = {"memory_limit": "256MiB", "host_memory_limit": "128MiB", "max_calls": 4}
+    if request.param == "scheduler":
+        settings |= {"workers": 1, "max_queued_calls": 4}
     with proofmill.local("cpu", listen="127.0.0.1:0", **settings) as mill:
         yield mill
 
@@ -19,6 +23,7 @@ def tcp_service():
 def mill(tcp_service):
     """Whatever a test does, the worker must still serve, and have let go of all memory."""
     yield tcp_service
+    gc.collect()  # an exception that a test caught may still hold a shared array
     for artifact in tcp_service.artifacts.list():
         tcp_service.artifacts.delete(artifact)
     eventually(lambda: reserved(tcp_service) == (0, 0))

@@ -4,21 +4,14 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import proofmill
 from proofmill_server.config import Settings
 from tests.conftest import ROOT
+from tests.processes import is_running
 from tests.support import eventually, refused
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 def test_a_port_in_use(mill):

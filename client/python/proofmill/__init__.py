@@ -3,7 +3,7 @@
 from proofmill._artifacts import Artifact, Artifacts
 from proofmill._async import AsyncClient
 from proofmill._client import Client
-from proofmill._devices import Device, OperationTotals
+from proofmill._devices import Device, OperationTotals, ResidentArtifact, Status, WorkerStatus
 from proofmill._errors import (
     Cancelled,
     DeadlineExceeded,
@@ -59,12 +59,15 @@ __all__ = [
     "Points",
     "Proof",
     "ProvingKey",
+    "ResidentArtifact",
     "ResourceExhausted",
+    "Status",
     "Step",
     "Unauthenticated",
     "Unavailable",
     "UnsatisfiedWitness",
     "Vector",
     "VerifyingKey",
+    "WorkerStatus",
     "local",
 ]

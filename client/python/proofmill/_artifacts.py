@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Protocol
 
-from proofmill._connection import Connection, Deadline
+from proofmill._connection import Connection
+from proofmill._errors import Error, NotFound, Unavailable
+from proofmill._retries import Deadline
 from proofmill.v1 import data_pb2 as pb
 from proofmill.wire.names import CHECKS, ENCODINGS, KINDS
 
@@ -81,8 +83,18 @@ class Artifacts:
         )
 
     def delete(self, artifact: Reference, *, timeout: float | None = None) -> None:
-        request, deadline = pb.DeleteArtifactRequest(artifact=_text(artifact)), self._connection.deadline(timeout)
-        self._connection.call("Data/DeleteArtifact", request, pb.DeleteArtifactResponse, deadline)
+        request, may_be_done = pb.DeleteArtifactRequest(artifact=_text(artifact)), False
+
+        def attempt(deadline: Deadline) -> None:
+            nonlocal may_be_done
+            try:
+                self._connection.call_once("Data/DeleteArtifact", request, pb.DeleteArtifactResponse, deadline)
+            except Error as error:
+                if not (may_be_done and isinstance(error, NotFound)):
+                    may_be_done |= isinstance(error, Unavailable)
+                    raise
+
+        self._connection.patience.persist(attempt, self._connection.deadline(timeout))
 
 
 def get_artifact(connection: Connection, reference: str, deadline: Deadline) -> pb.Artifact:

@@ -122,6 +122,7 @@ class AsyncClient(_Twin[Client]):
 
     shared_array = _awaitable(Client.shared_array)
     devices = _awaitable(Client.devices)
+    status = _awaitable(Client.status)
 
     def __init__(self, address: str = "127.0.0.1:50051", **options: Any) -> None:
         super().__init__(Client(address, **options), ThreadPoolExecutor(_CALLS_AT_ONCE, "proofmill"))

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from proofmill._artifacts import Artifacts
 from proofmill._catalog import FIELDS, GROUPS, look_up
 from proofmill._connection import Connection
-from proofmill._devices import Device
+from proofmill._devices import Device, Status
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Link
 from proofmill._field import Field
@@ -36,15 +36,27 @@ class Client:
         affinity: str | None = None,
         device: str | None = None,
         connections: int = 4,
+        retry_seconds: float = 60,
     ) -> None:
         """`address` is HOST:PORT or unix:PATH. `timeout` is the default for each operation, in seconds.
 
-        `affinity` keeps calls on one worker, and `device` names it. Bulk data travels over `connections` at once.
+        `affinity` keeps calls on one worker, and `device` names it. By default only this client's vectors are kept
+        together; with affinity="" they spread too. Bulk data travels over `connections` at once. An operation that is
+        refused for now, or loses its worker, is tried again, with pauses of up to `retry_seconds` in all.
         """
         if connections < 1:
             raise InvalidInput("bulk data needs at least one connection", "VALUE_OUT_OF_RANGE")
         placement = Placement(affinity=affinity, device=device)
-        connection = Connection(address, token=token, tls=tls, timeout=timeout, placement=placement, lanes=connections)
+        connection = Connection(
+            address,
+            token=token,
+            tls=tls,
+            timeout=timeout,
+            placement=placement,
+            lanes=connections,
+            retry_seconds=retry_seconds,
+            keeps_together=affinity is None and not device,
+        )
         self.address = address
         self.artifacts = Artifacts(connection)
         self._link = Link(connection, SharedRegions(connection))
@@ -81,6 +93,11 @@ class Client:
             "Devices/ListDevices", request, devices_pb2.ListDevicesResponse, connection.deadline(timeout)
         )
         return [Device.of(device) for device in response.devices]
+
+    def status(self, *, timeout: float | None = None) -> Status:
+        connection, request = self._link.connection, devices_pb2.GetStatusRequest()
+        deadline = connection.deadline(timeout)
+        return Status.of(connection.call("Devices/GetStatus", request, devices_pb2.GetStatusResponse, deadline))
 
     def close(self) -> None:
         """Cancels calls in flight. Kept results stay until their leases run out."""

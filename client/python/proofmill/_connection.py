@@ -1,9 +1,10 @@
 """The channels to one service, and single calls over them."""
 
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import grpc
@@ -11,10 +12,11 @@ from google.protobuf.message import Message
 
 from proofmill._cancellation import current_scope
 from proofmill._errors import Cancelled, Error, InvalidInput, Unavailable
+from proofmill._retries import Deadline, Patience
 from proofmill.v1 import data_pb2
 from proofmill.v1.common_pb2 import Placement
 from proofmill.wire import status
-from proofmill.wire.limits import MAX_MESSAGE_BYTES
+from proofmill.wire.limits import MAX_RESPONSE_BYTES
 
 M = TypeVar("M", bound=Message)
 
@@ -23,7 +25,8 @@ _CLEAN_UP_SECONDS = 5
 
 _OPTIONS = [
     ("grpc.use_local_subchannel_pool", 1),  # or all channels share one connection
-    ("grpc.max_receive_message_length", 2 * MAX_MESSAGE_BYTES),
+    ("grpc.max_receive_message_length", MAX_RESPONSE_BYTES),
+    ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 2000),
     # A service that has stopped answering fails a call in half a minute, however long the call was going to take.
     ("grpc.keepalive_time_ms", 10_000),
@@ -31,16 +34,6 @@ _OPTIONS = [
     ("grpc.http2.ping_timeout_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
-
-
-@dataclass(frozen=True)
-class Deadline:
-    """One time limit for all the calls that an operation makes."""
-
-    at: float | None
-
-    def remaining(self) -> float | None:
-        return None if self.at is None else max(0.0, self.at - time.monotonic())
 
 
 class Connection:
@@ -55,14 +48,19 @@ class Connection:
         timeout: float | None,
         placement: Placement,
         lanes: int,
+        retry_seconds: float = 0,
+        keeps_together: bool = False,
     ) -> None:
+        self.patience = Patience(retry_seconds)
+        self.home = secrets.token_hex(8) if keeps_together else ""
+        """The affinity of calls that keep a result, so that later calls find their vectors on one worker."""
         self.address = address
         self.placement = placement
         self.is_loopback = address.startswith(_LOOPBACK)
         if token and not tls and not self.is_loopback:
             raise InvalidInput(f"a token would travel to {address} in the clear; pass tls=True", "INSECURE_TOKEN")
         self._token = token
-        self._metadata = (("authorization", f"Bearer {token}"),) if token else None
+        self._metadata = [("authorization", f"Bearer {token}")] if token else []
         self._timeout = timeout
         self._closed = False
         options = [*_OPTIONS, ("grpc.enable_http_proxy", int(not self.is_loopback))]
@@ -87,6 +85,9 @@ class Connection:
 
     def call(self, method: str, request: Message, response: type[M], deadline: Deadline) -> M:
         """`method` is spelt like "Data/Release"."""
+        return self.patience.persist(partial(self.call_once, method, request, response), deadline)
+
+    def call_once(self, method: str, request: Message, response: type[M], deadline: Deadline) -> M:
         with self.translating():
             if current_scope.get() is not None:
                 return response.FromString(self.start(method, request, deadline).result())
@@ -133,7 +134,8 @@ class Connection:
         return self._methods[method]
 
     def _options(self, deadline: Deadline) -> dict[str, Any]:
-        return {"timeout": deadline.remaining(), "metadata": self._metadata}
+        faults = [(status.DEVICE_FAULTS_KEY, str(deadline.device_faults))] if deadline.device_faults else []
+        return {"timeout": deadline.remaining(), "metadata": self._metadata + faults}
 
 
 def _tracked(call: Any) -> Any:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 from proofmill._results import seconds
 from proofmill.v1 import devices_pb2 as pb
+from proofmill.wire.names import STATES
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,55 @@ class Device:
             for name, totals in sorted(message.operations.items())
         }
         return cls(**values)
+
+
+@dataclass(frozen=True)
+class ResidentArtifact:
+    id: str
+    points: tuple[int, int] | None
+    """Of bases too large for the device, where the part that it has starts and stops."""
+    device_bytes: int
+    table_bytes: int
+    pinned: bool
+
+    @classmethod
+    def of(cls, message: pb.ResidentArtifact) -> "ResidentArtifact":
+        points = (message.offset, message.offset + message.length) if message.HasField("offset") else None
+        return cls(message.id, points, message.device_bytes, message.table_bytes, message.pinned)
+
+
+@dataclass(frozen=True)
+class WorkerStatus:
+    """devices.proto describes each field."""
+
+    device: Device
+    state: str
+    """One of "ready", "standby", "draining" or "down"."""
+    calls: int
+    queued_seconds: float
+    operations_per_second: dict[str, float]
+    artifacts: tuple[ResidentArtifact, ...]
+    restarts: int
+
+    @classmethod
+    def of(cls, message: pb.WorkerStatus) -> "WorkerStatus":
+        return cls(
+            device=Device.of(message.device),
+            state=STATES.name(message.state),
+            calls=message.calls,
+            queued_seconds=seconds(message.queued_time),
+            operations_per_second=dict(sorted(message.operations_per_second.items())),
+            artifacts=tuple(map(ResidentArtifact.of, message.artifacts)),
+            restarts=message.restarts,
+        )
+
+
+@dataclass(frozen=True)
+class Status:
+    workers: tuple[WorkerStatus, ...]
+    waiting_calls: int
+    queued_bytes: int
+
+    @classmethod
+    def of(cls, message: pb.GetStatusResponse) -> "Status":
+        return cls(tuple(map(WorkerStatus.of, message.workers)), message.waiting_calls, message.queued_bytes)

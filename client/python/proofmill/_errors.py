@@ -1,7 +1,7 @@
 """The exceptions."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self, TypeVar
 
 import grpc
 
@@ -12,15 +12,29 @@ class Error(Exception):
     """`reason` is stable and meant for programs. `index` is the first offending element, where there is one.
 
     Where some items of a batch failed, the first failure is raised, and its `outcomes` has each item's result or error.
+    `retry_after` is how many seconds the service asked the caller to wait, if trying again may help.
     """
 
     code: ClassVar[grpc.StatusCode] = grpc.StatusCode.UNKNOWN
 
-    def __init__(self, message: str, reason: str | None = None, index: int | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        reason: str | None = None,
+        index: int | None = None,
+        *,
+        retry_after: float | None = None,
+        metadata: Mapping[str, str] | None = None,
+    ) -> None:
         super().__init__(message)
         self.reason = reason or self.code.name
         self.index = index
+        self.retry_after = retry_after
+        self.metadata = dict(metadata or {})
         self.outcomes: Sequence[Any] = ()
+
+    def copy(self) -> Self:
+        return type(self)(str(self), self.reason, self.index, retry_after=self.retry_after, metadata=self.metadata)
 
 
 class InvalidInput(Error):

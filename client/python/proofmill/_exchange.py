@@ -1,22 +1,28 @@
 """One operation: its request, the bytes that go beside it, and its response."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import grpc
+import numpy as np
 from google.protobuf.message import Message
 
 from proofmill import _streams
 from proofmill._connection import Connection, M
 from proofmill._errors import InvalidInput
+from proofmill._retries import Deadline
 from proofmill._shared import SharedRegions
-from proofmill.v1.common_pb2 import Operand
+from proofmill.v1.common_pb2 import Operand, Output
 from proofmill.v1.data_pb2 import AllocateRequest, AllocateResponse
 from proofmill.wire.limits import MAX_INLINE_BYTES, MAX_MESSAGE_BYTES
 from proofmill.wire.names import ENCODINGS
 
+R = TypeVar("R")
+
 # Leaves the rest of a message to the request's other fields.
 _OPERAND_OVERHEAD = 32
+_MOST_HINTS = 8
 
 
 class Link(NamedTuple):
@@ -47,55 +53,103 @@ Source = Packed | Held
 
 
 class Exchange:
-    """Operands go inline while the request has room. The rest share one buffer, written while the call runs."""
+    """Operands go inline while the request has room. The rest share one buffer, written while the call runs.
+
+    Each try places them anew, since the worker that had them may be gone.
+    """
 
     def __init__(self, link: Link, timeout: float | None) -> None:
         self.link = link
         self.connection = link.connection
         self.deadline = link.connection.deadline(timeout)
+        self.keeps = False
+        """Whether a result stays on the device."""
+        self.held: list[str] = []
+        """The vectors and artifacts that the request names."""
         self._inline_room = MAX_INLINE_BYTES
-        self._bulk: list[tuple[Operand, memoryview]] = []
+        self._apart: list[tuple[Operand, memoryview]] = []
+        self._outs: list[tuple[Output, memoryview]] = []
+        self._buffer: list[str] = []
 
     def fill(self, operand: Operand, source: Source) -> None:
         """`operand` is part of the request that `send` will get."""
         if isinstance(source, Held):
             part = getattr(operand, source.kind)
             part.handle, part.offset, part.length = source.handle, source.offset, source.count
+            self.held.append(source.handle)
             return
         operand.encoding = ENCODINGS.number(source.encoding)
-        if shared := self.link.shared.locate(source.data):
-            operand.buffer.CopyFrom(shared)
-        elif source.data.nbytes <= max(self._inline_room, 0):
+        if source.data.nbytes <= max(self._inline_room, 0) and not self.link.shared.locate(source.data):
             operand.data = source.data.tobytes()
             self._inline_room -= source.data.nbytes + _OPERAND_OVERHEAD
         else:
-            self._bulk.append((operand, source.data))
+            self._apart.append((operand, source.data))
+
+    def aim(self, output: Output, target: memoryview) -> None:
+        """The result will be written to `target`, by the service if it can."""
+        self._outs.append((output, target))
 
     def send(self, method: str, request: Message, response: type[M]) -> M:
-        if not self._bulk:
-            return self.connection.call(method, request, response, self.deadline)
-        size = sum(data.nbytes for _, data in self._bulk)
-        allocation = AllocateRequest(size_bytes=size, single_use=True, placement=self.connection.placement)
-        handle = self.connection.call("Data/Allocate", allocation, AllocateResponse, self.deadline).handle
-        offset = 0
-        for operand, data in self._bulk:
+        return self.run(method, request, response, lambda answer: answer)
+
+    def run(self, method: str, request: Any, response: type[M], collect: Callable[[M], R]) -> R:
+        """`collect` fetches what the response only names, and is tried again with the call."""
+        if self.keeps and self.connection.home:
+            request.placement.affinity = self.connection.home
+        overwrites = any(np.may_share_memory(out, data) for _, out in self._outs for _, data in self._apart)
+        return self.connection.patience.persist(
+            lambda deadline: collect(self._try(method, request, response, deadline)),
+            self.deadline,
+            is_repeatable=not overwrites,
+            given_handles=self.held,
+        )
+
+    def release_bulk(self) -> None:
+        """For a batch in which an item failed, perhaps before the service came to the buffer."""
+        self.connection.release_quietly(self._buffer)
+
+    def _try(self, method: str, request: Any, response: type[M], deadline: Deadline) -> M:
+        bulk, self._buffer = self._place_in_shared_memory(), []
+        if not bulk:
+            return self.connection.call_once(method, request, response, deadline)
+        allocation = AllocateRequest(
+            size_bytes=sum(data.nbytes for _, data in bulk),
+            single_use=True,
+            placement=request.placement,
+            used_with=list(dict.fromkeys(self.held))[:_MOST_HINTS],
+        )
+        handle, offset = self.connection.call_once("Data/Allocate", allocation, AllocateResponse, deadline).handle, 0
+        self._buffer = [handle]
+        for operand, data in bulk:
             operand.buffer.handle, operand.buffer.offset, operand.buffer.length = handle, offset, data.nbytes
             offset += data.nbytes
         try:
             if request.ByteSize() > MAX_MESSAGE_BYTES:
                 raise InvalidInput("the request names too many operands; split the batch", "LIMIT_EXCEEDED")
             with self.connection.translating():
-                return response.FromString(self._send_while_writing(method, request, handle))
+                operation = self.connection.start(method, request, deadline)
+                return response.FromString(self._await_while_writing(operation, handle, [d for _, d in bulk], deadline))
         except BaseException:
-            self.connection.release_quietly([handle])
+            self.release_bulk()
             raise
 
-    def release_bulk(self) -> None:
-        """For a batch in which an item failed, perhaps before the service came to the buffer."""
-        self.connection.release_quietly([operand.buffer.handle for operand, _ in self._bulk[:1]])
+    def _place_in_shared_memory(self) -> list[tuple[Operand, memoryview]]:
+        """Returns the operands that are not in it. Results go to one region only, since each has its own worker."""
+        region = None
+        for output, target in self._outs:
+            output.ClearField("shared")
+            if (shared := self.link.shared.locate(target)) and region in (None, shared.handle):
+                output.shared.CopyFrom(shared)
+                region = shared.handle
+        bulk = []
+        for operand, data in self._apart:
+            if shared := self.link.shared.locate(data):
+                operand.buffer.CopyFrom(shared)
+            else:
+                bulk.append((operand, data))
+        return bulk
 
-    def _send_while_writing(self, method: str, request: Message, handle: str) -> bytes:
-        operation = self.connection.start(method, request, self.deadline)
+    def _await_while_writing(self, operation: Any, handle: str, pieces: list[memoryview], deadline: Deadline) -> bytes:
         calls, failures = [operation], []
 
         def stop_if_failed(write: Any) -> None:
@@ -105,7 +159,7 @@ class Exchange:
                 operation.cancel()
 
         try:
-            for write in _streams.start_writing(self.connection, handle, [d for _, d in self._bulk], self.deadline):
+            for write in _streams.start_writing(self.connection, handle, pieces, deadline):
                 calls.append(write)
                 write.add_done_callback(stop_if_failed)
             answer: bytes = operation.result()

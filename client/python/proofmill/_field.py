@@ -1,6 +1,7 @@
 """Arithmetic in one field."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Unpack
 
 from proofmill import _packing
@@ -57,8 +58,14 @@ class Batch(Operations[Step]):
         exchange = Exchange(self._link, timeout)
         positions = [self._position(step) for step in wanted or self._positions]
         request, destinations = self._request(exchange, set(positions))
-        response = exchange.send("FieldOps/Compute", request, pb.ComputeResponse)
+        results, errors = exchange.run(
+            "FieldOps/Compute", request, pb.ComputeResponse, partial(self._collect, exchange, destinations)
+        )
+        return require_success([results[position] for position in positions], errors)
 
+    def _collect(
+        self, exchange: Exchange, destinations: Mapping[int, Destination], response: pb.ComputeResponse
+    ) -> tuple[dict[int, Vector | Error], list[Error]]:
         execution, outcomes = Execution.of(response.execution), response.outcomes
         errors = {i: status.from_item(outcome.error) for i, outcome in enumerate(outcomes) if outcome.HasField("error")}
         results: dict[int, Vector | Error] = {**errors}
@@ -72,7 +79,7 @@ class Batch(Operations[Step]):
             handles = [outcome.result.vector or outcome.result.buffer for outcome in outcomes]
             exchange.connection.release_quietly([handle for handle in handles if handle])
             raise
-        return require_success([results[position] for position in positions], list(errors.values()))
+        return results, list(errors.values())
 
     def _apply(self, step: Step) -> Step:
         self._positions[step] = len(self._positions)

@@ -65,6 +65,7 @@ class Groth16:
     ) -> list[Proof]:
         exchange, labels = Exchange(self._link, timeout), []
         request = pb.ProveRequest(key=key.id, placement=self._connection.placement)
+        exchange.held.append(key.id)
         for witness in witnesses:
             source, label = _witness_source(key, witness)
             message = request.witnesses.add()
@@ -112,16 +113,20 @@ class Groth16:
         Container(content, label, b"r1cs", newest_version=1)
         exchange, request = Exchange(self._link, timeout), pb.SetupRequest(placement=self._connection.placement)
         exchange.fill(request.r1cs, Packed(content, "le"))
-        with replacing(zkey) as file:
-            try:
-                made = exchange.send("Groth16/Setup", request, pb.SetupResponse).zkey
-            except InvalidInput as error:
-                raise InvalidInput(f"{label}: {str(error).removeprefix('the circuit: ')}", error.reason) from None
+
+        def fetch(response: pb.SetupResponse) -> memoryview:
+            made = response.zkey
             try:
                 _streams.read(self._connection, made.handle, key := np.empty(made.length, np.uint8), exchange.deadline)
             finally:
                 self._connection.release_quietly([made.handle])
-            file.write(key.data)
+            return key.data
+
+        with replacing(zkey) as file:
+            try:
+                file.write(exchange.run("Groth16/Setup", request, pb.SetupResponse, fetch))
+            except InvalidInput as error:
+                raise InvalidInput(f"{label}: {str(error).removeprefix('the circuit: ')}", error.reason) from None
 
     def _compacted(self, source: Source) -> tuple[memoryview, memoryview] | None:
         """The device reads shared memory faster than this process could sift it."""

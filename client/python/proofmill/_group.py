@@ -146,8 +146,9 @@ class Group:
         exchange.fill(request.base, self._points(base if is_sequence else [base], encoding, "base"))
         self._fill_scalars(exchange, request.scalars, scalars, scalar_encoding or encoding, scalar_bytes, "scalars")
         destination = Destination(exchange, self._spec, options, request.output)
-        response = exchange.send("Msm/MultiplyFixedBase", request, pb.MultiplyFixedBaseResponse)
-        return Points(self._link, self._spec, destination.collect(response.result), Execution.of(response.execution))
+        return Points(
+            self._link, self._spec, *destination.fetch("Msm/MultiplyFixedBase", request, pb.MultiplyFixedBaseResponse)
+        )
 
     def convert(self, points: PointValues, *, check: Check = "subgroup", **options: Unpack[Options]) -> Points:
         """The same points, checked, in another encoding or place. Kept points are not stored and get no tables."""

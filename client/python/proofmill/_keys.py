@@ -8,9 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from proofmill._artifacts import find_artifact
-from proofmill._connection import Connection, Deadline
+from proofmill._connection import Connection
 from proofmill._errors import InvalidInput, NotFound
 from proofmill._file_ids import remembered_id
+from proofmill._retries import Deadline
 from proofmill.formats.container import FileLike, open_file
 from proofmill.formats.zkey import Zkey
 from proofmill.v1 import data_pb2
@@ -63,12 +64,15 @@ def upload_key(
             yield chunks.with_data(b"", pb.UploadKeyRequest.DATA_FIELD_NUMBER, content[start : start + step])
         yield pb.UploadKeyRequest(last=True).SerializeToString()
 
-    try:
+    def attempt(deadline: Deadline) -> ProvingKey:
         with connection.translating():
             call = connection.start_stream(connection.lanes[0], "Groth16/UploadKey", messages(), deadline)
             try:
                 return ProvingKey.of(pb.UploadKeyResponse.FromString(call.result()).artifact, label)
             finally:
                 call.cancel()
+
+    try:
+        return connection.patience.persist(attempt, deadline)
     except InvalidInput as error:
         raise InvalidInput(f"{label}: {str(error).removeprefix('the key: ')}", error.reason, error.index) from None

@@ -7,11 +7,12 @@ import subprocess
 import sys
 import tempfile
 import weakref
+from contextlib import suppress
 
 from proofmill._client import Client
 from proofmill._errors import InvalidInput, Unavailable
 
-_STOP_SECONDS = 20
+_STOP_SECONDS = 30
 
 
 class LocalClient(Client):
@@ -20,6 +21,7 @@ class LocalClient(Client):
     def __init__(self, address: str, process: "subprocess.Popen[bytes]", directory: str, timeout: float | None) -> None:
         super().__init__(address, timeout=timeout)
         self.pid = process.pid
+        self._link.connection.patience.may_return = False
         # Tied to the link, which fields, groups and results also hold.
         self._stop = weakref.finalize(self._link.connection, _stop, process, directory, os.getpid())
 
@@ -34,24 +36,28 @@ def local(
     """Starts a service for this process alone, on the best device unless `backend` names one.
 
     `settings` are the service's, such as memory_limit="16GB". Artifacts go with it, unless `store` names a directory.
+    It is one worker, unless `workers` or `fallback` asks for a scheduler in front of several.
     """
     given = {name: str(value) for name, value in {"backend": backend, **settings}.items() if value is not None}
     directory = tempfile.mkdtemp(prefix="proofmill-")
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "proofmill_server.worker.child", directory, json.dumps(given)],
+        [sys.executable, "-P", "-m", "proofmill_server.private", directory],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         start_new_session=True,  # Ctrl-C is for this process to handle
     )
     try:
-        return LocalClient(_address(process), process, directory, timeout)
+        return LocalClient(_address(process, given), process, directory, timeout)
     except BaseException:
         _stop(process, directory, os.getpid())
         raise
 
 
-def _address(process: "subprocess.Popen[bytes]") -> str:
+def _address(process: "subprocess.Popen[bytes]", settings: dict[str, str]) -> str:
+    assert process.stdin is not None
     assert process.stdout is not None
+    with suppress(BrokenPipeError):  # not as an argument, which every user of the host can read
+        os.write(process.stdin.fileno(), json.dumps(settings).encode() + b"\n")
     with process.stdout:
         line = process.stdout.readline()
     if not line:

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 from google.protobuf.duration_pb2 import Duration
+from google.protobuf.message import Message
 from numpy.typing import NDArray
 
 from proofmill import _streams
@@ -41,10 +42,15 @@ class Execution:
     device: str
     queue_seconds: float
     compute_seconds: float
+    other_devices: tuple[str, ...] = ()
+    """That had a share, where the call was split."""
+    fallback: bool = False
+    """Whether the CPU stood in because no GPU was healthy."""
 
     @classmethod
     def of(cls, message: pb.Execution) -> "Execution":
-        return cls(message.device, seconds(message.queue_time), seconds(message.compute_time))
+        times = seconds(message.queue_time), seconds(message.compute_time)
+        return cls(message.device, *times, tuple(message.other_devices), message.fallback)
 
 
 def seconds(duration: Duration) -> float:
@@ -75,10 +81,16 @@ class Destination:
                 message = "`out` is a writable, contiguous array of integers, and does not go with `keep`"
                 raise InvalidInput(message, "TYPE_MISMATCH")
             self._out = out.reshape(-1).view(np.uint8)
-            if shared := exchange.link.shared.locate(self._out.data):
-                output.shared.CopyFrom(shared)
+            exchange.aim(output, self._out.data)
         elif options.get("keep"):
+            exchange.keeps = True
             output.keep.lease.FromNanoseconds(int(options.get("lease", 0) * 1e9))
+
+    def fetch(self, method: str, request: Message, response: type[Any]) -> tuple[Source, Execution]:
+        """Makes a call whose response has a `result` and an `execution`."""
+        return self._exchange.run(
+            method, request, response, lambda r: (self.collect(r.result), Execution.of(r.execution))
+        )
 
     def collect(self, result: pb.Result) -> Source:
         if result.HasField("vector"):

@@ -23,9 +23,7 @@ def convert(link: Link, spec: Spec, source: Source, options: Options, check: Che
     request = pb.ConvertRequest(check=CHECKS.number(check), placement=link.connection.placement)
     setattr(request, "field" if isinstance(spec, FieldSpec) else "group", spec.name)
     exchange.fill(request.values, source)
-    destination = Destination(exchange, spec, options, request.output)
-    response = exchange.send("Data/Convert", request, pb.ConvertResponse)
-    return destination.collect(response.result), Execution.of(response.execution)
+    return Destination(exchange, spec, options, request.output).fetch("Data/Convert", request, pb.ConvertResponse)
 
 
 class Elements(Generic[S]):

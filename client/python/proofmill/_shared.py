@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from proofmill._connection import Connection, Deadline
+from proofmill._connection import Connection
 from proofmill._errors import Unavailable
+from proofmill._retries import Deadline
 from proofmill.v1 import data_pb2 as pb
 from proofmill.v1.common_pb2 import Range
 

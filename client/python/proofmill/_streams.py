@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from proofmill._connection import Connection, Deadline
+from proofmill._connection import Connection
 from proofmill._errors import Internal
+from proofmill._retries import Deadline
 from proofmill.v1.common_pb2 import Range
 from proofmill.v1.data_pb2 import ReadRequest
 from proofmill.wire import chunks

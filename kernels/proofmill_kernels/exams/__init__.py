@@ -1,4 +1,4 @@
-"""Known-answer tests. A compiler or a card can be wrong, so no program serves before it has passed one on its device."""
+"""Known-answer tests. A compiler or a card can be wrong, so each program passes one on its device before it serves."""
 
 from proofmill_kernels.exams.examiner import Examiner
 

@@ -58,7 +58,10 @@ def transforms(engine: Engine, field: Field) -> bool:
         forward = Ntt(coefficients, 1, domain, table, engine.traits, coset=shift)
         scrambled = Ntt(coefficients, 1, domain, table, engine.traits, reversed_output=True)
         back = Ntt(scrambled, 1, domain, table, engine.traits, inverse=True, reversed_input=True)
-        values, is_undone = field.unpack(evaluate(engine, forward)), evaluate(engine, back) == evaluate(engine, coefficients)
+        values, is_undone = (
+            field.unpack(evaluate(engine, forward)),
+            evaluate(engine, back) == evaluate(engine, coefficients),
+        )
     numerator = field.to_internal(pow(shift * g, size, p) - 1)
     return is_undone and all(v < p and v * (x - 1) % p == numerator for v, x in zip(values, points, strict=True))
 
@@ -83,7 +86,9 @@ def quotient_steps(engine: Engine, field: Field) -> bool:
     def steps(task: Task) -> Buffer:
         kernels = task.kernels(Unit("groth16.c", field))
         rows, columns, out = (task.allocate(count * field.nbytes) for count in (8, 12, 4))
-        small, places = (Given(field, data.ljust(field.nbytes, b"\0")).run(task) for data in (bytes(range(1, 9)), b"\2"))
+        small, places = (
+            Given(field, data.ljust(field.nbytes, b"\0")).run(task) for data in (bytes(range(1, 9)), b"\2")
+        )
         task.launch(kernels["witness_widen"], 8, small, rows, 8)
         task.launch(kernels["witness_patch"], 1, given(field, [wide]).run(task), places, rows, 1)
         task.launch(kernels["groth16_columns"], 4, rows, columns, 4, 2)

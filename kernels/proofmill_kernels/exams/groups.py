@@ -19,7 +19,7 @@ from proofmill_kernels.params import Curve
 from proofmill_kernels.runtime import Engine
 
 # With infinity, a repeated point and opposite ones.
-_FACTORS = [1, 0, 2, 2, -2, 3, 4, -5, 6, 7]
+_FACTORS = [1, 0, 2, 2, -2, 1, 4, -2, 6, 7]
 _ANSWER = 9
 
 
@@ -53,8 +53,9 @@ def fixed_base(engine: Engine, multiples: Multiples) -> bool:
 
 
 def plain_sum(engine: Engine, multiples: Multiples) -> bool:
-    plan = PointSum(multiples.group, _points(multiples, _FACTORS), Encoding.LE, engine.traits)
-    return engine.run(plan) == multiples.packed([sum(_FACTORS)])
+    cases = _FACTORS, [3] * 4
+    plans = [PointSum(multiples.group, _points(multiples, case), Encoding.LE, engine.traits) for case in cases]
+    return b"".join(map(engine.run, plans)) == multiples.packed(map(sum, cases))
 
 
 def combination(engine: Engine, multiples: Multiples) -> bool:
@@ -76,4 +77,4 @@ def msm_in_pairs(engine: Engine, multiples: Multiples) -> bool:
 def pairing(engine: Engine, curve: Curve, g1: Multiples, g2: Multiples) -> bool:
     """The first item's exponents cancel, and the second's do not."""
     points = _points(g1, [2, -1, 3, 0, -1, 1]), _points(g2, [3, 4, 1, 2, 5, 1])
-    return engine.run(Pairings(curve, *points, np.array([5, 1]))).is_one.tolist() == [True, False]
+    return list(engine.run(Pairings(curve, *points, np.array([5, 1]))).is_one) == [True, False]

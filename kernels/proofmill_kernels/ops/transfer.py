@@ -56,8 +56,12 @@ class _UploadElements(_Upload):
 
 
 class UploadPoints(_Upload):
-    def __init__(self, group: Group, data: HostBytes, encoding: Encoding, label: str, check: Check) -> None:
+    def __init__(
+        self, group: Group, data: HostBytes, encoding: Encoding, label: str, check: Check, first_index: int = 0
+    ) -> None:
+        """Errors number the points from `first_index` on."""
         super().__init__(group, data, encoding, label)
+        self.describe = lambda index, flaw: describer(label, group)(first_index + index, flaw)
         if Layout.PADDED in self._layout and not self.count:
             raise InvalidInput("WRONG_LENGTH", f"{label} is empty, which EIP-2537 forbids; use another encoding")
         self._group = group

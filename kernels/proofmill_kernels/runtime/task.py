@@ -1,7 +1,6 @@
 """A plan while it runs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +14,6 @@ from proofmill_kernels.devices.protocol import Argument
 from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.runtime.admission import Reservation
 from proofmill_kernels.runtime.host_bytes import HostBytes
-from proofmill_kernels.runtime.job import Job
 from proofmill_kernels.runtime.lane import CLEAN, Lane
 from proofmill_kernels.runtime.programs import Programs
 from proofmill_kernels.runtime.turns import Turns

@@ -1,4 +1,4 @@
-"""proofmill serve, proofmill worker"""
+"""proofmill serve, proofmill worker, proofmill scheduler"""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,24 +7,35 @@ import typer
 
 from proofmill_server import process
 from proofmill_server.cli.options import BackendOption
-from proofmill_server.config import load_settings
-from proofmill_server.worker import server
+from proofmill_server.config import Settings, load_settings
+from proofmill_server.scheduler import server as scheduler_server
+from proofmill_server.worker import server as worker_server
 
 _Listen = Annotated[str | None, typer.Option(help="HOST:PORT, or none. The default is 127.0.0.1:50051.")]
 _Socket = Annotated[Path | None, typer.Option(help="The Unix socket. The default is one that only you can reach.")]
-_Store = Annotated[Path | None, typer.Option(help="Where artifacts last. The default is ~/.local/share/proofmill.")]
+_Store = Annotated[
+    str | None, typer.Option(help="A directory or s3://BUCKET/PREFIX. The default is ~/.local/share/proofmill.")
+]
+_Pin = Annotated[
+    list[str] | None, typer.Option(help="An artifact to load before serving, and never evict. Repeatable.")
+]
 _MemoryLimit = Annotated[str | None, typer.Option(help="The most device memory to take, such as 16GB.")]
 
 
 def serve(
     listen: _Listen = None,
     backend: BackendOption = None,
+    workers: Annotated[int | None, typer.Option(help="How many. The default is one for each device.")] = None,
     socket: _Socket = None,
     store: _Store = None,
     memory_limit: _MemoryLimit = None,
+    pin: _Pin = None,
 ) -> None:
-    """Run the service on this machine's best device."""
-    worker(listen, backend, None, socket, store, memory_limit)
+    """Run the service: a scheduler, and a worker for each of this machine's devices."""
+    settings = _start(
+        listen=listen, backend=backend, workers=workers, socket=socket, store=store, memory_limit=memory_limit, pin=pin
+    )
+    scheduler_server.serve(settings, process.stop_on_signals(), lambda addresses: None, with_devices=True)
 
 
 def worker(
@@ -34,10 +45,27 @@ def worker(
     socket: _Socket = None,
     store: _Store = None,
     memory_limit: _MemoryLimit = None,
+    pin: _Pin = None,
 ) -> None:
     """Run one worker, which owns one device and serves the whole API."""
-    settings = load_settings(
-        listen=listen, backend=backend, device_index=device_index, socket=socket, store=store, memory_limit=memory_limit
-    )
+    place = {"listen": listen, "socket": socket, "backend": backend, "device_index": device_index}
+    settings = _start(**place, store=store, memory_limit=memory_limit, pin=pin)
+    worker_server.serve(settings, process.stop_on_signals(), lambda addresses: None)
+
+
+def scheduler(
+    listen: _Listen = None,
+    worker_addresses: Annotated[
+        list[str] | None, typer.Option("--worker", help="HOST:PORT, where HOST may stand for many workers. Repeatable.")
+    ] = None,
+    socket: _Socket = None,
+) -> None:
+    """Run a scheduler in front of workers on other machines."""
+    settings = _start(listen=listen, worker_addresses=worker_addresses, socket=socket)
+    scheduler_server.serve(settings, process.stop_on_signals(), lambda addresses: None, with_devices=False)
+
+
+def _start(**flags: object) -> Settings:
+    settings = load_settings(**flags)
     process.start_logging(settings.log_level)
-    server.serve(settings, process.stop_on_signals(), on_ready=lambda addresses: None)
+    return settings

@@ -1,14 +1,15 @@
 """What the commands print. Results go to standard output, and everything else to standard error."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.live import Live
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
 from rich.text import Text
@@ -30,17 +31,36 @@ def complain(message: str) -> None:
     _err.print(Text.assemble(("error: ", "bold red"), _printable(message)), soft_wrap=True)
 
 
-def show_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, default=lambda v: v.isoformat() if isinstance(v, datetime) else asdict(v)))
+def show_json(value: Any, indent: int | None = 2) -> None:
+    text = json.dumps(value, indent=indent, default=lambda v: v.isoformat() if isinstance(v, datetime) else asdict(v))
+    print(text, flush=True)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> Table:
+    """A heading that starts with > is that of a column of numbers. None shows as a dash."""
+    columns = [Column(h.lstrip(">"), justify="right" if h[0] == ">" else "left", overflow="fold") for h in headings]
+    made = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        made.add_row(*("-" if cell is None else _printable(str(cell)) for cell in row))
+    return made
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
-    """A heading that starts with > is that of a column of numbers. None shows as a dash."""
-    columns = [Column(h.lstrip(">"), justify="right" if h[0] == ">" else "left", overflow="fold") for h in headings]
-    table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        table.add_row(*("-" if cell is None else _printable(str(cell)) for cell in row))
-    (_out if _out.is_terminal else Console(markup=False, highlight=False, emoji=False, width=240)).print(table)
+    show(table(headings, rows, title))
+
+
+def show(view: RenderableType) -> None:
+    (_out if _out.is_terminal else Console(markup=False, highlight=False, emoji=False, width=240)).print(view)
+
+
+@contextmanager
+def live() -> Iterator[Callable[[RenderableType], None]]:
+    """Each view takes the last one's place on a terminal, and follows it elsewhere."""
+    if not _out.is_terminal:
+        yield show
+        return
+    with Live(console=_out, auto_refresh=False) as display:
+        yield lambda view: display.update(view, refresh=True)
 
 
 def size(nbytes: int) -> str:

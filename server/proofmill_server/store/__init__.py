@@ -1,6 +1,8 @@
 """Where artifacts last."""
 
-from proofmill_server.store.directory import DirectoryStore, Draft
+from proofmill_server.store.base import Store
+from proofmill_server.store.files import Draft
 from proofmill_server.store.manifest import Manifest
+from proofmill_server.store.stores import Stores
 
-__all__ = ["DirectoryStore", "Draft", "Manifest"]
+__all__ = ["Draft", "Manifest", "Store", "Stores"]

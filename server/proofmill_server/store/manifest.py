@@ -45,6 +45,9 @@ class Manifest(BaseModel):
             raise damaged(artifact_id, "its manifest is that of another")
         return manifest
 
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=2, exclude_none=True).encode() + b"\n"
+
     def verify(self, content: memoryview) -> None:
         is_key = self.kind == "groth16_key"
         digest = ArtifactHash.of_zkey() if is_key else ArtifactHash(self.kind, self.group, self.encoding, self.check)

@@ -2,64 +2,56 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 
+from proofmill import Error, NotFound
 from proofmill.formats.zkey import Zkey
 from proofmill.wire.names import ArtifactHash
 from proofmill_kernels.codegen.constants import Check
-from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.groth16 import LoadKey, ProvingKey
-from proofmill_kernels.ops.msm import Table, Tables
-from proofmill_kernels.ops.transfer import upload
-from proofmill_kernels.ops.vectors import Keep, Vector
+from proofmill_kernels.ops.encodings import Encoding, encoded_size
+from proofmill_kernels.ops.groth16 import LoadKey
+from proofmill_kernels.ops.transfer import UploadPoints, upload
+from proofmill_kernels.ops.vectors import Keep, Vector, range_length
 from proofmill_kernels.params import Group, group_named
 from proofmill_kernels.runtime import Engine, HostBytes, Job
-from proofmill_kernels.runtime.cache import Tier
-from proofmill_kernels.runtime.job import POLL_SECONDS
 from proofmill_server.formats.zkey import read_key
-from proofmill_server.store import DirectoryStore, Manifest
+from proofmill_server.residency import Residence, is_oversized, shard_length
+from proofmill_server.rpc.call import DEFAULT_TENANT, Call
+from proofmill_server.store import Manifest, Stores
 from proofmill_server.store.names import require_name
-from proofmill_server.worker.call import Call
+from proofmill_server.worker.resident import InUse, Loaded, Residents
 
 logger = logging.getLogger(__name__)
 
 _DRAFT_STEP = 8 << 20
 _KEY_LABEL = "the key"
-
-
-Loaded = Vector | ProvingKey
-
-
-@dataclass(frozen=True)
-class InUse:
-    id: str
-    value: Loaded
-    tables: Sequence[Table] | None
-    """One for each vector of bases that the value has."""
+_SWEEP_SECONDS = 60
 
 
 class Artifacts:
     """The store is the truth. The device caches what is used, and tables for it."""
 
-    def __init__(self, engine: Engine, root: Path, table_share: float) -> None:
+    def __init__(self, engine: Engine, stores: Stores, table_share: float) -> None:
+        self.stores = stores
+        self.residents = Residents(engine, table_share)
         self._engine = engine
-        self._root = root
-        self._tables = Tables(engine, table_share)
-        self._stores: dict[str, DirectoryStore] = {}
-        self._busy: set[tuple[str, str]] = set()
-        self._changed = threading.Condition()
+        self._closed = threading.Event()
 
-    def store(self, tenant: str) -> DirectoryStore:
-        if tenant not in self._stores:
-            self._stores[tenant] = DirectoryStore(self._root, tenant)
-        return self._stores[tenant]
+    def start(self, pins: Sequence[str]) -> None:
+        """Each pin is an id or a name, after "TENANT/" unless it is the default tenant's."""
+        self.stores[DEFAULT_TENANT]
+        for pin in pins:
+            tenant, _, reference = pin.rpartition("/")
+            call = Call(tenant=tenant or DEFAULT_TENANT)
+            try:
+                self.residents.pin(Residence(call.tenant, self.load(call, reference).id))
+            except NotFound as error:
+                raise NotFound(f"cannot pin {pin[:140]!r} (PROOFMILL_PIN): {error}", error.reason) from None
+        threading.Thread(target=self._sweep, name="sweep", daemon=True).start()
 
     def create_bases(
         self, call: Call, group: Group, data: HostBytes, encoding: Encoding, check: Check, name: str, *, replace: bool
@@ -77,43 +69,40 @@ class Artifacts:
 
         return self._create(call, pieces, ArtifactHash.of_zkey(), describe, name, replace)
 
-    @contextmanager
-    def use(self, call: Call, reference: str) -> Iterator[InUse]:
-        key = call.tenant, self.store(call.tenant).resolve(reference)
-        value = self._resident(key, call.job)
-        with value.allocation, self._tables.use(key) as built:
-            yield InUse(key[1], value, built.tables if built else None)
-            if built is None:
-                self._request_tables(key, value)
+    def use(
+        self, call: Call, reference: str, offset: int = 0, length: int | None = None
+    ) -> AbstractContextManager[InUse]:
+        """The whole artifact, or only the given points of bases that are too large for the device."""
+        store = self.stores[call.tenant]
+        residence = whole = Residence(call.tenant, store.resolve(reference))
+        part = Residence(call.tenant, whole.id, offset, length)
+        is_open = part.is_part and whole not in self.residents
+        if is_open and (part in self.residents or self._is_oversized(store.manifest(whole.id))):
+            residence = part
+        return self.residents.use(residence, lambda: self._load(residence, call.job), call.job)
 
     def load(self, call: Call, reference: str) -> Manifest:
-        store = self.store(call.tenant)
-        artifact_id = store.resolve(reference)
-        with self.use(call, artifact_id):
+        with self.use(call, reference) as loaded:
             pass
-        while self._tables.is_building((call.tenant, artifact_id)):
-            call.job.check()
-            time.sleep(POLL_SECONDS / 5)
-        return store.manifest(artifact_id)
+        self.residents.await_tables(loaded.residence, call.job)
+        return self.stores[call.tenant].manifest(loaded.residence.id)
 
     def delete(self, call: Call, reference: str) -> None:
-        store = self.store(call.tenant)
+        store = self.stores[call.tenant]
         artifact_id = store.resolve(reference)
-        with self._alone((call.tenant, artifact_id), call.job):
+        with self.residents.alone(Residence(call.tenant, artifact_id), call.job):
             store.delete(artifact_id)
-            self.evict(call, artifact_id)
+            self.evict(call.tenant, artifact_id)
 
-    def evict(self, call: Call, artifact_id: str) -> None:
-        self._engine.cache.discard(Tier.ARTIFACT, (call.tenant, artifact_id))
-        self._tables.discard((call.tenant, artifact_id))
-
-    def device_bytes(self, tenant: str, artifact_id: str) -> tuple[int, int]:
-        """Of the artifact, and of its table."""
-        key = tenant, artifact_id
-        return self._engine.cache.nbytes(Tier.ARTIFACT, key), self._tables.nbytes(key)
+    def evict(self, tenant: str, artifact_id: str) -> None:
+        for residence in self.residents.all():
+            if (residence.tenant, residence.id) == (tenant, artifact_id):
+                self.residents.evict(residence)
+        self.residents.evict(Residence(tenant, artifact_id))  # whose tables may have outlasted it
 
     def close(self) -> None:
-        self._tables.close()
+        self._closed.set()
+        self.residents.close()
 
     def _create(
         self,
@@ -124,7 +113,7 @@ class Artifacts:
         name: str,
         replace: bool,
     ) -> Manifest:
-        store = self.store(call.tenant)
+        store = self.stores[call.tenant]
         if name:
             require_name(name)
         with store.draft() as draft:
@@ -135,62 +124,72 @@ class Artifacts:
                 store.require_free(name, digest.id)
             content = draft.content()
             facts = {"id": digest.id, "size_bytes": content.nbytes, "create_time": datetime.now(UTC)}
-            manifest = Manifest.model_validate(facts | describe(content))
-            value = self._decode(manifest, content, Check[manifest.check.upper()], call.job)
-            with value.allocation, self._alone(key := (call.tenant, manifest.id), call.job):
+            manifest, residence = Manifest.model_validate(facts | describe(content)), Residence(call.tenant, digest.id)
+            value = self._checked(manifest, content, call.job)
+            if value is not None:
+                call.holds.enter_context(value.allocation)
+            with self.residents.alone(residence, call.job):
                 store.commit(draft, manifest)
-                self._engine.cache.put(Tier.ARTIFACT, key, value)
-        self._request_tables(key, value)
+                if value is not None and not self.residents.is_pinned(residence):
+                    self.residents.add(residence, value)
         if name:
             store.name(manifest.id, name, replace=replace)
         return manifest
 
-    def _request_tables(self, key: tuple[str, str], value: Loaded) -> None:
-        self._tables.request(key, value.bases if isinstance(value, ProvingKey) else [value])
+    def _checked(self, manifest: Manifest, content: memoryview, job: Job) -> Loaded | None:
+        """Bases that are too large for the device pass through it in pieces, and leave nothing."""
+        check = Check[manifest.check.upper()]
+        if not self._is_oversized(manifest):
+            return self._decode(manifest, content, check, job)
+        step = shard_length(group_named(manifest.group).nbytes, self._engine.memory.limit)
+        for start in range(0, manifest.count, step):
+            self._points(manifest, content, check, job, start, min(step, manifest.count - start)).allocation.release()
+        return None
 
-    def _resident(self, key: tuple[str, str], job: Job) -> Loaded:
-        """The caller gets a hold on it."""
-        if value := self._cached(key):
-            return value
-        with self._alone(key, job):
-            if value := self._cached(key):
-                return value
-            store = self.store(key[0])
-            manifest = store.manifest(key[1])
-            # The hash shows that these are the points that passed the check.
-            value = self._decode(manifest, store.content(manifest), Check.NONE, job)
-            self._engine.cache.put(Tier.ARTIFACT, key, value)
-            logger.info("loaded %s from the store", manifest.id)
-            return value
+    def _load(self, residence: Residence, job: Job) -> Loaded:
+        store = self.stores[residence.tenant]
+        manifest = store.manifest(residence.id)
+        # The hash shows that these are the points that passed the check.
+        value = self._decode(manifest, store.content(manifest), Check.NONE, job, residence.offset, residence.length)
+        logger.info("loaded %s from the store", manifest.id)
+        return value
 
-    def _cached(self, key: tuple[str, str]) -> Loaded | None:
-        with self._engine.cache.use(Tier.ARTIFACT, key) as cached:
-            value: Loaded | None = cached
-            if value is not None:
-                value.allocation.retain()
-            return value
-
-    def _decode(self, manifest: Manifest, content: memoryview, check: Check, job: Job) -> Loaded:
+    def _decode(
+        self,
+        manifest: Manifest,
+        content: memoryview,
+        check: Check,
+        job: Job,
+        offset: int = 0,
+        length: int | None = None,
+    ) -> Loaded:
         if manifest.kind == "groth16_key":
             return self._engine.run(LoadKey(read_key(content, _KEY_LABEL), check), job)
-        data = HostBytes(np.frombuffer(content, np.uint8))
-        points = upload(group_named(manifest.group), data, Encoding(manifest.encoding), "points", check)
-        return self._engine.run(Keep(points), job)
+        return self._points(
+            manifest, content, check, job, offset, range_length(manifest.count, offset, length, "bases")
+        )
 
-    @contextmanager
-    def _alone(self, key: tuple[str, str], job: Job) -> Iterator[None]:
-        """One call at a time loads, stores or deletes an artifact."""
-        with self._changed:
-            while key in self._busy:
-                self._changed.wait(POLL_SECONDS)
-                job.check()
-            self._busy.add(key)
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._busy.remove(key)
-                self._changed.notify_all()
+    def _points(
+        self, manifest: Manifest, content: memoryview, check: Check, job: Job, start: int, count: int
+    ) -> Vector:
+        group, encoding = group_named(manifest.group), Encoding(manifest.encoding)
+        size = encoded_size(group, encoding)
+        data = HostBytes(np.frombuffer(content, np.uint8)[start * size : (start + count) * size])
+        return self._engine.run(Keep(UploadPoints(group, data, encoding, "points", check, first_index=start)), job)
+
+    def _is_oversized(self, manifest: Manifest) -> bool:
+        limit = self._engine.memory.limit
+        return manifest.kind == "bases" and is_oversized(manifest.count * group_named(manifest.group).nbytes, limit)
+
+    def _sweep(self) -> None:
+        """Another worker may have deleted an artifact while no scheduler could tell this one."""
+        while not self._closed.wait(_SWEEP_SECONDS):
+            for tenant, artifact_id in {residence[:2] for residence in self.residents.all()}:
+                with suppress(Error):
+                    try:
+                        self.stores[tenant].manifest(artifact_id)
+                    except NotFound:
+                        self.evict(tenant, artifact_id)
 
 
 def _snapshots(data: HostBytes, job: Job) -> Iterator[memoryview]:

@@ -1,7 +1,6 @@
 """Vectors and buffers, under their handles and leases."""
 
 import math
-import secrets
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -11,8 +10,9 @@ from typing import TypeVar
 
 from google.protobuf.duration_pb2 import Duration
 
-from proofmill import HandleLost, InvalidInput, NotFound, ResourceExhausted
+from proofmill import InvalidInput, ResourceExhausted
 from proofmill_kernels.ops.vectors import Vector
+from proofmill_server.handles import lost, new_handle, not_found, worker_of
 from proofmill_server.worker.buffers import HostBuffer
 
 Held = Vector | HostBuffer
@@ -47,8 +47,6 @@ class _Entry:
 
 
 class Handles:
-    """A handle is WORKER.RANDOM: it names its worker, for routing, and cannot be guessed."""
-
     def __init__(self, worker_id: str) -> None:
         self._worker_id = worker_id
         self._entries: dict[str, _Entry] = {}
@@ -56,7 +54,7 @@ class Handles:
 
     def add(self, tenant: str, value: Held, lease: float | None = None, *, single_use: bool = False) -> str:
         """Takes a hold of its own on the value's memory."""
-        handle = f"{self._worker_id}.{secrets.token_hex(12)}"
+        handle = new_handle(self._worker_id)
         with self._lock:
             if len(self._entries) >= MAX_HANDLES:
                 raise ResourceExhausted(
@@ -67,8 +65,8 @@ class Handles:
         return handle
 
     @contextmanager
-    def use(self, tenant: str, handle: str, kind: type[H], *, consume: bool = False) -> Iterator[H]:
-        """The value stays valid to the end, even if it is released meanwhile. `consume` ends a single-use handle."""
+    def use(self, tenant: str, handle: str, kind: type[H]) -> Iterator[H]:
+        """The value stays valid to the end, even if it is released meanwhile."""
         with self._lock:
             entry = self._find(tenant, handle)
             if not isinstance(value := entry.value, kind):
@@ -82,9 +80,16 @@ class Handles:
             with self._lock:
                 entry.users -= 1
                 entry.renewed = time.monotonic()
-            if consume and entry.single_use:
-                self.release(tenant, [handle])
             value.allocation.release()
+
+    def look_up(self, tenant: str, handle: str) -> Held:
+        """Only to describe it."""
+        with self._lock:
+            return self._find(tenant, handle).value
+
+    def count(self, *, only_single_use: bool = False) -> int:
+        with self._lock:
+            return sum(entry.single_use or not only_single_use for entry in self._entries.values())
 
     def renew(self, tenant: str, handles: Sequence[str], lease: float | None) -> None:
         with self._lock:
@@ -93,9 +98,10 @@ class Handles:
                 if lease and entry.lease != math.inf:
                     entry.lease = lease
 
-    def release(self, tenant: str, handles: Sequence[str]) -> None:
+    def release(self, tenant: str, handles: Sequence[str], *, only_single_use: bool = False) -> None:
         with self._lock:
-            owned = {h for h in handles if h in self._entries and self._entries[h].tenant == tenant}
+            found = {handle: self._entries[handle] for handle in handles if handle in self._entries}
+            owned = [h for h, entry in found.items() if entry.tenant == tenant and entry.single_use >= only_single_use]
             removed = [self._entries.pop(handle) for handle in owned]
         _let_go(removed)
 
@@ -109,13 +115,7 @@ class Handles:
         entry = self._entries.get(handle)
         if entry is not None and entry.tenant == tenant and not entry.has_expired():
             return entry
-        worker_id, dot, _ = handle.partition(".")
-        if dot and worker_id != self._worker_id and len(worker_id) == len(self._worker_id):
-            raise HandleLost(f"the worker that held {handle[:60]!r} is gone; send the data again", "HANDLE_LOST")
-        raise NotFound(
-            f"there is no handle {handle[:60]!r}: it was released, its lease ran out, or it never existed",
-            "HANDLE_NOT_FOUND",
-        )
+        raise not_found(handle) if worker_of(handle) in (None, self._worker_id) else lost(handle)
 
 
 def _let_go(entries: Sequence[_Entry]) -> None:

@@ -15,10 +15,10 @@ from proofmill_kernels.ops.transfer import upload
 from proofmill_kernels.ops.vectors import Expression, Resident, Vector, range_length, require_subject
 from proofmill_kernels.params import Field
 from proofmill_kernels.runtime import HostBytes
-from proofmill_server.worker.artifacts import InUse
+from proofmill_server.rpc.call import Call
 from proofmill_server.worker.buffers import Arriving, HostBuffer
-from proofmill_server.worker.call import Call
 from proofmill_server.worker.handles import H
+from proofmill_server.worker.resident import InUse
 from proofmill_server.worker.state import Worker
 
 
@@ -38,7 +38,7 @@ class Operands:
     """Whatever an operand names is held until the call ends. A `label` names the operand in errors."""
 
     def __init__(self, worker: Worker, call: Call, placement: common_pb2.Placement) -> None:
-        worker.require_placement(placement)
+        worker.require_placement(placement, call)
         self.earlier: dict[int, Vector | None] = {}
         """The results that later operations of the call may name; None for one that failed."""
         self.table: Table | None = None
@@ -71,21 +71,20 @@ class Operands:
                     raise InvalidInput(message, "LIMIT_EXCEEDED")
                 return HostBytes(array)
             case "buffer":
-                return self.arriving(operand.buffer, label, consume=True)
+                self._consume_afterwards(operand.buffer.handle)
+                return self.arriving(operand.buffer, label)
         return None
 
-    def arriving(self, part: common_pb2.Range, label: str, *, consume: bool = False) -> Arriving:
-        buffer = self.hold(part.handle, HostBuffer, consume=consume)
+    def arriving(self, part: common_pb2.Range, label: str) -> Arriving:
+        buffer = self.hold(part.handle, HostBuffer)
         nbytes = range_length(buffer.array.nbytes, part.offset, length_of(part), label, "bytes")
         return Arriving(buffer, part.offset, nbytes, self._worker.settings.stall_seconds)
 
-    def hold(self, handle: str, kind: type[H], *, consume: bool = False) -> H:
-        return self._call.holds.enter_context(
-            self._worker.handles.use(self._call.tenant, handle, kind, consume=consume)
-        )
+    def hold(self, handle: str, kind: type[H]) -> H:
+        return self._call.holds.enter_context(self._worker.handles.use(self._call.tenant, handle, kind))
 
-    def artifact(self, reference: str) -> InUse:
-        return self._call.holds.enter_context(self._worker.artifacts.use(self._call, reference))
+    def artifact(self, reference: str, offset: int = 0, length: int | None = None) -> InUse:
+        return self._call.holds.enter_context(self._worker.artifacts.use(self._call, reference, offset, length))
 
     def whole(self, operand: common_pb2.Operand, label: str) -> HostArray:
         """Bytes that must all be there before anything can be done with them."""
@@ -94,15 +93,28 @@ class Operands:
         data.require(data.array.nbytes, self._call.job)
         return data.array
 
+    def _consume_afterwards(self, handle: str) -> None:
+        """A scheduler may yet try the call elsewhere, or have other pieces of it to run."""
+        call = self._call
+
+        def consume(failure: object, *details: object) -> None:
+            if call.forwarding is None or not (failure or call.forwarding.keep_buffers):
+                self._worker.handles.release(call.tenant, [handle], only_single_use=True)
+
+        call.holds.push(consume)
+
     def _resident(self, subject: Subject, operand: common_pb2.Operand, label: str) -> Resident:
         match operand.WhichOneof("source"):
             case "vector":
                 part, vector = operand.vector, self.hold(operand.vector.handle, Vector)
             case "artifact":
-                stored = self.artifact(operand.artifact.handle)
+                part = operand.artifact
+                stored = self.artifact(part.handle, part.offset, length_of(part))
                 if not isinstance(stored.value, Vector):
                     raise InvalidInput(f"{label} names a Groth16 key, where points are needed", "TYPE_MISMATCH")
-                part, vector, self.table = operand.artifact, stored.value, stored.tables[0] if stored.tables else None
+                vector, self.table = stored.value, stored.tables[0] if stored.tables else None
+                if stored.residence.is_part:
+                    part = common_pb2.Range()
             case "result_of":
                 part, vector = common_pb2.Range(), self._earlier(operand.result_of, label)
             case _:

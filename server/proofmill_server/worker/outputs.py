@@ -10,8 +10,8 @@ from proofmill.wire.limits import MAX_INLINE_BYTES
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.ops.transfer import Download
 from proofmill_kernels.ops.vectors import Expression, Keep, Vector, range_length
+from proofmill_server.rpc.call import Call
 from proofmill_server.worker.buffers import HostBuffer
-from proofmill_server.worker.call import Call
 from proofmill_server.worker.handles import Held, lease_seconds
 from proofmill_server.worker.operands import encoding_of, length_of
 from proofmill_server.worker.state import Worker

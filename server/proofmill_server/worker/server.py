@@ -1,25 +1,20 @@
-"""A worker's life: listen, serve, tidy up, stop."""
+"""A worker's life: start, serve, drain, stop."""
 
-import ctypes
 import logging
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import quote
+from typing import Protocol
 
-import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
-
-from proofmill.v1 import data_pb2, devices_pb2, field_ops_pb2, groth16_pb2, msm_pb2, pairing_pb2
-from proofmill.wire.limits import MAX_MESSAGE_BYTES
+from proofmill_server import process
 from proofmill_server.config import Settings
-from proofmill_server.worker import sockets
-from proofmill_server.worker.call import DEFAULT_TENANT
-from proofmill_server.worker.rpc import Dispatcher
+from proofmill_server.rpc import sockets
+from proofmill_server.rpc.api import WORKER_SERVICES
+from proofmill_server.rpc.dispatcher import Dispatcher, Limits, Traffic, handlers_of, traffic_of
+from proofmill_server.rpc.grpc_front import Addresses, GrpcFront, unix_target
+from proofmill_server.worker.services.cluster import ClusterServicer
 from proofmill_server.worker.services.data import DataServicer
 from proofmill_server.worker.services.devices import DevicesServicer
 from proofmill_server.worker.services.field_ops import FieldOpsServicer
@@ -27,89 +22,115 @@ from proofmill_server.worker.services.groth16 import Groth16Servicer
 from proofmill_server.worker.services.msm import MsmServicer
 from proofmill_server.worker.services.pairing import PairingServicer
 from proofmill_server.worker.shared_memory import SharedMemory
-from proofmill_server.worker.state import Worker
+from proofmill_server.worker.state import Seat, Worker
+from proofmill_server.worker.workload import RETRY_SECONDS
 
 logger = logging.getLogger(__name__)
 
-_TIDY_SECONDS = 0.25
-_GRACE_SECONDS = 10
-
-_OPTIONS = [
-    ("grpc.so_reuseport", 0),  # or a second service binds the same port, silently
-    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    # Clients ping to notice a worker that has stopped; by default that would be punished.
-    ("grpc.keepalive_permit_without_calls", 1),
-    ("grpc.http2.min_ping_interval_without_data_ms", 1000),
-]
+_TIDY_SECONDS = 0.1
+_FAILING_SECONDS = 0.3
+_EXIT_SECONDS = 10
+# Long enough for every scheduler to have asked for a report.
+_NOTICE_SECONDS = 1.5
+# A prover that keeps vectors here may only be between two calls.
+_QUIET_SECONDS_WITH_HANDLES = 10
 
 
-class Addresses(NamedTuple):
-    """gRPC targets."""
+class Front(Protocol):
+    def start(self) -> None: ...
 
-    tcp: str | None
-    unix: str
+    def report_unhealthy(self) -> None: ...
+
+    def stop(self, grace_seconds: float) -> None: ...
 
 
 def serve(settings: Settings, stop: threading.Event, on_ready: Callable[[Addresses], None]) -> None:
-    """Serves until `stop` is set. Raises the fault if the device fails, since only a new process cures that."""
-    _keep_freed_memory()
-    with ExitStack() as stack:
-        socket_path = stack.enter_context(sockets.claim_unix_socket(settings.socket))
-        unix = f"unix:{quote(str(socket_path))}"
-        worker = stack.enter_context(Worker(settings))
-        worker.artifacts.store(DEFAULT_TENANT)
-        shared = stack.enter_context(closing(SharedMemory(worker.engine, worker.handles, Path(f"{socket_path}.fd"))))
-
-        dispatcher = Dispatcher(settings.max_calls)
-        threads = stack.enter_context(ThreadPoolExecutor(dispatcher.threads, thread_name_prefix="call"))
-        server = grpc.server(threads, options=_OPTIONS)
-        checks = _add_services(server, dispatcher, worker, DataServicer(worker, shared, unix))
-        tcp = None
-        if settings.listen != "none":
-            tcp = f"{settings.listen.rpartition(':')[0]}:{sockets.listen(server, settings.listen)}"
-        sockets.listen(server, unix)
-
-        server.start()
-        stack.callback(lambda: server.stop(_GRACE_SECONDS).wait())
-        stack.callback(checks.enter_graceful_shutdown)
-        logger.info(
-            "serving %s (%s) on %s", worker.info.label, worker.info.name, " and ".join(filter(None, (tcp, unix)))
-        )
-        on_ready(Addresses(tcp, unix))
-
-        while not stop.wait(_TIDY_SECONDS):
-            if worker.engine.fault:
-                raise worker.engine.fault
-            worker.handles.expire()
-            shared.expire()
-            dispatcher.hang_up_on_stalled(settings.stall_seconds)
+    """Serves gRPC until `stop` is set. Raises the fault if the device fails, since only a new process cures that."""
+    with sockets.claim_unix_socket(settings.socket) as socket, Service.opened(settings, socket, Seat()) as service:
+        front = GrpcFront(service.dispatcher, WORKER_SERVICES, settings.listen, socket)
+        front.start()
+        logger.info("serving %s (%s) on %s", service.worker.info.label, service.worker.info.name, front.addresses)
+        on_ready(front.addresses)
+        service.run(front, stop, lambda: time.monotonic() - service.worker.last_report < 2 * _NOTICE_SECONDS)
 
 
-def _add_services(
-    server: grpc.Server, dispatcher: Dispatcher, worker: Worker, data: DataServicer
-) -> health.HealthServicer:
-    servicers = {
-        data_pb2.DESCRIPTOR.services_by_name["Data"]: data,
-        field_ops_pb2.DESCRIPTOR.services_by_name["FieldOps"]: FieldOpsServicer(worker),
-        msm_pb2.DESCRIPTOR.services_by_name["Msm"]: MsmServicer(worker),
-        pairing_pb2.DESCRIPTOR.services_by_name["Pairing"]: PairingServicer(worker),
-        groth16_pb2.DESCRIPTOR.services_by_name["Groth16"]: Groth16Servicer(worker),
-        devices_pb2.DESCRIPTOR.services_by_name["Devices"]: DevicesServicer(worker),
-    }
-    checks = health.HealthServicer()
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    for service, servicer in servicers.items():
-        dispatcher.register(server, service, servicer)
-        checks.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
-    names = [service.full_name for service in servicers]
-    reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
-    return checks
+class Service:
+    def __init__(self, worker: Worker, shared: SharedMemory, local_address: str) -> None:
+        self.worker = worker
+        self._shared = shared
+        devices = DevicesServicer(worker, lambda: self.dispatcher.taken(Traffic.OPERATION))
+        servicers = {
+            "Data": DataServicer(worker, shared, local_address),
+            "FieldOps": FieldOpsServicer(worker),
+            "Msm": MsmServicer(worker),
+            "Pairing": PairingServicer(worker),
+            "Groth16": Groth16Servicer(worker),
+            "Devices": devices,
+            "Cluster": ClusterServicer(worker, devices),
+        }
+        handlers = {
+            name: worker.workload.guarded(name, handler) if traffic_of(handler) is Traffic.OPERATION else handler
+            for name, handler in handlers_of(servicers).items()
+        }
+        calls = worker.settings.max_calls
+        places = {
+            Traffic.OPERATION: calls,
+            Traffic.TRANSFER: max(64, 4 * calls),
+            Traffic.BOOKKEEPING: max(64, 2 * calls),
+            Traffic.CLUSTER: 64,
+        }
+        self.dispatcher = Dispatcher(handlers, Limits(places, float("inf"), lambda: RETRY_SECONDS))
 
+    @classmethod
+    @contextmanager
+    def opened(cls, settings: Settings, socket: Path, seat: Seat) -> Iterator["Service"]:
+        process.keep_freed_memory()
+        process.raise_descriptor_limit()
+        with ExitStack() as stack:
+            worker = stack.enter_context(Worker(settings, seat))
+            worker.artifacts.start(settings.pin)
+            shared = stack.enter_context(closing(SharedMemory(worker.engine, worker.handles, Path(f"{socket}.fd"))))
+            yield cls(worker, shared, unix_target(socket))
 
-def _keep_freed_memory() -> None:
-    """By default glibc maps fresh pages for each chunk that gRPC receives, and faulting them in halves the rate."""
-    trim_threshold, mmap_threshold = -1, -3
-    with suppress(AttributeError):
-        libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 16 << 20)
-        libc.mallopt(trim_threshold, 64 << 20)
+    def run(self, front: Front, stop: threading.Event, has_scheduler: Callable[[], bool]) -> None:
+        grace = 0.0
+        try:
+            while not stop.wait(_TIDY_SECONDS):
+                self._tidy()
+            deadline = time.monotonic() + self.worker.settings.drain_seconds
+            front.report_unhealthy()
+            self._drain(deadline, has_scheduler)
+            grace = max(0, deadline - time.monotonic())
+        finally:
+            last_resort = process.exit_within(grace + _EXIT_SECONDS)
+            front.stop(grace)
+            if self.worker.fault is None:
+                last_resort.cancel()
+
+    def _drain(self, deadline: float, has_scheduler: Callable[[], bool]) -> None:
+        """Schedulers send nothing new, but calls on what the worker holds go on, with the transfers around them."""
+        self.worker.is_draining = True
+        dispatcher, started = self.dispatcher, time.monotonic()
+        while has_scheduler() and time.monotonic() < deadline:
+            quiet = _QUIET_SECONDS_WITH_HANDLES if self.worker.handles.count() else _NOTICE_SECONDS
+            is_busy = dispatcher.taken(Traffic.OPERATION, Traffic.TRANSFER)
+            if not is_busy and time.monotonic() - max(started, dispatcher.last_busy) > quiet:
+                return
+            time.sleep(_TIDY_SECONDS)
+            self._tidy()
+
+    def _tidy(self) -> None:
+        worker = self.worker
+        worker.find_hang()
+        if fault := worker.fault:
+            logger.error("ending: %s", fault)
+            # Calls fail by themselves, and say whether they had started. For those that hang, the reports must speak.
+            time.sleep(_FAILING_SECONDS)
+            worker.announced_fault = str(fault)
+            if self.dispatcher.taken(Traffic.OPERATION):
+                time.sleep(_NOTICE_SECONDS)
+            raise fault
+        worker.handles.expire()
+        worker.totals.tick()
+        self._shared.expire()
+        self.dispatcher.hang_up_on_stalled(worker.settings.stall_seconds)

@@ -1,45 +1,82 @@
 """What a worker's servicers share."""
 
-import secrets
-from typing import Any, Self
-
-from google.protobuf.duration_pb2 import Duration
+from typing import Any, NamedTuple, Self
 
 from proofmill import NotFound
 from proofmill.v1.common_pb2 import Execution, Placement
-from proofmill_kernels.devices import DeviceInfo, discover
+from proofmill.wire.generators import GENERATORS
+from proofmill_kernels.devices import DeviceInfo, discover, host
 from proofmill_kernels.devices.compile_cache import CompileCache
-from proofmill_kernels.errors import BackendUnavailable
+from proofmill_kernels.errors import BackendUnavailable, DeviceFault
+from proofmill_kernels.exams import Examiner
 from proofmill_kernels.runtime import Engine
 from proofmill_server.config import Settings
+from proofmill_server.handles import new_worker_id
+from proofmill_server.rpc.api import duration
+from proofmill_server.rpc.call import Call
+from proofmill_server.store import Stores
 from proofmill_server.worker.artifacts import Artifacts
-from proofmill_server.worker.call import Call
 from proofmill_server.worker.handles import Handles
 from proofmill_server.worker.totals import Totals
+from proofmill_server.worker.workload import Workload
+
+_GPU_HANG_SECONDS = 60
+_CPU_HANG_SECONDS = 300
+
+
+class Seat(NamedTuple):
+    """A worker's place among the `workers` that one scheduler starts; None means one for each device."""
+
+    number: int = 0
+    workers: int | None = 1
 
 
 class Worker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, seat: Seat) -> None:
         self.settings = settings
-        self.id = secrets.token_hex(6)
-        self.info = _choose_device(settings)
-        cache = CompileCache(settings.kernel_cache)
+        self.id = new_worker_id()
+        self.is_draining = False
+        self.announced_fault = ""
+        self.last_report = float("-inf")
+
+        devices = _devices(settings)
+        self.device_count, workers = len(devices), seat.workers or len(devices)
+        self.info = info = devices[seat.number % len(devices)]
+        sharers = len(range(seat.number % len(devices), workers, len(devices)))
+        self.device_id = f"{info.label}.{seat.number // len(devices)}" if sharers > 1 else info.label
+
+        cache, examiner = CompileCache(settings.kernel_cache), Examiner(GENERATORS)
         self.engine = Engine(
-            self.info,
+            info,
             cache,
             memory_limit=settings.memory_limit,
-            host_memory_limit=settings.host_memory_limit,
+            host_memory_limit=settings.host_memory_limit or host.memory_bytes() // 4 // workers,
+            sharers=sharers,
+            examiner=examiner,
         )
-        self.host_engine = self.engine if self.info.backend == "cpu" else Engine(discover("cpu")[0], cache)
+        self.host_engine = self.engine
         """For short serial work, at which a core beats a GPU."""
+        if info.backend != "cpu":
+            self.host_engine = Engine(discover("cpu")[0], cache, examiner=examiner)
         self.handles = Handles(self.id)
-        self.artifacts = Artifacts(self.engine, settings.store, settings.table_share)
+        stores = Stores(settings.store, settings.store_cache, settings.store_cache_limit)
+        self.artifacts = Artifacts(self.engine, stores, settings.table_share)
         self.totals = Totals()
+        self.workload = Workload(self.engine.traits.products_per_second, lambda: self.fault)
 
-    def require_placement(self, placement: Placement) -> None:
-        """Any affinity holds on a single worker."""
-        if placement.device not in ("", self.info.label, self.info.uuid):
-            message = f"there is no device {placement.device[:60]!r}; this service has {self.info.label}"
+    @property
+    def fault(self) -> DeviceFault | None:
+        return self.engine.fault or self.host_engine.fault
+
+    def find_hang(self) -> None:
+        self.engine.find_hang(
+            self.settings.hang_seconds or (_GPU_HANG_SECONDS if self.info.is_gpu else _CPU_HANG_SECONDS)
+        )
+
+    def require_placement(self, placement: Placement, call: Call) -> None:
+        """Any affinity holds on a single worker, and a scheduler has seen to the device."""
+        if call.forwarding is None and placement.device not in ("", self.device_id, self.info.uuid):
+            message = f"there is no device {placement.device[:60]!r}; this service has {self.device_id}"
             raise NotFound(message, "DEVICE_NOT_FOUND")
 
     def engine_for_pairs(self, count: int) -> Engine:
@@ -47,9 +84,12 @@ class Worker:
         return self.host_engine if count <= 8 * self.host_engine.device.info.multiprocessors else self.engine
 
     def execution(self, call: Call) -> Execution:
-        job = call.job
+        job, forwarding = call.job, call.forwarding
         return Execution(
-            device=self.info.label, queue_time=duration(job.queue_seconds), compute_time=duration(job.compute_seconds)
+            device=forwarding.device if forwarding else self.device_id,
+            fallback=forwarding.fallback if forwarding else False,
+            queue_time=duration(job.queue_seconds),
+            compute_time=duration(job.compute_seconds),
         )
 
     def __enter__(self) -> Self:
@@ -62,14 +102,9 @@ class Worker:
             engine.close()
 
 
-def duration(seconds: float) -> Duration:
-    return Duration(seconds=int(seconds), nanos=int(seconds % 1 * 1e9))
-
-
-def _choose_device(settings: Settings) -> DeviceInfo:
+def _devices(settings: Settings) -> list[DeviceInfo]:
     devices = discover(settings.backend)
-    for info in devices:
-        if settings.device_index in (None, info.index):
-            return info
+    if chosen := [info for info in devices if settings.device_index in (None, info.index)]:
+        return chosen
     found = ", ".join(info.label for info in devices)
     raise BackendUnavailable(f"there is no device with index {settings.device_index}; this machine has {found}")

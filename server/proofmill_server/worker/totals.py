@@ -1,12 +1,15 @@
 """Counts, times and errors for each kind of operation."""
 
 import threading
-from collections import defaultdict
+import time
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from proofmill_kernels.runtime import Job
+
+_RATE_SECONDS = 10
 
 
 @dataclass
@@ -19,6 +22,7 @@ class Tally:
 class Totals:
     def __init__(self) -> None:
         self._tallies: defaultdict[str, Tally] = defaultdict(Tally)
+        self._history: deque[tuple[float, dict[str, Tally]]] = deque([(time.monotonic(), {})], _RATE_SECONDS + 1)
         self._lock = threading.Lock()
 
     @contextmanager
@@ -40,3 +44,14 @@ class Totals:
     def snapshot(self) -> dict[str, Tally]:
         with self._lock:
             return {operation: replace(tally) for operation, tally in self._tallies.items()}
+
+    def tick(self) -> None:
+        """To be called at least once a second."""
+        if time.monotonic() - self._history[-1][0] >= 1:
+            self._history.append((time.monotonic(), self.snapshot()))
+
+    def rates(self) -> dict[str, float]:
+        """A second, of the operations that have run lately."""
+        then, before = self._history[0]
+        counts = {name: tally.count - before.get(name, Tally()).count for name, tally in self.snapshot().items()}
+        return {name: count / (time.monotonic() - then) for name, count in counts.items() if count}

@@ -1,10 +1,11 @@
 import datetime
 
 from google.protobuf import duration_pb2 as _duration_pb2
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Mapping as _Mapping
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
@@ -114,11 +115,15 @@ class Placement(_message.Message):
     def __init__(self, affinity: _Optional[str] = ..., device: _Optional[str] = ...) -> None: ...
 
 class Execution(_message.Message):
-    __slots__ = ("device", "queue_time", "compute_time")
+    __slots__ = ("device", "queue_time", "compute_time", "other_devices", "fallback")
     DEVICE_FIELD_NUMBER: _ClassVar[int]
     QUEUE_TIME_FIELD_NUMBER: _ClassVar[int]
     COMPUTE_TIME_FIELD_NUMBER: _ClassVar[int]
+    OTHER_DEVICES_FIELD_NUMBER: _ClassVar[int]
+    FALLBACK_FIELD_NUMBER: _ClassVar[int]
     device: str
     queue_time: _duration_pb2.Duration
     compute_time: _duration_pb2.Duration
-    def __init__(self, device: _Optional[str] = ..., queue_time: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., compute_time: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+    other_devices: _containers.RepeatedScalarFieldContainer[str]
+    fallback: bool
+    def __init__(self, device: _Optional[str] = ..., queue_time: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., compute_time: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., other_devices: _Optional[_Iterable[str]] = ..., fallback: _Optional[bool] = ...) -> None: ...

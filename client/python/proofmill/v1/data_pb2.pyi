@@ -22,16 +22,18 @@ ARTIFACT_KIND_BASES: ArtifactKind
 ARTIFACT_KIND_GROTH16_KEY: ArtifactKind
 
 class AllocateRequest(_message.Message):
-    __slots__ = ("size_bytes", "lease", "single_use", "placement")
+    __slots__ = ("size_bytes", "lease", "single_use", "placement", "used_with")
     SIZE_BYTES_FIELD_NUMBER: _ClassVar[int]
     LEASE_FIELD_NUMBER: _ClassVar[int]
     SINGLE_USE_FIELD_NUMBER: _ClassVar[int]
     PLACEMENT_FIELD_NUMBER: _ClassVar[int]
+    USED_WITH_FIELD_NUMBER: _ClassVar[int]
     size_bytes: int
     lease: _duration_pb2.Duration
     single_use: bool
     placement: _common_pb2.Placement
-    def __init__(self, size_bytes: _Optional[int] = ..., lease: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., single_use: _Optional[bool] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ...) -> None: ...
+    used_with: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, size_bytes: _Optional[int] = ..., lease: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., single_use: _Optional[bool] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ..., used_with: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class AllocateResponse(_message.Message):
     __slots__ = ("handle",)

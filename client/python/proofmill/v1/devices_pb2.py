@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aproofmill/v1/devices.proto\x12\x0cproofmill.v1\x1a\x1egoogle/protobuf/duration.proto\"\x14\n\x12ListDevicesRequest\"<\n\x13ListDevicesResponse\x12%\n\x07\x64\x65vices\x18\x01 \x03(\x0b\x32\x14.proofmill.v1.Device\"\xc3\x05\n\x06\x44\x65vice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\x04uuid\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x12\x63ompute_capability\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x17\n\x0fmultiprocessors\x18\x06 \x01(\r\x12\x14\n\x0cmemory_bytes\x18\x07 \x01(\x04\x12\x1a\n\x12memory_limit_bytes\x18\x08 \x01(\x04\x12\x1d\n\x15memory_reserved_bytes\x18\t \x01(\x04\x12\x1f\n\x17host_memory_limit_bytes\x18\n \x01(\x04\x12\"\n\x1ahost_memory_reserved_bytes\x18\x0b \x01(\x04\x12\x1e\n\x11memory_used_bytes\x18\x0c \x01(\x04H\x02\x88\x01\x01\x12 \n\x13utilization_percent\x18\r \x01(\rH\x03\x88\x01\x01\x12 \n\x13temperature_celsius\x18\x0e \x01(\x05H\x04\x88\x01\x01\x12\x18\n\x0bpower_watts\x18\x0f \x01(\x01H\x05\x88\x01\x01\x12\x38\n\noperations\x18\x10 \x03(\x0b\x32$.proofmill.v1.Device.OperationsEntry\x12\x0e\n\x06is_gpu\x18\x11 \x01(\x08\x12\x1b\n\x13memory_cached_bytes\x18\x12 \x01(\x04\x1aP\n\x0fOperationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.proofmill.v1.OperationTotals:\x02\x38\x01\x42\x07\n\x05_uuidB\x15\n\x13_compute_capabilityB\x14\n\x12_memory_used_bytesB\x16\n\x14_utilization_percentB\x16\n\x14_temperature_celsiusB\x0e\n\x0c_power_watts\"f\n\x0fOperationTotals\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12\x13\n\x0b\x65rror_count\x18\x02 \x01(\x04\x12/\n\x0c\x63ompute_time\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration2]\n\x07\x44\x65vices\x12R\n\x0bListDevices\x12 .proofmill.v1.ListDevicesRequest\x1a!.proofmill.v1.ListDevicesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aproofmill/v1/devices.proto\x12\x0cproofmill.v1\x1a\x1egoogle/protobuf/duration.proto\"\x14\n\x12ListDevicesRequest\"<\n\x13ListDevicesResponse\x12%\n\x07\x64\x65vices\x18\x01 \x03(\x0b\x32\x14.proofmill.v1.Device\"\xc3\x05\n\x06\x44\x65vice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\x04uuid\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x12\x63ompute_capability\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x17\n\x0fmultiprocessors\x18\x06 \x01(\r\x12\x14\n\x0cmemory_bytes\x18\x07 \x01(\x04\x12\x1a\n\x12memory_limit_bytes\x18\x08 \x01(\x04\x12\x1d\n\x15memory_reserved_bytes\x18\t \x01(\x04\x12\x1f\n\x17host_memory_limit_bytes\x18\n \x01(\x04\x12\"\n\x1ahost_memory_reserved_bytes\x18\x0b \x01(\x04\x12\x1e\n\x11memory_used_bytes\x18\x0c \x01(\x04H\x02\x88\x01\x01\x12 \n\x13utilization_percent\x18\r \x01(\rH\x03\x88\x01\x01\x12 \n\x13temperature_celsius\x18\x0e \x01(\x05H\x04\x88\x01\x01\x12\x18\n\x0bpower_watts\x18\x0f \x01(\x01H\x05\x88\x01\x01\x12\x38\n\noperations\x18\x10 \x03(\x0b\x32$.proofmill.v1.Device.OperationsEntry\x12\x0e\n\x06is_gpu\x18\x11 \x01(\x08\x12\x1b\n\x13memory_cached_bytes\x18\x12 \x01(\x04\x1aP\n\x0fOperationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.proofmill.v1.OperationTotals:\x02\x38\x01\x42\x07\n\x05_uuidB\x15\n\x13_compute_capabilityB\x14\n\x12_memory_used_bytesB\x16\n\x14_utilization_percentB\x16\n\x14_temperature_celsiusB\x0e\n\x0c_power_watts\"f\n\x0fOperationTotals\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12\x13\n\x0b\x65rror_count\x18\x02 \x01(\x04\x12/\n\x0c\x63ompute_time\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x12\n\x10GetStatusRequest\"m\n\x11GetStatusResponse\x12+\n\x07workers\x18\x01 \x03(\x0b\x32\x1a.proofmill.v1.WorkerStatus\x12\x15\n\rwaiting_calls\x18\x02 \x01(\r\x12\x14\n\x0cqueued_bytes\x18\x03 \x01(\x04\"\xf2\x02\n\x0cWorkerStatus\x12$\n\x06\x64\x65vice\x18\x01 \x01(\x0b\x32\x14.proofmill.v1.Device\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.proofmill.v1.WorkerState\x12\r\n\x05\x63\x61lls\x18\x03 \x01(\r\x12.\n\x0bqueued_time\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12R\n\x15operations_per_second\x18\x05 \x03(\x0b\x32\x33.proofmill.v1.WorkerStatus.OperationsPerSecondEntry\x12\x31\n\tartifacts\x18\x06 \x03(\x0b\x32\x1e.proofmill.v1.ResidentArtifact\x12\x10\n\x08restarts\x18\x07 \x01(\r\x1a:\n\x18OperationsPerSecondEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x99\x01\n\x10ResidentArtifact\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x06offset\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x13\n\x06length\x18\x03 \x01(\x04H\x01\x88\x01\x01\x12\x14\n\x0c\x64\x65vice_bytes\x18\x04 \x01(\x04\x12\x13\n\x0btable_bytes\x18\x05 \x01(\x04\x12\x0e\n\x06pinned\x18\x06 \x01(\x08\x42\t\n\x07_offsetB\t\n\x07_length*\x8f\x01\n\x0bWorkerState\x12\x1c\n\x18WORKER_STATE_UNSPECIFIED\x10\x00\x12\x16\n\x12WORKER_STATE_READY\x10\x01\x12\x18\n\x14WORKER_STATE_STANDBY\x10\x02\x12\x19\n\x15WORKER_STATE_DRAINING\x10\x03\x12\x15\n\x11WORKER_STATE_DOWN\x10\x04\x32\xab\x01\n\x07\x44\x65vices\x12R\n\x0bListDevices\x12 .proofmill.v1.ListDevicesRequest\x1a!.proofmill.v1.ListDevicesResponse\x12L\n\tGetStatus\x12\x1e.proofmill.v1.GetStatusRequest\x1a\x1f.proofmill.v1.GetStatusResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,6 +34,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DEVICE_OPERATIONSENTRY']._loaded_options = None
   _globals['_DEVICE_OPERATIONSENTRY']._serialized_options = b'8\001'
+  _globals['_WORKERSTATUS_OPERATIONSPERSECONDENTRY']._loaded_options = None
+  _globals['_WORKERSTATUS_OPERATIONSPERSECONDENTRY']._serialized_options = b'8\001'
+  _globals['_WORKERSTATE']._serialized_start=1635
+  _globals['_WORKERSTATE']._serialized_end=1778
   _globals['_LISTDEVICESREQUEST']._serialized_start=76
   _globals['_LISTDEVICESREQUEST']._serialized_end=96
   _globals['_LISTDEVICESRESPONSE']._serialized_start=98
@@ -44,6 +48,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DEVICE_OPERATIONSENTRY']._serialized_end=750
   _globals['_OPERATIONTOTALS']._serialized_start=870
   _globals['_OPERATIONTOTALS']._serialized_end=972
-  _globals['_DEVICES']._serialized_start=974
-  _globals['_DEVICES']._serialized_end=1067
+  _globals['_GETSTATUSREQUEST']._serialized_start=974
+  _globals['_GETSTATUSREQUEST']._serialized_end=992
+  _globals['_GETSTATUSRESPONSE']._serialized_start=994
+  _globals['_GETSTATUSRESPONSE']._serialized_end=1103
+  _globals['_WORKERSTATUS']._serialized_start=1106
+  _globals['_WORKERSTATUS']._serialized_end=1476
+  _globals['_WORKERSTATUS_OPERATIONSPERSECONDENTRY']._serialized_start=1418
+  _globals['_WORKERSTATUS_OPERATIONSPERSECONDENTRY']._serialized_end=1476
+  _globals['_RESIDENTARTIFACT']._serialized_start=1479
+  _globals['_RESIDENTARTIFACT']._serialized_end=1632
+  _globals['_DEVICES']._serialized_start=1781
+  _globals['_DEVICES']._serialized_end=1952
 # @@protoc_insertion_point(module_scope)

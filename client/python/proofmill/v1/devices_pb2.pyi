@@ -2,12 +2,26 @@ import datetime
 
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class WorkerState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    WORKER_STATE_UNSPECIFIED: _ClassVar[WorkerState]
+    WORKER_STATE_READY: _ClassVar[WorkerState]
+    WORKER_STATE_STANDBY: _ClassVar[WorkerState]
+    WORKER_STATE_DRAINING: _ClassVar[WorkerState]
+    WORKER_STATE_DOWN: _ClassVar[WorkerState]
+WORKER_STATE_UNSPECIFIED: WorkerState
+WORKER_STATE_READY: WorkerState
+WORKER_STATE_STANDBY: WorkerState
+WORKER_STATE_DRAINING: WorkerState
+WORKER_STATE_DOWN: WorkerState
 
 class ListDevicesRequest(_message.Message):
     __slots__ = ()
@@ -75,3 +89,58 @@ class OperationTotals(_message.Message):
     error_count: int
     compute_time: _duration_pb2.Duration
     def __init__(self, count: _Optional[int] = ..., error_count: _Optional[int] = ..., compute_time: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+
+class GetStatusRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetStatusResponse(_message.Message):
+    __slots__ = ("workers", "waiting_calls", "queued_bytes")
+    WORKERS_FIELD_NUMBER: _ClassVar[int]
+    WAITING_CALLS_FIELD_NUMBER: _ClassVar[int]
+    QUEUED_BYTES_FIELD_NUMBER: _ClassVar[int]
+    workers: _containers.RepeatedCompositeFieldContainer[WorkerStatus]
+    waiting_calls: int
+    queued_bytes: int
+    def __init__(self, workers: _Optional[_Iterable[_Union[WorkerStatus, _Mapping]]] = ..., waiting_calls: _Optional[int] = ..., queued_bytes: _Optional[int] = ...) -> None: ...
+
+class WorkerStatus(_message.Message):
+    __slots__ = ("device", "state", "calls", "queued_time", "operations_per_second", "artifacts", "restarts")
+    class OperationsPerSecondEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    DEVICE_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    CALLS_FIELD_NUMBER: _ClassVar[int]
+    QUEUED_TIME_FIELD_NUMBER: _ClassVar[int]
+    OPERATIONS_PER_SECOND_FIELD_NUMBER: _ClassVar[int]
+    ARTIFACTS_FIELD_NUMBER: _ClassVar[int]
+    RESTARTS_FIELD_NUMBER: _ClassVar[int]
+    device: Device
+    state: WorkerState
+    calls: int
+    queued_time: _duration_pb2.Duration
+    operations_per_second: _containers.ScalarMap[str, float]
+    artifacts: _containers.RepeatedCompositeFieldContainer[ResidentArtifact]
+    restarts: int
+    def __init__(self, device: _Optional[_Union[Device, _Mapping]] = ..., state: _Optional[_Union[WorkerState, str]] = ..., calls: _Optional[int] = ..., queued_time: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., operations_per_second: _Optional[_Mapping[str, float]] = ..., artifacts: _Optional[_Iterable[_Union[ResidentArtifact, _Mapping]]] = ..., restarts: _Optional[int] = ...) -> None: ...
+
+class ResidentArtifact(_message.Message):
+    __slots__ = ("id", "offset", "length", "device_bytes", "table_bytes", "pinned")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
+    DEVICE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    TABLE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    offset: int
+    length: int
+    device_bytes: int
+    table_bytes: int
+    pinned: bool
+    def __init__(self, id: _Optional[str] = ..., offset: _Optional[int] = ..., length: _Optional[int] = ..., device_bytes: _Optional[int] = ..., table_bytes: _Optional[int] = ..., pinned: _Optional[bool] = ...) -> None: ...

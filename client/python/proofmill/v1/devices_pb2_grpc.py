@@ -40,6 +40,11 @@ class DevicesStub:
                 request_serializer=proofmill_dot_v1_dot_devices__pb2.ListDevicesRequest.SerializeToString,
                 response_deserializer=proofmill_dot_v1_dot_devices__pb2.ListDevicesResponse.FromString,
                 _registered_method=True)
+        self.GetStatus = channel.unary_unary(
+                '/proofmill.v1.Devices/GetStatus',
+                request_serializer=proofmill_dot_v1_dot_devices__pb2.GetStatusRequest.SerializeToString,
+                response_deserializer=proofmill_dot_v1_dot_devices__pb2.GetStatusResponse.FromString,
+                _registered_method=True)
 
 
 class DevicesServicer:
@@ -47,7 +52,14 @@ class DevicesServicer:
     """
 
     def ListDevices(self, request, context):
-        """Describes every device.
+        """Describes every device whose worker is up.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetStatus(self, request, context):
+        """What the workers hold and are doing, and what waits for them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -60,6 +72,11 @@ def add_DevicesServicer_to_server(servicer, server):
                     servicer.ListDevices,
                     request_deserializer=proofmill_dot_v1_dot_devices__pb2.ListDevicesRequest.FromString,
                     response_serializer=proofmill_dot_v1_dot_devices__pb2.ListDevicesResponse.SerializeToString,
+            ),
+            'GetStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStatus,
+                    request_deserializer=proofmill_dot_v1_dot_devices__pb2.GetStatusRequest.FromString,
+                    response_serializer=proofmill_dot_v1_dot_devices__pb2.GetStatusResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +107,33 @@ class Devices:
             '/proofmill.v1.Devices/ListDevices',
             proofmill_dot_v1_dot_devices__pb2.ListDevicesRequest.SerializeToString,
             proofmill_dot_v1_dot_devices__pb2.ListDevicesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/proofmill.v1.Devices/GetStatus',
+            proofmill_dot_v1_dot_devices__pb2.GetStatusRequest.SerializeToString,
+            proofmill_dot_v1_dot_devices__pb2.GetStatusResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ def pack_write(chunk: Chunk) -> bytes:
     return with_data(head, WriteRequest.DATA_FIELD_NUMBER, chunk.data)
 
 
-def unpack_write(message: bytes) -> Chunk:
+def unpack_write(message: bytes | memoryview) -> Chunk:
     head, data = without_data(message, WriteRequest.DATA_FIELD_NUMBER)
     request = WriteRequest.FromString(head)
     return Chunk(request.handle, request.offset, request.last, memoryview(request.data) if data is None else data)
@@ -37,7 +37,7 @@ def pack_read(data: memoryview) -> bytes:
     return with_data(b"", ReadResponse.DATA_FIELD_NUMBER, data)
 
 
-def unpack_read(message: bytes) -> memoryview:
+def unpack_read(message: bytes | memoryview) -> memoryview:
     head, data = without_data(message, ReadResponse.DATA_FIELD_NUMBER)
     return memoryview(ReadResponse.FromString(head).data) if data is None else data
 
@@ -52,7 +52,7 @@ def with_data(head: bytes, field: int, data: memoryview) -> bytes:
     return message
 
 
-def without_data(message: bytes, field: int) -> tuple[bytes, memoryview | None]:
+def without_data(message: bytes | memoryview, field: int) -> tuple[bytes, memoryview | None]:
     """Splits off `field` if it comes last, as encoders put it. Any other message is left whole, for the library."""
     position = 0
     try:
@@ -61,14 +61,14 @@ def without_data(message: bytes, field: int) -> tuple[bytes, memoryview | None]:
             tag, position = _read_varint(message, position)
             value, position = _read_varint(message, position)
             if tag == field << 3 | _LENGTH_DELIMITED and position + value == len(message):
-                return message[:start], memoryview(message)[position:]
+                return bytes(message[:start]), memoryview(message)[position:]
             if tag & 7 == _LENGTH_DELIMITED:
                 position += value
             elif tag & 7 != _VARINT:
                 break
     except IndexError:
         pass
-    return message, None
+    return bytes(message), None
 
 
 def _varint(value: int) -> bytes:
@@ -79,7 +79,7 @@ def _varint(value: int) -> bytes:
     return bytes((*encoded, value))
 
 
-def _read_varint(message: bytes, position: int) -> tuple[int, int]:
+def _read_varint(message: bytes | memoryview, position: int) -> tuple[int, int]:
     value = 0
     for shift in range(0, 70, 7):
         value |= (message[position] & 0x7F) << shift

@@ -4,6 +4,7 @@ MAX_INLINE_BYTES = 3 << 20
 """Of packed data in one request or response."""
 MAX_MESSAGE_BYTES = 4 << 20
 """Of one request."""
+MAX_RESPONSE_BYTES = 8 << 20
 
 
 def chunk_bytes(total: int) -> int:

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any, Generic, TypeVar
 
 from proofmill._errors import InvalidInput
-from proofmill.v1 import common_pb2, data_pb2
+from proofmill.v1 import common_pb2, data_pb2, devices_pb2
 
 E = TypeVar("E", bound=int)
 
@@ -37,6 +37,7 @@ class Names(Generic[E]):
 ENCODINGS: Names[common_pb2.Encoding] = Names("encoding", common_pb2.Encoding)
 CHECKS: Names[common_pb2.PointCheck] = Names("check", common_pb2.PointCheck)
 KINDS: Names[data_pb2.ArtifactKind] = Names("artifact kind", data_pb2.ArtifactKind)
+STATES: Names[devices_pb2.WorkerState] = Names("worker state", devices_pb2.WorkerState)
 
 
 class ArtifactHash:

@@ -1,5 +1,6 @@
 """Exceptions as they cross the wire: as the status of a call, or of one item in a batch."""
 
+from datetime import timedelta
 from typing import Any
 
 import grpc
@@ -8,6 +9,9 @@ from google.rpc import error_details_pb2, status_pb2
 
 from proofmill._errors import Error, HandleLost, Internal, UnsatisfiedWitness
 from proofmill.v1.common_pb2 import ItemError
+
+DEVICE_FAULTS_KEY = "proofmill-device-faults"
+"""See common.proto."""
 
 _DETAILS_KEY = "grpc-status-details-bin"
 _DOMAIN = "proofmill"
@@ -27,28 +31,46 @@ def from_item(item: ItemError) -> Error:
     return _error(item.code, item.message, item.reason, item.index if item.HasField("index") else None)
 
 
-def to_trailers(error: Error) -> tuple[tuple[str, bytes], ...]:
-    metadata = {} if error.index is None else {"index": str(error.index)}
+def to_bytes(error: Error) -> bytes:
+    """A google.rpc.Status."""
+    metadata = error.metadata | ({} if error.index is None else {"index": str(error.index)})
     status = status_pb2.Status(code=error.code.value[0], message=str(error))
     status.details.add().Pack(error_details_pb2.ErrorInfo(reason=error.reason, domain=_DOMAIN, metadata=metadata))
-    return ((_DETAILS_KEY, status.SerializeToString()),)
+    if error.retry_after is not None:
+        status.details.add().Pack(error_details_pb2.RetryInfo(retry_delay=timedelta(seconds=error.retry_after)))
+    return bytes(status.SerializeToString())
+
+
+def from_bytes(details: bytes) -> Error | None:
+    """None for a status that is not the service's."""
+    info, retry = error_details_pb2.ErrorInfo(), error_details_pb2.RetryInfo()
+    try:
+        status = status_pb2.Status.FromString(details)
+        has_info, has_retry = (any(detail.Unpack(wanted) for detail in status.details) for wanted in (info, retry))
+    except DecodeError:
+        return None
+    if not has_info:
+        return None
+    metadata = dict(info.metadata)
+    index = metadata.pop("index", None)
+    error = _error(status.code, status.message, info.reason, None if index is None else int(index))
+    error.metadata, error.retry_after = metadata, retry.retry_delay.ToTimedelta().total_seconds() if has_retry else None
+    return error
+
+
+def to_trailers(error: Error) -> tuple[tuple[str, bytes], ...]:
+    return ((_DETAILS_KEY, to_bytes(error)),)
+
+
+def from_trailers(trailers: Any) -> Error | None:
+    return from_bytes(dict(trailers or ()).get(_DETAILS_KEY, b""))
 
 
 def from_call(call: Any, address: str) -> Error:
-    """`call` is a failed grpc.Call."""
+    """`call` is a failed grpc.Call. Where the service itself gave no reason, that is the status code's name."""
+    if error := from_trailers(call.trailing_metadata()):
+        return error
     code, message = call.code(), call.details() or call.code().name
-    if info := _error_info(dict(call.trailing_metadata() or ()).get(_DETAILS_KEY, b"")):
-        index = info.metadata.get("index")
-        return _error(code.value[0], message, info.reason, None if index is None else int(index))
     if code == grpc.StatusCode.UNAVAILABLE:
         message = f"cannot reach a Proofmill service at {address}; is `proofmill serve` running there? ({message})"
     return _error(code.value[0], message, code.name, None)
-
-
-def _error_info(details: bytes) -> Any:
-    info = error_details_pb2.ErrorInfo()
-    try:
-        found = any(detail.Unpack(info) for detail in status_pb2.Status.FromString(details).details)
-    except DecodeError:
-        return None
-    return info if found else None

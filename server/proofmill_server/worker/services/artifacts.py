@@ -9,12 +9,13 @@ from proofmill.wire.names import CHECKS, ENCODINGS, KINDS
 from proofmill_kernels.ops.transfer import Download
 from proofmill_kernels.params import group_named
 from proofmill_kernels.runtime import HostBytes
+from proofmill_server.residency import Residence
+from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.dispatcher import Traffic, admitted_as
 from proofmill_server.store import Manifest
 from proofmill_server.store.names import is_id
 from proofmill_server.worker.artifacts import Artifacts
-from proofmill_server.worker.call import Call
 from proofmill_server.worker.operands import Operands, check_of, encoding_of
-from proofmill_server.worker.rpc import Traffic, admitted_as
 from proofmill_server.worker.state import Worker
 
 logger = logging.getLogger(__name__)
@@ -44,7 +45,7 @@ class ArtifactMethods:
 
     @admitted_as(Traffic.BOOKKEEPING)
     def get_artifact(self, request: pb.GetArtifactRequest, call: Call) -> pb.GetArtifactResponse:
-        store = self._artifacts.store(call.tenant)
+        store = self._artifacts.stores[call.tenant]
         return pb.GetArtifactResponse(
             artifact=describe(self._artifacts, store.manifest(store.resolve(request.artifact)), call)
         )
@@ -53,7 +54,7 @@ class ArtifactMethods:
     def list_artifacts(self, request: pb.ListArtifactsRequest, call: Call) -> pb.ListArtifactsResponse:
         if request.page_size < 0 or (request.page_token and not is_id(request.page_token)):
             raise InvalidInput("page_size is negative, or page_token is not from an earlier page", "MALFORMED_REQUEST")
-        store = self._artifacts.store(call.tenant)
+        store = self._artifacts.stores[call.tenant]
         ids = [artifact_id for artifact_id in store.ids() if artifact_id > request.page_token]
         page, names = ids[: min(request.page_size or _PAGE_SIZE, _PAGE_SIZE)], store.names()
         response = pb.ListArtifactsResponse(next_page_token=page[-1] if len(page) < len(ids) else "")
@@ -70,14 +71,14 @@ class ArtifactMethods:
 
     @admitted_as(Traffic.BOOKKEEPING)
     def name_artifact(self, request: pb.NameArtifactRequest, call: Call) -> pb.NameArtifactResponse:
-        store = self._artifacts.store(call.tenant)
+        store = self._artifacts.stores[call.tenant]
         artifact_id = store.resolve(request.artifact)
         store.name(artifact_id, request.name, replace=request.replace_name)
         return pb.NameArtifactResponse(artifact=describe(self._artifacts, store.manifest(artifact_id), call))
 
     def load_artifact(self, request: pb.LoadArtifactRequest, call: Call) -> pb.LoadArtifactResponse:
         with self._worker.totals.measure("artifact.load", call.job):
-            self._worker.require_placement(request.placement)
+            self._worker.require_placement(request.placement, call)
             manifest = self._artifacts.load(call, request.artifact)
         return pb.LoadArtifactResponse(
             artifact=describe(self._artifacts, manifest, call), execution=self._worker.execution(call)
@@ -95,10 +96,10 @@ class ArtifactMethods:
 
 
 def describe(artifacts: Artifacts, manifest: Manifest, call: Call, names: Sequence[str] | None = None) -> pb.Artifact:
-    device_bytes, table_bytes = artifacts.device_bytes(call.tenant, manifest.id)
+    device_bytes, table_bytes = artifacts.residents.device_bytes(Residence(call.tenant, manifest.id))
     return pb.Artifact(
         id=manifest.id,
-        names=artifacts.store(call.tenant).names().get(manifest.id) if names is None else names,
+        names=artifacts.stores[call.tenant].names().get(manifest.id) if names is None else names,
         kind=KINDS.number(manifest.kind),
         group=manifest.group,
         encoding=ENCODINGS.number(manifest.encoding),

@@ -8,12 +8,12 @@ from proofmill.v1.common_pb2 import Placement
 from proofmill.wire import chunks
 from proofmill.wire.limits import chunk_bytes
 from proofmill_kernels.params import field_named, group_named
+from proofmill_server.rpc.call import Bytes, Call
+from proofmill_server.rpc.dispatcher import Traffic, admitted_as
 from proofmill_server.worker.buffers import HostBuffer
-from proofmill_server.worker.call import Call
 from proofmill_server.worker.handles import lease_seconds
 from proofmill_server.worker.operands import Operands, check_of
 from proofmill_server.worker.outputs import Outputs
-from proofmill_server.worker.rpc import Traffic, admitted_as
 from proofmill_server.worker.services.artifacts import ArtifactMethods
 from proofmill_server.worker.shared_memory import SharedMemory
 from proofmill_server.worker.state import Worker
@@ -28,16 +28,19 @@ class DataServicer(ArtifactMethods):
 
     @admitted_as(Traffic.BOOKKEEPING)
     def allocate(self, request: pb.AllocateRequest, call: Call) -> pb.AllocateResponse:
-        self._worker.require_placement(request.placement)
+        self._worker.require_placement(request.placement, call)
         lease = lease_seconds(request.lease)
-        with self._worker.engine.allocate_host(request.size_bytes) as allocation:
+        with (
+            self._worker.workload.awaiting_memory(lambda: self._handles.count(only_single_use=True) > 0),
+            self._worker.engine.allocate_host(request.size_bytes) as allocation,
+        ):
             buffer = HostBuffer(allocation, request.size_bytes)
             handle = self._handles.add(call.tenant, buffer, lease, single_use=request.single_use)
         call.on_failure(lambda: self._handles.release(call.tenant, [handle]))
         return pb.AllocateResponse(handle=handle)
 
     @admitted_as(Traffic.TRANSFER)
-    def write(self, messages: Iterator[bytes], call: Call) -> pb.WriteResponse:
+    def write(self, messages: Iterator[Bytes], call: Call) -> pb.WriteResponse:
         buffer, handle, written = None, "", 0
         try:
             for chunk in map(chunks.unpack_write, messages):
@@ -86,7 +89,7 @@ class DataServicer(ArtifactMethods):
     def share(self, request: pb.ShareRequest, call: Call) -> pb.ShareResponse:
         if not call.on_unix_socket:
             raise PermissionDenied("memory is shared only over the Unix socket; see GetLocalAddress", "NOT_LOCAL")
-        self._worker.require_placement(request.placement)
+        self._worker.require_placement(request.placement, call)
         handle, ticket = self._shared_memory.offer(call.tenant, request.size_bytes)
         return pb.ShareResponse(handle=handle, socket_path=str(self._shared_memory.socket_path), ticket=ticket)
 

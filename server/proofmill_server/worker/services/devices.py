@@ -1,22 +1,59 @@
 """The Devices service."""
 
+from collections.abc import Callable, Sequence
+
 from proofmill.v1 import devices_pb2 as pb
 from proofmill_kernels.devices import nvml
-from proofmill_server.worker.call import Call
-from proofmill_server.worker.rpc import Traffic, admitted_as
-from proofmill_server.worker.state import Worker, duration
+from proofmill_server.residency import Residence
+from proofmill_server.rpc.api import duration
+from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.dispatcher import Traffic, admitted_as
+from proofmill_server.worker.state import Worker
 
 
 class DevicesServicer:
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Worker, calls: Callable[[], int]) -> None:
         self._worker = worker
+        self._calls = calls
 
     @admitted_as(Traffic.BOOKKEEPING)
     def list_devices(self, request: pb.ListDevicesRequest, call: Call) -> pb.ListDevicesResponse:
+        return pb.ListDevicesResponse(devices=[self._device()])
+
+    @admitted_as(Traffic.BOOKKEEPING)
+    def get_status(self, request: pb.GetStatusRequest, call: Call) -> pb.GetStatusResponse:
+        own = [residence for residence in self._worker.artifacts.residents.all() if residence.tenant == call.tenant]
+        return pb.GetStatusResponse(workers=[self.status(own)])
+
+    def status(self, residences: Sequence[Residence]) -> pb.WorkerStatus:
+        worker = self._worker
+        state = pb.WORKER_STATE_DRAINING if worker.is_draining else pb.WORKER_STATE_READY
+        return pb.WorkerStatus(
+            device=self._device(),
+            state=pb.WORKER_STATE_DOWN if worker.fault else state,
+            calls=self._calls(),
+            queued_time=duration(worker.workload.estimated_seconds()),
+            operations_per_second=worker.totals.rates(),
+            artifacts=map(self._artifact, residences),
+        )
+
+    def _artifact(self, residence: Residence) -> pb.ResidentArtifact:
+        residents = self._worker.artifacts.residents
+        device_bytes, table_bytes = residents.device_bytes(residence)
+        return pb.ResidentArtifact(
+            id=residence.id,
+            offset=residence.offset if residence.is_part else None,
+            length=residence.length,
+            device_bytes=device_bytes,
+            table_bytes=table_bytes,
+            pinned=residents.is_pinned(residence),
+        )
+
+    def _device(self) -> pb.Device:
         info, engine = self._worker.info, self._worker.engine
         readings = nvml.telemetry(info.uuid)
-        device = pb.Device(
-            id=info.label,
+        return pb.Device(
+            id=self._worker.device_id,
             backend=info.backend,
             name=info.name,
             is_gpu=info.is_gpu,
@@ -38,4 +75,3 @@ class DevicesServicer:
                 for name, t in self._worker.totals.snapshot().items()
             },
         )
-        return pb.ListDevicesResponse(devices=[device])

@@ -6,13 +6,12 @@ from contextlib import ExitStack
 from proofmill import InvalidInput
 from proofmill.v1 import field_ops_pb2 as pb
 from proofmill.v1.common_pb2 import Operand, Output, Result
-from proofmill.wire import status
 from proofmill_kernels.ops import field as ops
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most, require_length
 from proofmill_kernels.ops.vectors import Expression, Resident, Rotation, Window, range_length
 from proofmill_kernels.params import Field, field_named
-from proofmill_server.worker.call import Call
-from proofmill_server.worker.failures import ITEM_FAILURES, public
+from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.failures import ITEM_FAILURES, to_item
 from proofmill_server.worker.operands import Operands
 from proofmill_server.worker.outputs import Outputs
 from proofmill_server.worker.services.transforms import transform
@@ -53,7 +52,7 @@ class _Batch:
                     outcome = pb.FieldOutcome(result=self._run_one(position, operation))
             except ITEM_FAILURES as error:
                 self._operands.earlier[position] = None
-                outcome = pb.FieldOutcome(error=status.to_item(public(error)))
+                outcome = pb.FieldOutcome(error=to_item(error))
             if position in self._held_until:
                 self._held_until.pop(position).close()
             yield outcome

@@ -8,7 +8,7 @@ from proofmill import InvalidInput
 from proofmill.formats.zkey import MAX_PUBLIC_SIGNALS
 from proofmill.v1 import groth16_pb2 as pb
 from proofmill.v1.common_pb2 import Range
-from proofmill.wire import chunks, status
+from proofmill.wire import chunks
 from proofmill.wire.generators import GENERATORS
 from proofmill.wire.limits import MAX_INLINE_BYTES
 from proofmill_kernels.errors import Miscomputed, OutOfMemory
@@ -17,12 +17,12 @@ from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
 from proofmill_kernels.params import Group, curve_named
 from proofmill_server.formats.r1cs import read_circuit
 from proofmill_server.formats.zkey import KeyWriter
-from proofmill_server.worker.artifacts import InUse
-from proofmill_server.worker.call import Call
+from proofmill_server.rpc.call import Bytes, Call
+from proofmill_server.rpc.failures import ITEM_FAILURES, to_item
 from proofmill_server.worker.coalescing import Coalescer
-from proofmill_server.worker.failures import ITEM_FAILURES, public
 from proofmill_server.worker.operands import Operands
 from proofmill_server.worker.outputs import Outputs
+from proofmill_server.worker.resident import InUse
 from proofmill_server.worker.services.artifacts import describe
 from proofmill_server.worker.state import Worker
 
@@ -38,11 +38,11 @@ class Groth16Servicer:
         self._worker = worker
         self._coalescer: Coalescer[Witness, Proof | Exception] = Coalescer()
 
-    def upload_key(self, messages: Iterator[bytes], call: Call) -> pb.UploadKeyResponse:
+    def upload_key(self, messages: Iterator[Bytes], call: Call) -> pb.UploadKeyResponse:
         with self._worker.totals.measure("artifact.create", call.job):
-            opening = next(messages, b"")
+            opening = bytes(next(messages, b""))
             first = pb.UploadKeyRequest.FromString(opening)
-            self._worker.require_placement(first.placement)
+            self._worker.require_placement(first.placement, call)
             pieces = self._pieces(chain([opening], messages))
             manifest = self._worker.artifacts.create_key(call, pieces, first.name, replace=first.replace_name)
         artifact = describe(self._worker.artifacts, manifest, call)
@@ -67,21 +67,21 @@ class Groth16Servicer:
                 sound = [item for item in items if isinstance(item, Witness)]
                 # Nobody should wait for the bytes of another's buffer.
                 if len(sound) < prover.together and not any(w.values.HasField("buffer") for w in request.witnesses):
-                    proofs = iter(
-                        self._coalescer.run((call.tenant, stored.id), sound, prover.together, prover.prove, call.job)
-                    )
+                    proofs = iter(self._coalescer.run(stored.residence, sound, prover.together, prover.prove, call.job))
                 else:
                     proofs = iter(prover.prove(sound, call.job))
             except Miscomputed:
-                logger.error("%s computed a proof wrongly; its copy of %s is dropped", worker.info.label, stored.id)
-                worker.artifacts.evict(call, stored.id)
+                logger.error(
+                    "%s computed a proof wrongly; its copy of %s is dropped", worker.info.label, stored.residence.id
+                )
+                worker.artifacts.evict(call.tenant, stored.residence.id)
                 raise
             results = [next(proofs) if isinstance(item, Witness) else item for item in items]
             tally.errors = sum(isinstance(result, Exception) for result in results)
         outcomes = [
             pb.ProofOutcome(proof=pb.Proof(a=r.a, b=r.b, c=r.c, public_signals=r.public))
             if isinstance(r, Proof)
-            else pb.ProofOutcome(error=status.to_item(public(r)))
+            else pb.ProofOutcome(error=to_item(r))
             for r in results
         ]
         return pb.ProveResponse(outcomes=outcomes, execution=worker.execution(call))
@@ -97,7 +97,7 @@ class Groth16Servicer:
                     sound[position] = proof
                     outcomes.append(pb.VerdictOutcome())
                 except ITEM_FAILURES as error:
-                    outcomes.append(pb.VerdictOutcome(error=status.to_item(public(error))))
+                    outcomes.append(pb.VerdictOutcome(error=to_item(error)))
             tally.errors = count - len(sound)
             inputs = key.input_points(worker.host_engine, [proof.public for proof in sound.values()], call.job)
             engine = worker.engine_for_pairs(_PAIRS_A_PROOF * count)
@@ -116,7 +116,7 @@ class Groth16Servicer:
                 handle = Outputs(worker, call).buffer(writer.nbytes, lambda target: writer.write(setup, target))
         return pb.SetupResponse(zkey=Range(handle=handle, length=writer.nbytes), execution=worker.execution(call))
 
-    def _pieces(self, messages: Iterator[bytes]) -> Iterator[memoryview]:
+    def _pieces(self, messages: Iterator[Bytes]) -> Iterator[memoryview]:
         received, most = 0, int(_LARGEST_KEY_SHARE * self._worker.engine.memory.limit)
         for message in messages:
             head, data = chunks.without_data(message, pb.UploadKeyRequest.DATA_FIELD_NUMBER)
@@ -146,7 +146,7 @@ class Groth16Servicer:
 
 def _proving_key(stored: InUse) -> ProvingKey:
     if not isinstance(stored.value, ProvingKey):
-        raise InvalidInput(f"{stored.id} is not a Groth16 key", "TYPE_MISMATCH")
+        raise InvalidInput(f"{stored.residence.id} is not a Groth16 key", "TYPE_MISMATCH")
     return stored.value
 
 

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 from proofmill import InvalidInput
 from proofmill.v1 import msm_pb2 as pb
-from proofmill.wire import status
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
 from proofmill_kernels.ops.msm import Bases, Msm
 from proofmill_kernels.ops.multiples import FixedBase
 from proofmill_kernels.ops.point_sum import PointSum
 from proofmill_kernels.ops.scalars import Scalars
 from proofmill_kernels.params import group_named
-from proofmill_server.worker.call import Call
-from proofmill_server.worker.failures import ITEM_FAILURES, public
+from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.failures import ITEM_FAILURES, to_item
 from proofmill_server.worker.operands import Operands, check_of, encoding_of
 from proofmill_server.worker.outputs import Outputs
 from proofmill_server.worker.state import Worker
@@ -46,8 +45,7 @@ class MsmServicer:
             results = self._multiply_each(request, call)
             tally.errors = sum(isinstance(result, Exception) for result in results)
         outcomes = [
-            pb.PointOutcome(point=r[0]) if isinstance(r, list) else pb.PointOutcome(error=status.to_item(public(r)))
-            for r in results
+            pb.PointOutcome(point=r[0]) if isinstance(r, list) else pb.PointOutcome(error=to_item(r)) for r in results
         ]
         return pb.BatchMultiplyResponse(outcomes=outcomes, execution=self._worker.execution(call))
 

@@ -6,12 +6,11 @@ import numpy as np
 
 from proofmill.v1 import pairing_pb2 as pb
 from proofmill.v1.common_pb2 import Placement
-from proofmill.wire import status
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.pairing import PairingResults, Pairings
 from proofmill_kernels.params import curve_named
-from proofmill_server.worker.call import Call
-from proofmill_server.worker.failures import public
+from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.failures import to_item
 from proofmill_server.worker.operands import Operands, check_of, encoding_of
 from proofmill_server.worker.state import Worker
 
@@ -35,7 +34,7 @@ class PairingServicer:
             tally.errors = int(results.refused.sum())
         return pb.CheckPairingsResponse(
             verdicts=np.where(results.refused, _REFUSED, results.is_one).astype(np.uint8).tobytes(),
-            errors={item: status.to_item(public(error)) for item, error in results.errors.items()},
+            errors={item: to_item(error) for item, error in results.errors.items()},
             execution=self._worker.execution(call),
         )
 

@@ -5,6 +5,8 @@ import logging
 from google.protobuf.message import DecodeError
 
 import proofmill
+from proofmill.v1.common_pb2 import ItemError
+from proofmill.wire import status
 from proofmill_kernels import errors as engine
 
 logger = logging.getLogger(__name__)
@@ -23,8 +25,15 @@ _KINDS: dict[type[Exception], type[proofmill.Error]] = {
     engine.Cancelled: proofmill.Cancelled,
     engine.DeadlineExceeded: proofmill.DeadlineExceeded,
     engine.Miscomputed: proofmill.Internal,
-    engine.DeviceFault: proofmill.Unavailable,
 }
+
+
+def to_item(error: Exception) -> ItemError:
+    """Bytes that were lost on the way fail the whole call, which the client can then send again."""
+    failure = public(error)
+    if failure.reason in ("HANDLE_LOST", "INCOMPLETE_DATA"):
+        raise failure
+    return status.to_item(failure)
 
 
 def public(error: Exception) -> proofmill.Error:
@@ -33,10 +42,12 @@ def public(error: Exception) -> proofmill.Error:
             return error
         case engine.InvalidInput():
             return proofmill.InvalidInput(str(error), error.reason, error.index)
+        case engine.DeviceFault():
+            return proofmill.Unavailable(str(error), error.reason)
         case engine.EngineError() if type(error) in _KINDS:
             return _KINDS[type(error)](str(error), error.reason)
         case DecodeError():
             return proofmill.InvalidInput("the request is not the message that this method takes", "MALFORMED_REQUEST")
     logger.error("a call failed", exc_info=error)
     reason = error.reason if isinstance(error, engine.EngineError) else "INTERNAL"
-    return proofmill.Internal(f"the worker failed with {type(error).__name__}; its log has the details", reason)
+    return proofmill.Internal(f"the service failed with {type(error).__name__}; its log has the details", reason)

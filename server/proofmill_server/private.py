@@ -1,6 +1,7 @@
-"""The process behind proofmill.local(): `child DIRECTORY SETTINGS_AS_JSON`.
+"""The process behind proofmill.local(): `private DIRECTORY`.
 
-It reports its address, or why it cannot start, as a line of JSON. It serves until its standard input closes.
+It reads its settings and reports its address, or why it cannot start, each as a line of JSON. It serves until its
+standard input closes.
 """
 
 import json
@@ -14,7 +15,9 @@ from proofmill import Error
 from proofmill_kernels.errors import EngineError
 from proofmill_server import process
 from proofmill_server.config import load_settings
-from proofmill_server.worker.server import serve
+from proofmill_server.rpc.grpc_front import Addresses
+
+_DRAIN_SECONDS = 10
 
 
 def main(directory: Path, given: dict[str, str]) -> None:
@@ -27,6 +30,9 @@ def main(directory: Path, given: dict[str, str]) -> None:
             with pipe:
                 print(json.dumps(fields), file=pipe)
 
+    def on_ready(addresses: Addresses) -> None:
+        report(address=addresses.tcp or addresses.unix)
+
     def await_parent() -> None:
         os.read(0, 1)
         stop.set()
@@ -34,11 +40,20 @@ def main(directory: Path, given: dict[str, str]) -> None:
     stop = process.stop_on_signals()
     threading.Thread(target=await_parent, daemon=True).start()
     try:
-        settings = load_settings(**{"listen": "none", "store": directory, **given})
+        settings = load_settings(**{"listen": "none", "store": directory, "drain_seconds": _DRAIN_SECONDS, **given})
         if "socket" not in given:
             settings.socket = None
-        process.start_logging(settings.log_level if "log_level" in settings.model_fields_set else "warning")
-        serve(settings, stop, lambda addresses: report(address=addresses.tcp or addresses.unix))
+        if "log_level" not in settings.model_fields_set:
+            settings.log_level = "warning"
+        process.start_logging(settings.log_level)
+        if given.keys() & {"workers", "fallback"}:
+            from proofmill_server.scheduler import server as scheduler
+
+            scheduler.serve(settings, stop, on_ready, with_devices=True)
+        else:
+            from proofmill_server.worker import server as worker
+
+            worker.serve(settings, stop, on_ready)
     except (Error, EngineError) as error:
         if pipe.closed:
             raise
@@ -48,4 +63,4 @@ def main(directory: Path, given: dict[str, str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), json.loads(sys.argv[2]))
+    main(Path(sys.argv[1]), json.loads(sys.stdin.readline()))

@@ -1,4 +1,4 @@
-"""Where a worker listens."""
+"""Where a service listens."""
 
 import fcntl
 import socket
@@ -11,7 +11,7 @@ import grpc
 
 from proofmill import Unavailable
 
-# The kernel allows 107 bytes, and the socket for shared memory has a suffix.
+# The kernel allows 107 bytes, and the sockets for shared memory have suffixes.
 _MAX_PATH_BYTES = 100
 
 

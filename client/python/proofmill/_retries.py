@@ -1,0 +1,85 @@
+"""Trying an operation again, when that is safe and may help."""
+
+import random
+import threading
+import time
+from collections.abc import Callable, Container
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from proofmill._cancellation import current_scope
+from proofmill._errors import Cancelled, Error, Unavailable
+
+R = TypeVar("R")
+
+_FIRST_PAUSE_SECONDS = 0.02
+_LONGEST_PAUSE_SECONDS = 2
+_NOT_STARTED = ("OVERLOADED", "OUT_OF_MEMORY")
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """One time limit for all the calls that an operation makes, and the device faults that they have met."""
+
+    at: float | None
+    device_faults: int = 0
+
+    def remaining(self) -> float | None:
+        return None if self.at is None else max(0.0, self.at - time.monotonic())
+
+
+@dataclass
+class Patience:
+    seconds: float
+    """How long an operation may pause between its tries, in all."""
+    may_return: bool = True
+    """Whether a service that has gone may be started again."""
+    has_answered: bool = False
+    """Until it has, an unreachable service is more likely a wrong address than a restart."""
+
+    def persist(
+        self,
+        attempt: Callable[[Deadline], R],
+        deadline: Deadline,
+        *,
+        is_repeatable: bool = True,
+        given_handles: Container[str] | None = None,
+    ) -> R:
+        """With `given_handles`, the attempt sends its own data each time, and only those handles are beyond it."""
+        paused, pause = 0.0, _FIRST_PAUSE_SECONDS
+        while True:
+            try:
+                result = attempt(deadline)
+            except Error as error:
+                self.has_answered |= error.reason != error.code.name
+                faults = deadline.device_faults + (error.reason == "DEVICE_FAULT")
+                deadline = replace(deadline, device_faults=max(faults, int(error.metadata.get("device_faults", 0))))
+                # Callers that were refused together must not come back together.
+                wait, remaining = max(pause, error.retry_after or 0) * random.uniform(1, 1.5), deadline.remaining()
+                is_safe = is_repeatable or error.reason in _NOT_STARTED
+                is_in_time = paused + wait <= self.seconds and (remaining is None or wait < remaining)
+                if not (is_safe and is_in_time and faults < 2 and self._may_pass(error, given_handles)):
+                    raise
+            else:
+                self.has_answered = True
+                return result
+            _sleep(wait)
+            paused, pause = paused + wait, min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    def _may_pass(self, error: Error, given_handles: Container[str] | None) -> bool:
+        if error.retry_after is not None:
+            return True
+        if isinstance(error, Unavailable):
+            return error.reason != "CLIENT_CLOSED" and self.has_answered and self.may_return
+        if given_handles is None:
+            return False
+        is_own_handle = "handle" in error.metadata and error.metadata["handle"] not in given_handles
+        return is_own_handle or error.reason == "INCOMPLETE_DATA"
+
+
+def _sleep(seconds: float) -> None:
+    cancelled = threading.Event()
+    if scope := current_scope.get():
+        scope.on_cancel(cancelled.set)
+    if cancelled.wait(seconds):
+        raise Cancelled("the call was cancelled")

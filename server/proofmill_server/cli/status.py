@@ -1,0 +1,79 @@
+"""proofmill status"""
+
+import time
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+from rich.console import Group, RenderableType
+
+import proofmill
+from proofmill_server.cli import options
+from proofmill_server.cli.terminal import live, show, show_json, size, table
+from proofmill_server.config import load_settings
+
+_WATCH_SECONDS = 1
+
+
+def status(
+    server: Annotated[
+        str | None, typer.Option(help="HOST:PORT or unix:PATH. The default is where `serve` listens.")
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep it up to date, until Ctrl-C.")] = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Show a running service's workers, queues, resident artifacts and rates."""
+    settings = load_settings(server=server)
+    with options.connect(settings.server or settings.listen, None) as mill:
+        if not watch:
+            show_json(mill.status()) if as_json else show(_view(mill, mill.status()))
+            return
+        with suppress(KeyboardInterrupt), live() as redraw:
+            while True:
+                show_json(mill.status(), indent=None) if as_json else redraw(_view(mill, mill.status()))
+                time.sleep(_WATCH_SECONDS)
+
+
+def _view(mill: proofmill.Client, found: proofmill.Status) -> RenderableType:
+    headings = ["Device", "State", ">Calls", ">Queued, s", ">Memory", ">Restarts", "A second"]
+    parts: list[RenderableType] = [table(headings, map(_worker_row, found.workers))]
+    parts += ["", f"{found.waiting_calls:,} calls wait for a worker; requests take {size(found.queued_bytes)}"]
+    if resident := [(worker, artifact) for worker in found.workers for artifact in worker.artifacts]:
+        names = _names(mill)
+        rows = [
+            (
+                worker.device.id,
+                (names.get(a.id) or a.id[:19]) + ("[{}:{}]".format(*a.points) if a.points else ""),
+                size(a.device_bytes),
+                size(a.table_bytes),
+                "yes" if a.pinned else "no",
+            )
+            for worker, a in resident
+        ]
+        parts += ["", table(["Device", "Artifact", ">Size", ">Tables", "Pinned"], rows)]
+    return Group(*parts)
+
+
+def _worker_row(worker: proofmill.WorkerStatus) -> list[object]:
+    device = worker.device
+    if worker.state == "down":
+        return [device.id, worker.state, None, None, None, worker.restarts, None]
+    memory = f"{size(device.memory_reserved_bytes)} of {size(device.memory_limit_bytes)}"
+    rates = ", ".join(f"{name} {rate:.1f}" for name, rate in worker.operations_per_second.items())
+    return [
+        device.id,
+        worker.state,
+        worker.calls,
+        f"{worker.queued_seconds:.2f}",
+        memory,
+        worker.restarts,
+        rates or None,
+    ]
+
+
+def _names(mill: proofmill.Client) -> dict[str, str]:
+    """A status is wanted most when the store or the workers are in trouble."""
+    try:
+        return {artifact.id: ", ".join(artifact.names) for artifact in mill.artifacts.list(timeout=_WATCH_SECONDS)}
+    except proofmill.Error:
+        return {}

@@ -1,0 +1,1 @@
+"""Serving calls, as workers and schedulers both do."""

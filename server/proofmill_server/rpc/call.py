@@ -1,0 +1,85 @@
+"""One call, as a servicer sees it."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+
+from proofmill import Cancelled, DeadlineExceeded
+from proofmill.v1.cluster_pb2 import Forwarding
+from proofmill_kernels.runtime import Job
+from proofmill_server.rpc.trigger import Trigger
+
+DEFAULT_TENANT = "default"
+
+Bytes = bytes | memoryview
+
+
+@dataclass(eq=False)
+class Call:
+    job: Job = field(default_factory=Job)
+    peer: Callable[[], str] = str
+    hang_up: Callable[[], object] = bool
+    tenant: str = DEFAULT_TENANT
+    forwarding: Forwarding | None = None
+    """Set where the caller is a scheduler."""
+    device_faults: int = 0
+    """That its input has met so far."""
+    request: Bytes = b""
+    """As it came, unless it is a stream."""
+    holds: ExitStack = field(default_factory=ExitStack)
+    """Unwound when the call ends. It sees the exception, if the call failed."""
+    ended: Trigger = field(default_factory=Trigger)
+    waiting_since: float | None = None
+    """Set while it is the client's turn to send or to receive."""
+
+    @property
+    def on_unix_socket(self) -> bool:
+        return self.peer().startswith("unix:")
+
+    @property
+    def on_this_host(self) -> bool:
+        return self.peer().startswith(("unix:", "ipv4:127.", "ipv6:%5B::1%5D", "ipv6:[::1]"))
+
+    def forwarded(self, forwarding: Forwarding) -> None:
+        self.forwarding, self.device_faults = forwarding, forwarding.device_faults
+        self.tenant = forwarding.tenant or DEFAULT_TENANT
+        self.job.queue_seconds = forwarding.queued_seconds
+
+    def cancel(self) -> None:
+        self.job.cancel()
+        self.ended.fire(Cancelled("the call was cancelled"))
+
+    def abandon(self) -> None:
+        """Ends a branch, and not the call."""
+        self.ended.fire(Cancelled("the call no longer needs this"))
+
+    def check(self) -> None:
+        """Like the job's own check, but with the public errors."""
+        if time.monotonic() >= self.job.deadline:
+            raise DeadlineExceeded("the deadline passed before the work was done; allow more time")
+        self.ended.check()
+
+    @contextmanager
+    def branch(self) -> Iterator["Call"]:
+        """A part of the call, which ends with it but can also be ended alone."""
+        part = replace(self, ended=Trigger())
+        with self.ended.watched(part.ended.fire):
+            yield part
+
+    def aside(self, seconds: float) -> "Call":
+        """For tidying up, which goes on although this call has ended."""
+        return Call(Job(deadline=time.monotonic() + seconds), tenant=self.tenant)
+
+    def has_waited(self, seconds: float) -> bool:
+        since = self.waiting_since
+        return since is not None and time.monotonic() - since > seconds
+
+    def on_failure(self, undo: Callable[[], None]) -> None:
+        """For what the caller will never hear of if the call fails, or is given up."""
+
+        def unwind(kind: type[BaseException] | None, *details: object) -> None:
+            if kind is not None or self.job.cancelled:
+                undo()
+
+        self.holds.push(unwind)

@@ -1,0 +1,153 @@
+"""Between a transport and the servicers: admission and errors, written once for every method."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import contextmanager
+from enum import Enum
+from typing import Any, NamedTuple, TypeVar
+
+from proofmill import InvalidInput, ResourceExhausted
+from proofmill_server.rpc.api import METHODS, Method
+from proofmill_server.rpc.call import Bytes, Call
+from proofmill_server.rpc.failures import public
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Handler = Callable[[Any, Call], Any]
+"""Takes the request and gives the response, which may be bytes already. The messages of a stream are always bytes."""
+
+
+class Traffic(Enum):
+    """Each kind has places of its own, so that operations never crowd out the bytes that they wait for."""
+
+    OPERATION = "operations"
+    TRANSFER = "transfers"
+    BOOKKEEPING = "small requests"
+    CLUSTER = "reports"
+
+
+def admitted_as(traffic: Traffic) -> Callable[[F], F]:
+    """A handler that is not marked counts as an operation."""
+
+    def mark(handler: F) -> F:
+        handler.__dict__["traffic"] = traffic
+        return handler
+
+    return mark
+
+
+def traffic_of(handler: Handler) -> Traffic:
+    return getattr(handler, "traffic", Traffic.OPERATION)
+
+
+def handlers_of(servicers: Mapping[str, object]) -> dict[str, Handler]:
+    """A servicer, by its service's name, has a method `get_artifact(request, call)` for the RPC GetArtifact."""
+    found = ((name, getattr(servicers.get(name.partition("/")[0]), m.python_name, None)) for name, m in METHODS.items())
+    return {name: handler for name, handler in found if handler}
+
+
+class Limits(NamedTuple):
+    places: Mapping[Traffic, int]
+    request_bytes: float
+    """Of all the operations that are admitted."""
+    retry_seconds: Callable[[], float]
+    """How long a caller that is refused should wait."""
+
+
+class Dispatcher:
+    """Raises only the public errors. A call is admitted before any of its messages is read."""
+
+    def __init__(self, handlers: Mapping[str, Handler], limits: Limits) -> None:
+        self.handlers = handlers
+        self.limits = limits
+        self.request_bytes = 0
+        self.last_busy = time.monotonic()
+        """When a call other than a scheduler's report last ended."""
+        self._taken: Counter[Traffic] = Counter()
+        self._calls: set[Call] = set()
+        self._lock = threading.Lock()
+
+    def respond(self, method: Method, messages: Iterator[Bytes], call: Call) -> Bytes:
+        with self._serving(method, messages, call) as request:
+            response = self.handlers[method.name](request, call)
+            return response if isinstance(response, Bytes) else response.SerializeToString()
+
+    def stream(self, method: Method, messages: Iterator[Bytes], call: Call) -> Generator[Bytes, None, None]:
+        with self._serving(method, messages, call) as request:
+            for message in self.handlers[method.name](request, call):
+                call.waiting_since = time.monotonic()
+                yield message
+                call.waiting_since = None
+
+    def taken(self, *kinds: Traffic) -> int:
+        return sum(self._taken[traffic] for traffic in kinds)
+
+    def hang_up_on_stalled(self, seconds: float) -> None:
+        with self._lock:
+            stalled = [call for call in self._calls if call.has_waited(seconds)]
+        for call in stalled:
+            call.hang_up()
+
+    @contextmanager
+    def _serving(self, method: Method, messages: Iterator[Bytes], call: Call) -> Iterator[Any]:
+        traffic, received = traffic_of(self.handlers[method.name]), _timed(messages, call)
+        try:
+            with self._place(traffic, call), call.holds:
+                if method.descriptor.client_streaming:
+                    yield received
+                    return
+                if (message := next(received, None)) is None:
+                    raise InvalidInput("the call ended without a request", "MALFORMED_REQUEST")
+                call.request = message
+                with self._room(len(message) if traffic is Traffic.OPERATION else 0):
+                    yield method.request.FromString(message)
+        except Exception as cause:
+            raise public(cause) from None
+        finally:
+            call.request = b""
+
+    @contextmanager
+    def _place(self, traffic: Traffic, call: Call) -> Iterator[None]:
+        with self._lock:
+            if is_free := self._taken[traffic] < self.limits.places[traffic]:
+                self._taken[traffic] += 1
+                self._calls.add(call)
+        if not is_free:
+            raise self._overloaded(f"{self.limits.places[traffic]:,} {traffic.value} at once")
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._taken[traffic] -= 1
+                self._calls.remove(call)
+                if traffic is not Traffic.CLUSTER:
+                    self.last_busy = time.monotonic()
+
+    @contextmanager
+    def _room(self, nbytes: int) -> Iterator[None]:
+        with self._lock:
+            if fits := self.request_bytes + nbytes <= self.limits.request_bytes:
+                self.request_bytes += nbytes
+        if not fits:
+            raise self._overloaded(f"{self.limits.request_bytes:,} bytes of queued requests")
+        try:
+            yield
+        finally:
+            with self._lock:
+                self.request_bytes -= nbytes
+
+    def _overloaded(self, limit: str) -> ResourceExhausted:
+        message = f"the service is at its limit of {limit}; try again"
+        return ResourceExhausted(message, "OVERLOADED", retry_after=self.limits.retry_seconds())
+
+
+def _timed(messages: Iterator[Bytes], call: Call) -> Iterator[Bytes]:
+    while True:
+        call.waiting_since = time.monotonic()
+        message = next(messages, None)
+        call.waiting_since = None
+        if message is None:
+            return
+        yield message

@@ -1,0 +1,163 @@
+"""Giving each call a worker, or a place in the queue until one has room."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from proofmill import Error, NotFound
+from proofmill.v1.common_pb2 import Placement
+from proofmill.v1.data_pb2 import LoadArtifactRequest
+from proofmill_server.residency import Residence
+from proofmill_server.rpc.call import Call
+from proofmill_server.scheduler import placement
+from proofmill_server.scheduler.fleet import Fleet
+from proofmill_server.scheduler.links import worker_lost
+from proofmill_server.scheduler.member import Member
+from proofmill_server.scheduler.placement import Demand
+
+# For the time of a call that waits while there is no worker to estimate it by: about a data-centre GPU.
+_ASSUMED_SPEED = 60e9
+
+
+@dataclass
+class Wishes:
+    """In the order in which they count."""
+
+    pinned: Member | None = None
+    local_only: bool = False
+    placement: Placement = field(default_factory=Placement)
+    suits: Callable[[Member], bool] = lambda member: True
+    """Given up if no worker does."""
+    preferred: Member | None = None
+    needs_room: bool = True
+    """Only operations do."""
+
+
+class Booking(NamedTuple):
+    member: Member
+    seconds: float
+
+
+@dataclass(eq=False)
+class _Waiter:
+    demand: Demand
+    wishes: Wishes
+    outcome: Booking | Error | None = None
+    woken: threading.Event = field(default_factory=threading.Event)
+
+
+class Bookings:
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._spreading = placement.Spreading()
+        self._waiting: list[_Waiter] = []
+        fleet.on_change = self._serve_waiting
+
+    @property
+    def waiting_calls(self) -> int:
+        return len(self._waiting)
+
+    def queued_seconds(self) -> float:
+        """Of one device: all that workers have to do, and all that waits here."""
+        with self._fleet.changed:
+            now, members = time.monotonic(), [m for m in self._fleet.members.values() if m.is_up]
+            speed = sum(m.nominal_speed for m in members) / len(members) if members else _ASSUMED_SPEED
+            waiting = sum(placement.CALL_SECONDS + waiter.demand.products / speed for waiter in self._waiting)
+            return waiting + sum(member.backlog_seconds(now) for member in members)
+
+    @contextmanager
+    def booked(self, demand: Demand, wishes: Wishes, call: Call) -> Iterator[Booking]:
+        with self._fleet.changed:
+            if (booking := self._try(demand, wishes)) is None:
+                self._waiting.append(waiter := _Waiter(demand, wishes))
+        booking, succeeded = booking or self._wait(waiter, call), False
+        try:
+            call.check()
+            yield booking
+            succeeded = wishes.needs_room
+        finally:
+            with self._fleet.changed:
+                booking.member.settle(demand, booking.seconds, time.monotonic(), succeeded=succeeded)
+                self._serve_waiting()
+
+    def deal(self, demand: Demand, items: int, wishes: Wishes) -> Sequence[tuple[Member, float]]:
+        """Advice, which books nothing. Empty while no worker has room."""
+        with self._fleet.changed:
+            members = [member for member in self.eligible(wishes) if member.has_room]
+            return placement.deal(demand, items, members, time.monotonic()) if members else ()
+
+    def eligible(self, wishes: Wishes) -> list[Member]:
+        if wishes.pinned is not None:
+            if not wishes.pinned.is_up:
+                raise worker_lost("it holds an operand, and has stopped answering")
+            return [wishes.pinned]
+        ready = [m for m in list(self._fleet.members.values()) if m.is_ready and m.post.is_local >= wishes.local_only]
+        if device := wishes.placement.device:
+            return [member for member in self._named(device) if member in ready]
+        ready = [member for member in ready if not member.post.is_standby] or ready
+        ready = [member for member in ready if wishes.suits(member)] or ready
+        if ready and (key := wishes.placement.affinity):
+            # Every scheduler finds the same worker, and few keys move when workers come and go.
+            return [max(ready, key=lambda member: hashlib.sha256(f"{member.post.device} {key}".encode()).digest())]
+        return ready
+
+    def _named(self, device: str) -> list[Member]:
+        members, posts = list(self._fleet.members.values()), self._fleet.posts()
+        found = [member for member in members if device in (member.post.device, member.report.status.device.uuid)]
+        if not found and members and device not in (post.device for post in posts):
+            known = ", ".join(sorted(member.post.device for member in members)[:16])
+            raise NotFound(f"there is no device {device[:60]!r}; this service has {known}", "DEVICE_NOT_FOUND")
+        return found
+
+    def _try(self, demand: Demand, wishes: Wishes) -> Booking | None:
+        eligible, now = self.eligible(wishes), time.monotonic()
+        if not (members := [member for member in eligible if member.has_room or not wishes.needs_room]):
+            return None
+        chosen = wishes.preferred if wishes.preferred in members else None
+        chosen = chosen or placement.choose(demand, members, now)
+        if spread := self._spreading.after_choosing(chosen, demand, eligible, now):
+            threading.Thread(target=self._warm, args=spread, name="spread", daemon=True).start()
+        return Booking(chosen, chosen.book(demand, now))
+
+    def _wait(self, waiter: _Waiter, call: Call) -> Booking:
+        started = time.monotonic()
+        with call.ended.watched(lambda error: waiter.woken.set()):
+            waiter.woken.wait(min(call.job.deadline - started, threading.TIMEOUT_MAX))
+        call.job.queue_seconds += time.monotonic() - started
+        with self._fleet.changed:
+            if waiter.outcome is None:
+                self._waiting.remove(waiter)
+        if isinstance(waiter.outcome, Booking):
+            return waiter.outcome
+        call.check()
+        raise waiter.outcome or worker_lost("none was ready in time")
+
+    def _serve_waiting(self) -> None:
+        """In order of arrival."""
+        if not self._waiting:
+            return
+        has_room = self._any_room()
+        for waiter in list(self._waiting):
+            if has_room or waiter.wishes.pinned or not waiter.wishes.needs_room:
+                try:
+                    waiter.outcome = self._try(waiter.demand, waiter.wishes)
+                except Error as error:
+                    waiter.outcome = error
+                if waiter.outcome is not None:
+                    self._waiting.remove(waiter)
+                    waiter.woken.set()
+                    has_room = self._any_room()
+
+    def _any_room(self) -> bool:
+        members = [member for member in self._fleet.members.values() if member.is_ready]
+        return any(m.has_room for m in [m for m in members if not m.post.is_standby] or members)
+
+    def _warm(self, member: Member, residence: Residence) -> None:
+        with suppress(Error):
+            member.ask("Data/LoadArtifact", LoadArtifactRequest(artifact=residence.id), Call(tenant=residence.tenant))
+            member.resident.add(residence)
+        member.warming.discard(residence)

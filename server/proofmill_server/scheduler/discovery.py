@@ -1,0 +1,69 @@
+"""Workers on other hosts: at every address that some names resolve to, now or later."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing
+
+from proofmill_server.scheduler.fleet import Fleet
+from proofmill_server.scheduler.links import GrpcLink
+from proofmill_server.scheduler.post import Lookout, Post
+from proofmill_server.scheduler.watching import REPORT_SECONDS, watch
+
+logger = logging.getLogger(__name__)
+
+_RESOLVE_SECONDS = 2
+
+
+class Discovery:
+    """A name may drop a worker that is still draining, so an address is forgotten only once nothing answers there."""
+
+    def __init__(self, fleet: Fleet, names: Sequence[str], timeout: float) -> None:
+        self._fleet = fleet
+        self._timeout = timeout
+        self._addresses: dict[str, set[str] | None] = dict.fromkeys(names)
+        self._posts: dict[str, Post] = {}
+        self._lookout = Lookout()
+        fleet.add(self._lookout)
+        threading.Thread(target=self._keep_resolving, name="discovery", daemon=True).start()
+
+    def close(self) -> None:
+        for lookout in (self._lookout, *self._posts.values()):
+            lookout.close()
+
+    def _keep_resolving(self) -> None:
+        while not self._lookout.is_closed:
+            began = time.monotonic()
+            for name, before in self._addresses.items():
+                try:
+                    found = self._addresses[name] = resolve(name)
+                except (OSError, UnicodeError) as error:
+                    found = self._addresses[name] = set()
+                    if before != found:
+                        logger.warning("%s resolves to no worker: %s", name, error)
+                for address in found - self._posts.keys():
+                    self._fleet.add(post := self._posts.setdefault(address, Post(address)))
+                    threading.Thread(target=self._attend, args=[post, address], name="watch", daemon=True).start()
+            self._fleet.end_round(self._lookout, began)
+            self._lookout.pause(_RESOLVE_SECONDS)
+
+    def _attend(self, post: Post, address: str) -> None:
+        with closing(GrpcLink(address)) as link:
+            last_cause = None
+            while not post.is_closed and any(address in (found or ()) for found in self._addresses.values()):
+                began = time.monotonic()
+                cause = watch(self._fleet, post, link, self._timeout)
+                if post.last_worker is None and str(cause) != last_cause and not post.is_closed:
+                    logger.warning("no worker answers at %s yet: %s", address, last_cause := str(cause))
+                self._fleet.end_round(post, began)
+                post.pause(REPORT_SECONDS)
+        self._fleet.remove(post)
+        del self._posts[address]
+
+
+def resolve(name: str) -> set[str]:
+    host, _, port = name.rpartition(":")
+    found = socket.getaddrinfo(host.strip("[]"), int(port), type=socket.SOCK_STREAM)
+    return {f"[{at[0]}]:{port}" if family == socket.AF_INET6 else f"{at[0]}:{port}" for family, *_, at in found}

@@ -1,0 +1,139 @@
+"""How much work a request is, in 256-bit field products. Each worker's measured speed corrects the scale."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from proofmill import InvalidInput
+from proofmill.v1 import common_pb2, data_pb2, field_ops_pb2, groth16_pb2, msm_pb2
+from proofmill.wire.names import ENCODINGS
+from proofmill_kernels import errors
+from proofmill_kernels.ops.encodings import Encoding, Subject, encoded_size
+from proofmill_kernels.ops.limits import MAX_ELEMENTS
+from proofmill_kernels.ops.multiples import ADDITION, MIXED_ADDITION
+from proofmill_kernels.ops.vectors import power_cost, product_cost
+from proofmill_kernels.params import Curve, Group, curve_named, field_named, group_named
+from proofmill_server.residency import Residence, is_oversized
+from proofmill_server.scheduler.inventory import Inventory, device_bytes
+from proofmill_server.scheduler.placement import Demand
+
+BAD_REQUEST = InvalidInput, errors.InvalidInput
+"""What sizing up a request may raise. Such a request goes to a worker as it is, to be refused there."""
+
+# In products of the group's coordinates.
+_PAIRING = 4500
+_SUBGROUP_CHECK = 1000
+
+
+def demand_of(method: str, inventory: Inventory, memory_limit: int) -> Demand:
+    """`memory_limit` is that of the largest device."""
+    try:
+        products = _ESTIMATES[method](inventory.request, inventory) if method in _ESTIMATES else 0
+    except BAD_REQUEST:
+        products = 0
+    artifacts = {}
+    for part in inventory.stored:
+        if artifact := inventory.artifacts.get(part.handle):
+            residence, nbytes = Residence(inventory.tenant, artifact.id), device_bytes(artifact)
+            if is_oversized(nbytes, memory_limit) and part.HasField("length"):
+                residence = residence._replace(offset=part.offset, length=part.length)
+                nbytes = nbytes * min(part.length, artifact.count) // artifact.count
+            artifacts[residence] = nbytes
+    return Demand(method, products, artifacts, inventory.lengths_by_worker(inventory.buffers))
+
+
+def msm_products(group: Group, count: int, bits: int = 256) -> float:
+    window = min(22, max(4, count.bit_length() - 3))
+    return (count * -(-bits // window) * (MIXED_ADDITION + 1) + (ADDITION << window)) * product_cost(group)
+
+
+def proof_products(curve: Curve, signals: int, rows: int) -> float:
+    sums = 3 * msm_products(curve.g1, signals) + msm_products(curve.g2, signals) + msm_products(curve.g1, rows)
+    return sums + 3 * rows * rows.bit_length()
+
+
+def element_bytes(subject: Subject, operand: common_pb2.Operand) -> int:
+    return encoded_size(subject, Encoding(ENCODINGS.name(operand.encoding)))
+
+
+def count_of(subject: Subject, operand: common_pb2.Operand, inventory: Inventory) -> int:
+    return min(inventory.count(operand, element_bytes(subject, operand)), MAX_ELEMENTS)
+
+
+def scalar_count(scalars: msm_pb2.Scalars, inventory: Inventory) -> int:
+    return min(inventory.count(scalars.values, scalars.width_bytes or 32), MAX_ELEMENTS)
+
+
+def item_products(group: Group, scalars: msm_pb2.Scalars, inventory: Inventory) -> float:
+    return msm_products(group, scalar_count(scalars, inventory), 8 * min(scalars.width_bytes or 32, 32))
+
+
+def _checking(group: Group, points: common_pb2.Operand, check: int, inventory: Inventory) -> float:
+    is_dear = group.endomorphism and check <= common_pb2.POINT_CHECK_SUBGROUP
+    each = (_SUBGROUP_CHECK if is_dear else 5) if points.WhichOneof("source") in ("data", "buffer") else 0
+    return each * count_of(group, points, inventory) * product_cost(group)
+
+
+def _msms(request: Any, inventory: Inventory) -> float:
+    group = group_named(request.group)
+    items = request.items if isinstance(request, msm_pb2.BatchMultiplyRequest) else [request.scalars]
+    sums = sum(item_products(group, item, inventory) for item in items)
+    return sums + _checking(group, request.bases, request.check, inventory)
+
+
+def _sum(request: msm_pb2.SumPointsRequest, inventory: Inventory) -> float:
+    group = group_named(request.group)
+    additions = MIXED_ADDITION * product_cost(group) * count_of(group, request.points, inventory)
+    return additions + _checking(group, request.points, request.check, inventory)
+
+
+def _fixed_base(request: msm_pb2.MultiplyFixedBaseRequest, inventory: Inventory) -> float:
+    return 2 * item_products(group_named(request.group), request.scalars, inventory)
+
+
+def _points_in(request: data_pb2.ConvertRequest | data_pb2.CreateArtifactRequest, inventory: Inventory) -> float:
+    operand = request.values if isinstance(request, data_pb2.ConvertRequest) else request.content
+    return _checking(group_named(request.group), operand, request.check, inventory) if request.group else 0
+
+
+def _pairings(request: Any, inventory: Inventory) -> float:
+    curve = curve_named(request.pairs.curve)
+    return count_of(curve.g1, request.pairs.g1, inventory) * _PAIRING * product_cost(curve.g2)
+
+
+def _proofs(request: groth16_pb2.ProveRequest, inventory: Inventory) -> float:
+    key = inventory.artifacts.get(request.key)
+    return len(request.witnesses) * proof_products(curve_named(key.group), key.signals, key.count) if key else 0
+
+
+def _verdicts(request: groth16_pb2.VerifyRequest, inventory: Inventory) -> float:
+    key = inventory.artifacts.get(request.key)
+    curve = curve_named(key.group if key else request.verifying_key.curve)
+    return len(request.proofs) * 4 * _PAIRING * product_cost(curve.g2)
+
+
+def _field_operations(request: field_ops_pb2.ComputeRequest, inventory: Inventory) -> float:
+    """Each step is taken to be as long as the longest operand that is held."""
+    field = field_named(request.field)
+    lengths = [inventory.length(part) // field.nbytes for part in inventory.buffers]
+    count = min(
+        max([*lengths, *map(inventory.length, inventory.vectors), inventory.nbytes // field.nbytes]), MAX_ELEMENTS
+    )
+    transform = math.log2(count + 1) * product_cost(field)
+    each = {"pow": power_cost(field), "ntt": transform / 2, "extend": 2 * transform}
+    return count * sum(each.get(step.WhichOneof("kind") or "", 2 * product_cost(field)) for step in request.operations)
+
+
+_ESTIMATES: dict[str, Callable[[Any, Inventory], float]] = {
+    "Data/Convert": _points_in,
+    "Data/CreateArtifact": _points_in,
+    "FieldOps/Compute": _field_operations,
+    "Msm/Multiply": _msms,
+    "Msm/BatchMultiply": _msms,
+    "Msm/SumPoints": _sum,
+    "Msm/MultiplyFixedBase": _fixed_base,
+    "Pairing/MultiplyPairings": _pairings,
+    "Pairing/CheckPairings": _pairings,
+    "Groth16/Prove": _proofs,
+    "Groth16/Verify": _verdicts,
+}

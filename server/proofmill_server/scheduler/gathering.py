@@ -1,0 +1,131 @@
+"""Bringing a call's operands to the worker that runs it."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+
+from proofmill import Error, InvalidInput
+from proofmill.v1 import data_pb2 as pb
+from proofmill.v1.common_pb2 import POINT_CHECK_NONE, Operand, Output, Range
+from proofmill.wire import chunks
+from proofmill_kernels.ops.vectors import range_length
+from proofmill_server import handles
+from proofmill_server.rpc.api import METHODS
+from proofmill_server.rpc.call import Call
+from proofmill_server.scheduler.fleet import Fleet
+from proofmill_server.scheduler.inventory import Inventory
+from proofmill_server.scheduler.member import Member
+
+TIDY_SECONDS = 2
+
+
+def lies_elsewhere(part: Range, member: Member) -> bool:
+    return handles.worker_of(part.handle) not in (None, member.id)
+
+
+class Gathering(ExitStack):
+    """Points a request's ranges at copies, which go when this closes. A copy that fails ends `call` with its error.
+
+    Buffers are relayed chunk by chunk while the call runs. A vector is downloaded, relayed and uploaded before it.
+    """
+
+    def __init__(self, fleet: Fleet, target: Member, call: Call) -> None:
+        super().__init__()
+        self._fleet = fleet
+        self._target = target
+        self._call = call
+
+    def gather(self, inventory: Inventory) -> None:
+        copies: dict[bytes, Range] = {}
+        for part in inventory.vectors:
+            if lies_elsewhere(part, self._target):
+                if (key := part.SerializeToString()) not in copies:
+                    copies[key] = self._copy_vector(part, inventory)
+                part.CopyFrom(copies[key])
+        by_handle: defaultdict[str, list[Range]] = defaultdict(list)
+        for part in inventory.buffers:
+            if lies_elsewhere(part, self._target):
+                available = _buffer_length(part.handle, inventory)
+                part.length = range_length(available, part.offset, inventory.length(part), "the buffer", "bytes")
+                by_handle[part.handle].append(part)
+        for handle, parts in by_handle.items():
+            self._copy_buffer(self._fleet.holder(handle, self._call), parts)
+
+    def _copy_vector(self, part: Range, inventory: Inventory) -> Range:
+        source, held = self._fleet.holder(part.handle, self._call), inventory.describe(part.handle)
+        if (kind := held.WhichOneof("subject")) is None:
+            raise InvalidInput(f"{part.handle} is a buffer, where a vector is needed", "TYPE_MISMATCH")
+        request = pb.ConvertRequest(values=Operand(vector=part), check=POINT_CHECK_NONE, **{kind: getattr(held, kind)})
+        downloaded = source.ask("Data/Convert", request, self._call).result
+        if downloaded.buffer:
+            self.callback(self._release, source, downloaded.buffer)
+            request.values.buffer.CopyFrom(Range(handle=downloaded.buffer))
+            request.values.buffer.length = inventory.length(request.values.buffer)
+            self._copy_buffer(source, [request.values.buffer])
+        else:
+            request.values.data = downloaded.data
+        request.output.CopyFrom(Output(keep={}))
+        copy = self._target.ask("Data/Convert", request, self._call).result.vector
+        self.callback(self._release, self._target, copy)
+        return Range(handle=copy)
+
+    def _copy_buffer(self, source: Member, parts: Sequence[Range]) -> None:
+        """Ranges that touch or overlap travel as one."""
+        runs: list[Range] = []
+        offsets, size = [], 0
+        for part in (parts := sorted(parts, key=lambda part: part.offset)):
+            if not runs or part.offset > runs[-1].offset + runs[-1].length:
+                runs.append(Range(handle=part.handle, offset=part.offset, length=0))
+            offsets.append(size - runs[-1].length + part.offset - runs[-1].offset)
+            growth = max(0, part.offset + part.length - runs[-1].offset - runs[-1].length)
+            runs[-1].length, size = runs[-1].length + growth, size + growth
+        request = pb.AllocateRequest(size_bytes=size, single_use=True)
+        copy = self._target.ask("Data/Allocate", request, self._call).handle
+        self.callback(self._release, self._target, copy)
+        for part, offset in zip(parts, offsets, strict=True):
+            part.handle, part.offset = copy, offset
+
+        relaying = self.enter_context(self._call.branch())
+        thread = threading.Thread(target=self._relay, args=[source, runs, copy, relaying], name="relay")
+        thread.start()
+        self.callback(thread.join)
+        self.callback(relaying.abandon)
+
+    def _relay(self, source: Member, runs: Sequence[Range], copy: str, call: Call) -> None:
+        def messages() -> Iterator[bytes]:
+            written = 0
+            for run in runs:
+                request = pb.ReadRequest(buffer=run).SerializeToString()
+                with closing(source.exchange(METHODS["Data/Read"], iter([request]), call)) as responses:
+                    for data in map(chunks.unpack_read, responses):
+                        yield chunks.pack_write(chunks.Chunk(copy, written, False, data))
+                        written += data.nbytes
+            yield chunks.pack_write(chunks.Chunk(copy, 0, True, memoryview(b"")))
+
+        def reporting() -> Iterator[bytes]:
+            try:
+                yield from messages()
+            except Error as error:
+                fail(error)  # before the target hears of it, and blames the data
+                raise
+
+        def fail(error: Error) -> None:
+            if call.ended.error is None:
+                self._call.ended.fire(error)
+
+        try:
+            self._target.call(METHODS["Data/Write"], reporting(), call)
+        except Error as error:
+            if error.reason != "HANDLE_NOT_FOUND":  # as it is once the operation has ended
+                fail(error)
+
+    def _release(self, member: Member, handle: str) -> None:
+        with suppress(Error):
+            member.ask("Data/Release", pb.ReleaseRequest(handles=[handle]), self._call.aside(TIDY_SECONDS))
+
+
+def _buffer_length(handle: str, inventory: Inventory) -> int:
+    if (held := inventory.describe(handle)).HasField("subject"):
+        raise InvalidInput(f"{handle} is a vector, where a buffer is needed", "TYPE_MISMATCH")
+    return held.length

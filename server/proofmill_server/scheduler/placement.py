@@ -1,0 +1,188 @@
+"""Which device should do what, by estimated finish time. Nothing here waits, locks or reads a clock."""
+
+import heapq
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from proofmill_server.residency import Residence
+
+CALL_SECONDS = 1e-3
+"""What any call takes of its worker's host."""
+SHORTEST_PIECE_SECONDS = 0.01
+
+_LOAD_BYTES_PER_SECOND = 300e6
+_LOAD_SECONDS = 0.05
+_MOVE_BYTES_PER_SECOND = 1.5e9
+_MOVE_SECONDS = 3e-3
+# Loading into a full device evicts something that will have to be loaded again.
+_EVICTION_FACTOR = 4
+# A call shorter than this passes the others, and waits for only a launch of each.
+_EXPRESS_SECONDS = 5e-3
+_LAUNCH_SECONDS = 0.02
+# Splitting wastes a little work, so it must bring the finish this much nearer.
+_WORTH_SPLITTING = 0.8
+_MOST_UNITS = 256
+_REGRET_HALF_LIFE_SECONDS = 30
+_PROMISE_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Demand:
+    method: str
+    products: float = 0
+    """The work, in 256-bit field products."""
+    artifacts: Mapping[Residence, int] = field(default_factory=dict)
+    """With their sizes in bytes."""
+    buffers: Mapping[str, int] = field(default_factory=dict)
+    """How many bytes of its operands each worker holds, by the worker's id."""
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A worker, as its last report and this scheduler's own calls show it."""
+
+    id: str
+    nominal_speed: float = 1
+    speeds: Mapping[str, float] = field(default_factory=dict)
+    free_bytes: int = 0
+    resident: set[Residence] = field(default_factory=set)
+    warming: set[Residence] = field(default_factory=set)
+    """Being loaded for calls to come."""
+    calls: int = 0
+    other_calls: int = 0
+    _other_seconds: float = 0
+    _booked_seconds: float = 0
+    _last_progress: float = 0
+    _last_booked: float = 0
+    _awaited: Counter[Residence] = field(default_factory=Counter)
+    _promises: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    def book(self, demand: Demand, now: float) -> float:
+        """Returns the seconds that the call should take, which `settle` wants back."""
+        seconds = self.run_seconds(demand) + self.load_seconds(demand)
+        if not self.calls:
+            self._last_progress = now
+        self.calls, self._booked_seconds, self._last_booked = self.calls + 1, self._booked_seconds + seconds, now
+        self._awaited.update(demand.artifacts.keys())
+        return seconds
+
+    def settle(self, demand: Demand, seconds: float, now: float, *, succeeded: bool) -> None:
+        self.calls, self._last_progress = self.calls - 1, now
+        self._booked_seconds = self._booked_seconds - seconds if self.calls else 0
+        self._awaited -= Counter(demand.artifacts.keys())
+        if succeeded:
+            self.resident.update(demand.artifacts)
+
+    def promise(self, buffer: str, seconds: float, now: float) -> None:
+        """A new buffer stands for an operation on its way, or a burst of them would all be made in one place."""
+        self._promises[buffer] = seconds, now + _PROMISE_SECONDS
+
+    def redeem(self, buffer: str) -> None:
+        self._promises.pop(buffer, None)
+
+    def learn_load(self, calls: int, seconds: float, now: float) -> None:
+        """From a report, which counts the calls of every scheduler."""
+        self.other_calls = max(0, calls - self.calls)
+        self._other_seconds = max(0, seconds - self._booked_seconds) if self.other_calls else 0
+        self._promises = {buffer: promise for buffer, promise in self._promises.items() if promise[1] > now}
+
+    def backlog_seconds(self, now: float) -> float:
+        """A call that overruns its estimate is not taken to be about to end."""
+        own = max(self._booked_seconds - (now - self._last_progress), self._booked_seconds / 4)
+        return own + self._other_seconds + sum(seconds for seconds, _ in self._promises.values())
+
+    def run_seconds(self, demand: Demand) -> float:
+        return CALL_SECONDS + demand.products / self.speeds.get(demand.method, self.nominal_speed)
+
+    def lacks(self, demand: Demand) -> list[Residence]:
+        return [r for r in demand.artifacts if r not in self.resident and r not in self._awaited]
+
+    def load_seconds(self, demand: Demand) -> float:
+        return sum(_LOAD_SECONDS + demand.artifacts[r] / _LOAD_BYTES_PER_SECOND for r in self.lacks(demand))
+
+    def load_price(self, demand: Demand) -> float:
+        fits = sum(demand.artifacts.values()) <= self.free_bytes
+        return self.load_seconds(demand) * (1 if fits else _EVICTION_FACTOR)
+
+    def move_seconds(self, demand: Demand) -> float:
+        far = sum(demand.buffers.values()) - demand.buffers.get(self.id, 0)
+        return _MOVE_SECONDS + far / _MOVE_BYTES_PER_SECOND if far else 0
+
+    def warm_finish(self, demand: Demand, now: float) -> float:
+        """In seconds from now, if its artifacts were resident."""
+        run, wait = self.run_seconds(demand), self.backlog_seconds(now)
+        if run < _EXPRESS_SECONDS:
+            wait = min(wait, (self.calls + self.other_calls + len(self._promises)) * _LAUNCH_SECONDS)
+        return wait + run + self.move_seconds(demand)
+
+    def rank(self, demand: Demand, now: float) -> tuple[int, float]:
+        """Among workers that would finish within a millisecond of each other, each gets its turn."""
+        return int(1e3 * (self.warm_finish(demand, now) + self.load_price(demand))), self._last_booked
+
+
+C = TypeVar("C", bound=Candidate)
+
+
+def choose(demand: Demand, candidates: Sequence[C], now: float) -> C:
+    return min(candidates, key=lambda candidate: candidate.rank(demand, now))
+
+
+def deal(demand: Demand, items: int, candidates: Sequence[C], now: float) -> list[tuple[C, float]]:
+    """Shares of work that has `items` parts, such that all finish together. They add up to 1."""
+    best = choose(demand, candidates, now)
+    units = min(items, _MOST_UNITS, int(best.run_seconds(demand) / SHORTEST_PIECE_SECONDS))
+    if units < 2:
+        return [(best, 1)]
+    each = [(c.run_seconds(demand) + c.move_seconds(demand)) / units for c in candidates]
+    starts = [c.backlog_seconds(now) + c.load_price(demand) + CALL_SECONDS for c in candidates]
+    heapq.heapify(next_finish := [(start + each[i], i) for i, start in enumerate(starts)])
+    dealt: Counter[int] = Counter()
+    for _ in range(units):
+        finish, index = next_finish[0]
+        dealt[index] += 1
+        heapq.heapreplace(next_finish, (finish + each[index], index))
+    if finish > _WORTH_SPLITTING * (best.warm_finish(demand, now) + best.load_price(demand)):
+        return [(best, 1)]
+    return [(candidates[index], count / units) for index, count in dealt.items()]
+
+
+class _Regret(NamedTuple):
+    seconds: float
+    at: float
+
+
+class Spreading:
+    """Loads an artifact on one more worker once its calls have waited, for want of that, as long as loading takes."""
+
+    def __init__(self) -> None:
+        self._regrets: dict[Residence, _Regret] = {}
+
+    def after_choosing(
+        self, chosen: C, demand: Demand, candidates: Sequence[C], now: float
+    ) -> tuple[C, Residence] | None:
+        """The caller loads what this returns, and then takes it out of that candidate's `warming`."""
+        if len(demand.artifacts) != 1 or (residence := next(iter(demand.artifacts))).is_part or chosen.lacks(demand):
+            return None
+        lacking = [c for c in candidates if c.lacks(demand)]
+        cold = [c for c in lacking if residence not in c.warming]
+        # The copies at most double at a time, so that a short burst does not reach every worker.
+        if not cold or len(lacking) - len(cold) >= len(candidates) - len(lacking):
+            return None
+        target = min(cold, key=lambda c: (c.load_price(demand), c.warm_finish(demand, now)))
+        # With the work shared between them, a long call would also have run in half the time.
+        gain = chosen.warm_finish(demand, now) - target.warm_finish(demand, now)
+        if (run := chosen.run_seconds(demand)) > 2 * SHORTEST_PIECE_SECONDS:
+            gain += run / 2 / (len(candidates) - len(lacking))
+        if gain <= 0:
+            return None
+        before = self._regrets.pop(residence, _Regret(0, now))
+        regret = gain + before.seconds * 0.5 ** ((now - before.at) / _REGRET_HALF_LIFE_SECONDS)
+        if regret < target.load_price(demand):
+            self._regrets[residence] = _Regret(regret, now)
+            if now - next(iter(self._regrets.values())).at > 10 * _REGRET_HALF_LIFE_SECONDS:
+                del self._regrets[next(iter(self._regrets))]
+            return None
+        target.warming.add(residence)
+        return target, residence

@@ -1,0 +1,89 @@
+"""A scheduler's life: find or start workers, serve, drain, stop."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+
+from proofmill import InvalidInput
+from proofmill_server import process
+from proofmill_server.config import Settings
+from proofmill_server.rpc import sockets
+from proofmill_server.rpc.api import METHODS, PUBLIC_SERVICES
+from proofmill_server.rpc.dispatcher import Dispatcher, Handler, Limits, Traffic, handlers_of
+from proofmill_server.rpc.grpc_front import Addresses, GrpcFront, unix_target
+from proofmill_server.scheduler.attempts import Attempts
+from proofmill_server.scheduler.booking import Bookings, Wishes
+from proofmill_server.scheduler.data import DataRelay
+from proofmill_server.scheduler.devices import FleetDevices
+from proofmill_server.scheduler.discovery import Discovery
+from proofmill_server.scheduler.fleet import Fleet
+from proofmill_server.scheduler.operations import Operations
+from proofmill_server.scheduler.supervisor import Supervisor
+
+logger = logging.getLogger(__name__)
+
+_TIDY_SECONDS = 0.25
+_TRANSFERS = 256
+_SMALL_REQUESTS = 256
+_RETRY_SECONDS = (0.05, 5.0)
+
+
+def serve(
+    settings: Settings, stop: threading.Event, on_ready: Callable[[Addresses], None], *, with_devices: bool
+) -> None:
+    """Serves until `stop` is set. `with_devices` starts a worker for each device of this host."""
+    if not with_devices and not settings.worker_addresses:
+        message = "a scheduler needs workers: name them with --worker or PROOFMILL_WORKER_ADDRESSES, or run `serve`"
+        raise InvalidInput(message, "INVALID_SETTING")
+    process.keep_freed_memory()
+    process.raise_descriptor_limit()
+    with ExitStack() as stack:
+        socket, fleet = stack.enter_context(sockets.claim_unix_socket(settings.socket)), Fleet()
+        dispatcher = _dispatcher(settings, fleet, unix_target(socket))
+        front = GrpcFront(dispatcher, PUBLIC_SERVICES, settings.listen, socket)
+
+        supervisor = stack.enter_context(closing(Supervisor(fleet, settings, socket)))
+        if settings.worker_addresses:
+            stack.enter_context(closing(Discovery(fleet, settings.worker_addresses, settings.worker_timeout_seconds)))
+        if with_devices:
+            supervisor.start_devices(stop)
+        if settings.fallback == "cpu":
+            supervisor.start_standby(stop)
+
+        front.start()
+        stack.callback(front.stop, settings.drain_seconds)
+        logger.info("serving on %s", front.addresses)
+        on_ready(front.addresses)
+        while not stop.wait(_TIDY_SECONDS):
+            dispatcher.hang_up_on_stalled(settings.stall_seconds)
+
+
+def _dispatcher(settings: Settings, fleet: Fleet, local_address: str) -> Dispatcher:
+    bookings = Bookings(fleet)
+    attempts = Attempts(fleet, bookings)
+    operations, data = (
+        Operations(fleet, bookings, attempts),
+        DataRelay(fleet, attempts, secrets.token_hex(6), local_address),
+    )
+    devices = FleetDevices(fleet, bookings, lambda: dispatcher.request_bytes)
+
+    # Whatever has no handler of its own is an operation, and its request says all that the scheduler needs.
+    public = [method for method in METHODS.values() if method.descriptor.containing_service in PUBLIC_SERVICES]
+    handlers: dict[str, Handler] = {method.name: partial(operations.run, method) for method in public}
+    handlers |= handlers_of({"Data": data, "Groth16": data, "Devices": devices})
+
+    def retry_seconds() -> float:
+        """By when a quarter of the queue should have gone."""
+        seconds = bookings.queued_seconds() / 4 / max(1, len(bookings.eligible(Wishes())))
+        return min(max(seconds, _RETRY_SECONDS[0]), _RETRY_SECONDS[1])
+
+    places = {
+        Traffic.OPERATION: settings.max_queued_calls,
+        Traffic.TRANSFER: _TRANSFERS,
+        Traffic.BOOKKEEPING: _SMALL_REQUESTS,
+    }
+    dispatcher = Dispatcher(handlers, Limits(places, settings.max_queued_bytes, retry_seconds))
+    return dispatcher

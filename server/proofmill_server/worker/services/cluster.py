@@ -1,0 +1,51 @@
+"""The Cluster service."""
+
+import time
+
+from proofmill.v1 import cluster_pb2 as pb
+from proofmill_kernels.params import Group
+from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.dispatcher import Traffic, admitted_as
+from proofmill_server.worker.buffers import HostBuffer
+from proofmill_server.worker.services.devices import DevicesServicer
+from proofmill_server.worker.state import Worker
+
+
+class ClusterServicer:
+    def __init__(self, worker: Worker, devices: DevicesServicer) -> None:
+        self._worker = worker
+        self._devices = devices
+
+    @admitted_as(Traffic.CLUSTER)
+    def report(self, request: pb.ReportRequest, call: Call) -> pb.ReportResponse:
+        worker = self._worker
+        worker.last_report = time.monotonic()
+        residences = worker.artifacts.residents.all()
+        return pb.ReportResponse(
+            worker_id=worker.id,
+            status=self._devices.status(residences),
+            tenants=[residence.tenant for residence in residences],
+            max_calls=worker.settings.max_calls,
+            nominal_speed=worker.engine.traits.products_per_second,
+            speeds={method: speed.value for method, speed in list(worker.workload.speeds.items())},
+            fault=worker.announced_fault,
+        )
+
+    @admitted_as(Traffic.BOOKKEEPING)
+    def describe(self, request: pb.DescribeRequest, call: Call) -> pb.DescribeResponse:
+        held = self._worker.handles.look_up(call.tenant, request.handle)
+        if isinstance(held, HostBuffer):
+            return pb.DescribeResponse(length=held.array.nbytes)
+        if isinstance(held.subject, Group):
+            return pb.DescribeResponse(group=held.subject.name, length=held.count)
+        return pb.DescribeResponse(field=held.subject.name, length=held.count)
+
+    @admitted_as(Traffic.BOOKKEEPING)
+    def consume(self, request: pb.ConsumeRequest, call: Call) -> pb.ConsumeResponse:
+        self._worker.handles.release(call.tenant, request.handles, only_single_use=True)
+        return pb.ConsumeResponse()
+
+    @admitted_as(Traffic.BOOKKEEPING)
+    def forget(self, request: pb.ForgetRequest, call: Call) -> pb.ForgetResponse:
+        self._worker.artifacts.evict(call.tenant, request.artifact_id)
+        return pb.ForgetResponse()

@@ -1,0 +1,94 @@
+"""The operations that a worker has in hand, and how fast it gets through them."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from proofmill import ResourceExhausted, Unavailable
+from proofmill_kernels.errors import DeviceFault, OutOfMemory
+from proofmill_kernels.runtime.job import POLL_SECONDS
+from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.dispatcher import Handler
+
+RETRY_SECONDS = 0.1
+
+# A shorter call measures the host's overhead and not the device.
+_SHORTEST_SAMPLE_SECONDS = 1e-3
+_PRIOR_SECONDS = 0.02
+_MEMORY = 0.85
+
+
+class Speed:
+    """Products a second, weighted toward long and recent calls."""
+
+    def __init__(self, nominal: float) -> None:
+        self._products, self._seconds = nominal * _PRIOR_SECONDS, _PRIOR_SECONDS
+        self._nominal = nominal
+
+    @property
+    def value(self) -> float:
+        return self._products / self._seconds
+
+    def observe(self, products: float, seconds: float) -> None:
+        if seconds and products > self._nominal * _SHORTEST_SAMPLE_SECONDS:
+            self._products, self._seconds = _MEMORY * self._products + products, _MEMORY * self._seconds + seconds
+
+
+class Workload:
+    def __init__(self, nominal_speed: float, fault: Callable[[], DeviceFault | None]) -> None:
+        self.speeds: dict[str, Speed] = {}
+        self._nominal_speed = nominal_speed
+        self._fault = fault
+        self._running: set[Call] = set()
+        self._suspects: list[Call] = []
+        self._last_ended = 0.0
+        self._changed = threading.Condition()
+
+    def estimated_seconds(self) -> float:
+        return sum(call.forwarding.seconds for call in list(self._running) if call.forwarding)
+
+    def guarded(self, method: str, handler: Handler) -> Handler:
+        def run(request: Any, call: Call) -> Any:
+            with self._admitted(call), self.awaiting_memory(lambda: len(self._running) > 1):
+                response = handler(request, call)
+            if call.forwarding and not call.job.is_cold:
+                speed = self.speeds.setdefault(method, Speed(self._nominal_speed))
+                speed.observe(call.forwarding.products, call.job.device_seconds)
+            return response
+
+        return run
+
+    @contextmanager
+    def awaiting_memory(self, is_contended: Callable[[], bool]) -> Iterator[None]:
+        """Memory that other calls may have been holding is worth another try."""
+        started = time.monotonic()
+        try:
+            yield
+        except OutOfMemory as error:
+            if error.might_fit_later and (is_contended() or self._last_ended > started):
+                raise ResourceExhausted(str(error), error.reason, retry_after=RETRY_SECONDS) from None
+            raise
+
+    @contextmanager
+    def _admitted(self, call: Call) -> Iterator[None]:
+        """A fault fails every call on the device. So one that has met a fault runs alone, and the next is its own."""
+        try:
+            with self._changed:
+                if call.device_faults:
+                    self._suspects.append(call)
+                while self._suspects and (self._suspects[0] is not call or self._running) and not self._fault():
+                    self._changed.wait(POLL_SECONDS)
+                    call.job.check()
+                if fault := self._fault():
+                    raise Unavailable(f"the worker is ending: {fault}", "WORKER_LOST")
+                self._running.add(call)
+            yield
+        finally:
+            with self._changed:
+                self._running.discard(call)
+                self._last_ended = time.monotonic()
+                if self._suspects:
+                    self._suspects = [suspect for suspect in self._suspects if suspect is not call]
+                    self._changed.notify_all()

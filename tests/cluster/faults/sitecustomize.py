@@ -1,0 +1,41 @@
+"""With this folder on PYTHONPATH, a worker misbehaves over a power whose exponent is one of these.
+
+Each time takes away one file from the folder FAULTS. Once none is left, the power is computed as usual.
+"""
+
+import os
+import sys
+import threading
+from pathlib import Path
+
+FAULT, HANG, ILLEGAL_ACCESS = 1001, 1002, 1003
+
+_STRAY_KERNEL = """
+#include "dialect.h"
+KERNEL(32) void stray(GLOBAL u32 *nowhere) { nowhere[thread_index() + 1024] = 1; }
+"""
+
+
+def _install():
+    from proofmill_kernels.codegen import Unit, units
+    from proofmill_kernels.errors import DeviceFault
+    from proofmill_kernels.ops.field import Power
+
+    compute, read = Power.compute, units._read
+    units._read = lambda name: _STRAY_KERNEL if name == "stray.c" else read(name)
+
+    def misbehave(power, task, *buffers):
+        if power._exponent in (FAULT, HANG, ILLEGAL_ACCESS) and (left := list(Path(os.environ["FAULTS"]).iterdir())):
+            left[0].unlink()
+            if power._exponent == FAULT:
+                raise DeviceFault("the test's device failed")
+            if power._exponent == HANG:
+                threading.Event().wait()
+            task.launch(task._bench.programs.device[Unit("stray.c")]["stray"], 32, None)
+        compute(power, task, *buffers)
+
+    Power.compute = misbehave
+
+
+if "FAULTS" in os.environ and any(word.endswith(("supervised", "worker")) for word in sys.orig_argv):
+    _install()

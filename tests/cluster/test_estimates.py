@@ -1,0 +1,40 @@
+"""What each plan says that it will take, against what it then asks of the device."""
+
+import threading
+from collections import Counter
+
+import pytest
+
+from proofmill_kernels.devices.memory import Pool, footprint
+from proofmill_kernels.runtime import Engine
+from tests.integration import every_kernel
+from tests.support import start
+
+BACKENDS = [pytest.param("cpu", marks=pytest.mark.integration), pytest.param("cuda", marks=pytest.mark.gpu)]
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_no_plan_takes_more_than_it_declares_or_much_less(backend, monkeypatch):
+    start(backend).close()
+    asked, measured, run, allocate = threading.local(), [], Engine.run, Pool.allocate
+
+    def counting(pool, nbytes):
+        getattr(asked, "by_pool", Counter())[pool] += footprint(nbytes)
+        return allocate(pool, nbytes)
+
+    def measuring(engine, plan, job=None):
+        outer, asked.by_pool = getattr(asked, "by_pool", Counter()), Counter()
+        try:
+            result = run(engine, plan, job)
+            measured.append((type(plan).__name__, plan.peak_bytes(), asked.by_pool[engine.memory]))
+            return result
+        finally:
+            asked.by_pool = outer
+
+    monkeypatch.setattr(Pool, "allocate", counting)
+    monkeypatch.setattr(Engine, "run", measuring)
+    with every_kernel.in_this_process(backend) as mill:
+        every_kernel.exercise(mill)
+    plans = [plan for plan in measured if plan[0] != "Steps"]  # which is an exam's own
+    assert {"Keep", "Download", "Msm", "BuildTables", "PointSum", "Pairings", "LoadKey"} <= {plan[0] for plan in plans}
+    assert [(name, declared, real) for name, declared, real in plans if not real <= declared <= 1.1 * real + 4096] == []
