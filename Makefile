@@ -22,7 +22,7 @@ demo: setup
 test: setup
 	$(BIN)/pytest -n auto -m "not integration and not gpu"
 
-# Also needs an OpenCL driver (PoCL will do), grpcurl, git, and `make -C benchmarks/circom node_modules`.
+# Also needs an OpenCL driver (PoCL will do), MinIO, grpcurl, git, and `make -C benchmarks/circom node_modules`.
 test-integration: EXTRAS += nvrtc
 test-integration: setup
 	$(BIN)/pytest -n auto -m "integration and not gpu"

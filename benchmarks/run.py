@@ -12,7 +12,7 @@ from proofmill_kernels.devices import discover
 
 RESULTS = Path(__file__).parent / "results.json"
 
-SECTIONS: dict[str, tuple[str, Callable[[], Iterator[Row]]]] = {
+SECTIONS: dict[str, tuple[str | None, Callable[[], Iterator[Row]]]] = {
     "msm": ("cuda", msm.beside_sppark),
     "msm-limits": ("cuda", msm.at_the_limits),
     "msm-cpu": ("cpu", msm.beside_arkworks),
@@ -26,7 +26,7 @@ SECTIONS: dict[str, tuple[str, Callable[[], Iterator[Row]]]] = {
     "serve": ("cuda", scheduler.beside_the_worker),
     "overload": ("cuda", scheduler.overload),
     "saturation": ("cpu", scheduler.saturation),
-    "simulation": ("cpu", simulation.mixed_fleet),
+    "simulation": (None, simulation.mixed_fleet),
 }
 
 
@@ -40,7 +40,7 @@ def main() -> None:
     results = json.loads(arguments.output.read_text()) if arguments.output.exists() else {}
     for name in arguments.sections or SECTIONS:
         backend, measure = SECTIONS[name]
-        results[name] = {"device": discover(backend)[0].name, "rows": []}
+        results[name] = {"device": discover(backend)[0].name if backend else "simulated devices", "rows": []}
         for row in measure():
             results[name]["rows"].append({k: round(v, 3) if isinstance(v, float) else v for k, v in row.items()})
             print(name, *results[name]["rows"][-1].values(), file=sys.stderr)

@@ -5,7 +5,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from benchmarks.timing import Row, median_ms
 from benchmarks.wire import bare_grpc
 from proofmill_server.measure import KnownMsm
 
-_ROUNDS = 3
+_ROUNDS = 5
 _LOAD_SECONDS = 4
 _CLIENT_PROCESSES = 6
 
@@ -47,11 +47,11 @@ def beside_the_worker() -> Iterator[Row]:
 
 def _product_timer(mill: proofmill.Client) -> Callable[[], float]:
     field = mill.field("bn254.fr")
-    return lambda: median_ms(lambda: field.mul(6, 7), lambda product: product.to_int() == 42, 200)
+    return lambda: median_ms(lambda: field.mul(6, 7), lambda product: product.to_int() == 42, 100)
 
 
 def _msm_timers(mill: proofmill.Client, log_size: int) -> list[Callable[[], float]]:
-    msm, runs = KnownMsm(mill, "bn254.g1", 1 << log_size, seed=0), 3 if log_size == 24 else 9
+    msm, runs = KnownMsm(mill, "bn254.g1", 1 << log_size, seed=0), {16: 30, 24: 1}.get(log_size, 5)
     msm.draw("uniform")
     with msm.points() as points:
         bases = msm.group.upload(points, check="none")
@@ -63,7 +63,7 @@ def _msm_timers(mill: proofmill.Client, log_size: int) -> list[Callable[[], floa
 def _proof_timer(mill: proofmill.Client, folder: Path) -> Callable[[], float]:
     mill.artifacts.load(key := mill.groth16.upload(folder / "circuit.zkey"))
     return lambda: median_ms(
-        lambda: mill.groth16.prove(key, folder / "circuit.wtns"), lambda proof: mill.groth16.verify(key, proof), 5
+        lambda: mill.groth16.prove(key, folder / "circuit.wtns"), lambda proof: mill.groth16.verify(key, proof), 3
     )
 
 
@@ -114,7 +114,8 @@ def overload() -> Iterator[Row]:
                 refusals.append(1e3 * (time.perf_counter() - started))
                 return True
 
-        started, calls = time.perf_counter(), []
+        calls: list[Future[bool]] = []
+        started = time.perf_counter()
         while (elapsed := time.perf_counter() - started) < 2 * _LOAD_SECONDS:
             calls += [callers.submit(call) for _ in range(int(10 * elapsed / each) - len(calls))]
             time.sleep(each / 20)

@@ -38,12 +38,16 @@ def exit_within(seconds: float) -> threading.Timer:
 
 
 def keep_freed_memory() -> None:
-    """By default glibc maps fresh pages for each chunk that gRPC receives, and faulting them in halves the rate."""
-    trim_threshold, mmap_threshold = -1, -3
+    """By default glibc maps fresh pages for each chunk that gRPC receives, and faulting them in halves the rate.
+
+    Each of its arenas keeps that much, and there would be eight for each core.
+    """
+    trim_threshold, mmap_threshold, most_arenas = -1, -3, -8
     with suppress(AttributeError):
         libc = ctypes.CDLL(None)
         libc.mallopt(mmap_threshold, 16 << 20)
         libc.mallopt(trim_threshold, 64 << 20)
+        libc.mallopt(most_arenas, 4)
 
 
 def raise_descriptor_limit() -> None:

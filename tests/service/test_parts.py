@@ -1,12 +1,16 @@
 """Small parts of the wire, against the obvious way to do the same."""
 
+import threading
 from random import Random
 
 import pytest
 from google.protobuf.message import DecodeError
 
 from proofmill.v1.data_pb2 import ReadResponse, WriteRequest
+from proofmill.v1.msm_pb2 import BatchMultiplyRequest
 from proofmill.wire import chunks
+from proofmill_server.rpc.threads import CallThreads
+from proofmill_server.scheduler.outline import outline
 from proofmill_server.worker.spans import Spans
 
 
@@ -53,3 +57,24 @@ def test_spans_behave_as_a_set():
             spans.add(start, stop)
             positions.update(range(start, stop))
             assert len(spans) == sum(p - 1 not in positions for p in positions)
+
+
+def test_an_outline_keeps_all_but_long_payloads():
+    def request(operand):
+        items = [{"values": operand(size), "width_bytes": 8} for size in (5, 40_000, 1 << 20)]
+        return BatchMultiplyRequest(group="g" * 50_000, bases=operand(70_000), items=items, placement={"device": "d"})
+
+    whole = request(lambda size: {"data": bytes(size), "encoding": 2}).SerializeToString()
+    expected = request(
+        lambda size: ({"buffer": {"length": size}} if size > 5 else {"data": bytes(size)}) | {"encoding": 2}
+    )
+    assert BatchMultiplyRequest.FromString(outline(whole, BatchMultiplyRequest.DESCRIPTOR)) == expected
+    with pytest.raises(DecodeError):
+        BatchMultiplyRequest.FromString(outline(whole[:-9], BatchMultiplyRequest.DESCRIPTOR))
+
+
+def test_call_threads_grow_only_with_the_calls_at_once():
+    threads = CallThreads(3)
+    assert len({call.result() for call in [threads.submit(threading.get_ident) for _ in range(200)]}) <= 3
+    threads.shutdown()
+    assert len({(threads.submit(threading.get_ident).result(), threads.shutdown()) for _ in range(200)}) == 1

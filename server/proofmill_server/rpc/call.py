@@ -25,8 +25,6 @@ class Call:
     """Set where the caller is a scheduler."""
     device_faults: int = 0
     """That its input has met so far."""
-    request: Bytes = b""
-    """As it came, unless it is a stream."""
     holds: ExitStack = field(default_factory=ExitStack)
     """Unwound when the call ends. It sees the exception, if the call failed."""
     ended: Trigger = field(default_factory=Trigger)

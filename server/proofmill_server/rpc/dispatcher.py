@@ -38,6 +38,12 @@ def admitted_as(traffic: Traffic) -> Callable[[F], F]:
     return mark
 
 
+def unparsed(handler: F) -> F:
+    """Marks a handler that takes its request as bytes."""
+    handler.__dict__["is_unparsed"] = True
+    return handler
+
+
 def traffic_of(handler: Handler) -> Traffic:
     return getattr(handler, "traffic", Traffic.OPERATION)
 
@@ -92,7 +98,8 @@ class Dispatcher:
 
     @contextmanager
     def _serving(self, method: Method, messages: Iterator[Bytes], call: Call) -> Iterator[Any]:
-        traffic, received = traffic_of(self.handlers[method.name]), _timed(messages, call)
+        handler = self.handlers[method.name]
+        traffic, received = traffic_of(handler), _timed(messages, call)
         try:
             with self._place(traffic, call), call.holds:
                 if method.descriptor.client_streaming:
@@ -100,13 +107,10 @@ class Dispatcher:
                     return
                 if (message := next(received, None)) is None:
                     raise InvalidInput("the call ended without a request", "MALFORMED_REQUEST")
-                call.request = message
                 with self._room(len(message) if traffic is Traffic.OPERATION else 0):
-                    yield method.request.FromString(message)
+                    yield message if hasattr(handler, "is_unparsed") else method.request.FromString(message)
         except Exception as cause:
             raise public(cause) from None
-        finally:
-            call.request = b""
 
     @contextmanager
     def _place(self, traffic: Traffic, call: Call) -> Iterator[None]:

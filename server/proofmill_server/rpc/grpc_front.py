@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from urllib.parse import quote
 
 import grpc
@@ -23,6 +23,7 @@ from proofmill_server.rpc.api import FORWARDING_KEY, METHODS, Method
 from proofmill_server.rpc.call import Call
 from proofmill_server.rpc.dispatcher import Dispatcher
 from proofmill_server.rpc.failures import public
+from proofmill_server.rpc.threads import CallThreads
 
 _SPARE_THREADS = 16  # for health checks and refusals
 
@@ -57,8 +58,8 @@ class GrpcFront:
     ) -> None:
         self._dispatcher = dispatcher
         self._takes_forwarding = "Cluster/Report" in dispatcher.handlers
-        self._threads = ThreadPoolExecutor(sum(dispatcher.limits.places.values()) + _SPARE_THREADS, "call")
-        self._server = server = grpc.server(self._threads, options=_OPTIONS)
+        self._threads = CallThreads(sum(dispatcher.limits.places.values()) + _SPARE_THREADS)
+        self._server = server = grpc.server(cast(ThreadPoolExecutor, self._threads), options=_OPTIONS)
         self._health = health.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         for service in services:

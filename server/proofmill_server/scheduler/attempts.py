@@ -1,12 +1,11 @@
 """Running one call on one worker, and again on another if that one fails it."""
 
-import copy
 import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from proofmill import Error, Internal, InvalidInput
 from proofmill.v1.cluster_pb2 import ConsumeRequest
@@ -36,10 +35,8 @@ _PAUSE_SECONDS = 0.02
 class Errand:
     """A request on its way to a worker."""
 
-    method: Method
     inventory: Inventory
     demand: Demand
-    payload: Bytes
     wishes: Wishes = field(default_factory=Wishes)
     is_piece: bool = False
 
@@ -50,8 +47,8 @@ class Attempts:
         self._bookings = bookings
         self.catalog = Catalog(self._get_artifact)
 
-    def inventory(self, request: Any, call: Call) -> Inventory:
-        return Inventory(request, self._fleet, self.catalog, call)
+    def inventory(self, method: Method, payload: Bytes, call: Call) -> Inventory:
+        return Inventory(method, payload, self._fleet, self.catalog, call)
 
     def run(self, errand: Errand, call: Call) -> Bytes:
         # A result in shared memory may have overwritten an operand, so only the client can tell if another try is safe.
@@ -133,10 +130,9 @@ class Attempts:
             "keep_buffers": errand.is_piece,
         }
         if not any(lies_elsewhere(part, member) for part in (*inventory.vectors, *inventory.buffers)):
-            return member.call(errand.method, iter([errand.payload]), call, **forwarded)
+            return member.call(inventory.method, iter([inventory.payload]), call, **forwarded)
         with call.branch() as part, Gathering(self._fleet, member, part) as gathering:
-            gathering.gather(moved := self.inventory(copy.deepcopy(inventory.request), part))
-            response = member.call(errand.method, iter([moved.request.SerializeToString()]), part, **forwarded)
+            response = member.call(inventory.method, iter([gathering.gather(inventory)]), part, **forwarded)
         if not errand.is_piece:
             self.consume(inventory, call)
         return response

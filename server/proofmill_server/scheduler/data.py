@@ -68,7 +68,7 @@ class DataRelay:
     def read(self, request: pb.ReadRequest, call: Call) -> Iterator[Bytes]:
         with (
             self._holding(request.buffer.handle, call) as member,
-            closing(member.exchange(METHODS["Data/Read"], iter([call.request]), call)) as responses,
+            closing(member.exchange(METHODS["Data/Read"], iter([request.SerializeToString()]), call)) as responses,
         ):
             yield from responses
 

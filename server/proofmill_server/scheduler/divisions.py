@@ -17,7 +17,7 @@ from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, MAX_POINTS
 from proofmill_kernels.ops.pairing import MAX_DESCRIBED_ERRORS, MAX_ITEMS, MAX_PAIRS
 from proofmill_kernels.params import curve_named, group_named
 from proofmill_server.scheduler.estimates import BAD_REQUEST, count_of, element_bytes, item_products, scalar_count
-from proofmill_server.scheduler.inventory import Inventory
+from proofmill_server.scheduler.inventory import Inventory, inline_bytes
 
 Parts = Sequence[tuple[int, Any]]
 """Each piece's start, and its response, in order."""
@@ -139,11 +139,11 @@ class ByPoints(Division):
         return bytes(run("Msm/SumPoints", request).point)
 
 
-def division_of(method: str, inventory: Inventory, *, by_points: bool = False) -> Division | None:
+def division_of(inventory: Inventory, *, by_points: bool = False) -> Division | None:
     """None for a request that runs whole: its steps share results, or it is past a limit, or malformed."""
-    request = inventory.with_ids()
+    method, request = inventory.method.name, inventory.whole()
     try:
-        if inventory.inline_bytes() > MAX_INLINE_BYTES:
+        if inline_bytes(request) > MAX_INLINE_BYTES:
             return None
         if method == "Msm/Multiply" or (method == "Msm/BatchMultiply" and by_points):
             division = ByPoints(request, inventory)

@@ -25,8 +25,9 @@ _PAIRING = 4500
 _SUBGROUP_CHECK = 1000
 
 
-def demand_of(method: str, inventory: Inventory, memory_limit: int) -> Demand:
+def demand_of(inventory: Inventory, memory_limit: int) -> Demand:
     """`memory_limit` is that of the largest device."""
+    method = inventory.method.name
     try:
         products = _ESTIMATES[method](inventory.request, inventory) if method in _ESTIMATES else 0
     except BAD_REQUEST:
@@ -113,12 +114,10 @@ def _verdicts(request: groth16_pb2.VerifyRequest, inventory: Inventory) -> float
 
 
 def _field_operations(request: field_ops_pb2.ComputeRequest, inventory: Inventory) -> float:
-    """Each step is taken to be as long as the longest operand that is held."""
+    """Each step is taken to be as long as the longest large operand."""
     field = field_named(request.field)
     lengths = [inventory.length(part) // field.nbytes for part in inventory.buffers]
-    count = min(
-        max([*lengths, *map(inventory.length, inventory.vectors), inventory.nbytes // field.nbytes]), MAX_ELEMENTS
-    )
+    count = min(max([*lengths, *map(inventory.length, inventory.vectors), 1]), MAX_ELEMENTS)
     transform = math.log2(count + 1) * product_cost(field)
     each = {"pow": power_cost(field), "ntt": transform / 2, "extend": 2 * transform}
     return count * sum(each.get(step.WhichOneof("kind") or "", 2 * product_cost(field)) for step in request.operations)

@@ -14,7 +14,7 @@ from proofmill_server import handles
 from proofmill_server.rpc.api import METHODS
 from proofmill_server.rpc.call import Call
 from proofmill_server.scheduler.fleet import Fleet
-from proofmill_server.scheduler.inventory import Inventory
+from proofmill_server.scheduler.inventory import Inventory, ranges_of
 from proofmill_server.scheduler.member import Member
 
 TIDY_SECONDS = 2
@@ -25,7 +25,7 @@ def lies_elsewhere(part: Range, member: Member) -> bool:
 
 
 class Gathering(ExitStack):
-    """Points a request's ranges at copies, which go when this closes. A copy that fails ends `call` with its error.
+    """Makes copies there, which go when this closes. A copy that fails ends `call` with its error.
 
     Buffers are relayed chunk by chunk while the call runs. A vector is downloaded, relayed and uploaded before it.
     """
@@ -36,21 +36,24 @@ class Gathering(ExitStack):
         self._target = target
         self._call = call
 
-    def gather(self, inventory: Inventory) -> None:
+    def gather(self, inventory: Inventory) -> bytes:
+        """Returns the request that names the copies."""
+        request = inventory.whole()
         copies: dict[bytes, Range] = {}
-        for part in inventory.vectors:
+        for part in ranges_of(request, "vector"):
             if lies_elsewhere(part, self._target):
                 if (key := part.SerializeToString()) not in copies:
                     copies[key] = self._copy_vector(part, inventory)
                 part.CopyFrom(copies[key])
         by_handle: defaultdict[str, list[Range]] = defaultdict(list)
-        for part in inventory.buffers:
+        for part in ranges_of(request, "buffer"):
             if lies_elsewhere(part, self._target):
                 available = _buffer_length(part.handle, inventory)
                 part.length = range_length(available, part.offset, inventory.length(part), "the buffer", "bytes")
                 by_handle[part.handle].append(part)
         for handle, parts in by_handle.items():
             self._copy_buffer(self._fleet.holder(handle, self._call), parts)
+        return bytes(request.SerializeToString())
 
     def _copy_vector(self, part: Range, inventory: Inventory) -> Range:
         source, held = self._fleet.holder(part.handle, self._call), inventory.describe(part.handle)

@@ -1,6 +1,5 @@
 """What a request names, and how long each operand is. No payload is looked into."""
 
-import copy
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,8 +13,10 @@ from proofmill.v1.common_pb2 import Operand, Output, Placement, Range
 from proofmill.v1.data_pb2 import ARTIFACT_KIND_BASES, Artifact
 from proofmill_kernels.params import GROUPS
 from proofmill_server import handles
-from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.api import Method
+from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.scheduler.fleet import Fleet
+from proofmill_server.scheduler.outline import outline
 
 _REMEMBERED_ARTIFACTS = 4096
 # No sound request names more, and each may cost a call to a worker.
@@ -49,10 +50,12 @@ def device_bytes(artifact: Artifact) -> int:
 
 
 class Inventory:
-    def __init__(self, request: Any, fleet: Fleet, catalog: Catalog, call: Call) -> None:
-        self.request = request
+    def __init__(self, method: Method, payload: Bytes, fleet: Fleet, catalog: Catalog, call: Call) -> None:
+        self.method = method
+        self.payload = payload
+        self.request = request = method.request.FromString(outline(payload, method.descriptor.input_type))
+        """In outline."""
         self.tenant = call.tenant
-        self.nbytes = len(call.request)
         self.placement: Placement = getattr(request, "placement", Placement())
         self.buffers: list[Range] = []
         self.vectors: list[Range] = []
@@ -86,12 +89,9 @@ class Inventory:
     def length(self, part: Range) -> int:
         return part.length if part.HasField("length") else max(0, self.available(part.handle) - part.offset)
 
-    def inline_bytes(self) -> int:
-        return sum(len(part.data) for part in _parts(self.request) if isinstance(part, Operand))
-
-    def with_ids(self) -> Any:
-        """A copy of the request, with the id in place of each artifact's name."""
-        request = copy.deepcopy(self.request)
+    def whole(self) -> Any:
+        """A new copy of the request, with the id in place of each artifact's name."""
+        request = self.method.request.FromString(self.payload)
         for name in _ARTIFACT_FIELDS:
             if artifact := self.artifacts.get(getattr(request, name, "")):
                 setattr(request, name, artifact.id)
@@ -116,6 +116,19 @@ class Inventory:
             if worker_id := handles.worker_of(part.handle):
                 totals[worker_id] += self.length(part)
         return totals
+
+
+def inline_bytes(request: Message) -> int:
+    return sum(len(part.data) for part in _parts(request) if isinstance(part, Operand))
+
+
+def ranges_of(request: Message, kind: str) -> list[Range]:
+    """Of its operands that are a "buffer" or a "vector"."""
+    return [
+        getattr(part, kind)
+        for part in _parts(request)
+        if isinstance(part, Operand) and part.WhichOneof("source") == kind
+    ]
 
 
 def _parts(message: Message) -> Iterator[Any]:

@@ -45,8 +45,8 @@ class Operations:
         self._bookings = bookings
         self._attempts = attempts
 
-    def run(self, method: Method, request: Any, call: Call) -> Any:
-        errand = self._errand(method, request, call.request, call)
+    def run(self, method: Method, payload: Bytes, call: Call) -> Any:
+        errand = self._errand(method, payload, call)
         with self._fleet.changed:
             for part in errand.inventory.buffers:
                 if holder := self._fleet.members.get(worker_of(part.handle) or ""):
@@ -61,17 +61,17 @@ class Operations:
             if not is_consumed:
                 self._attempts.consume(errand.inventory, call)
 
-    def _errand(self, method: Method, request: Any, payload: Bytes, call: Call) -> Errand:
-        inventory = self._attempts.inventory(request, call)
-        nbytes = _bases_bytes(method, inventory)
+    def _errand(self, method: Method, payload: Bytes, call: Call) -> Errand:
+        inventory = self._attempts.inventory(method, payload, call)
+        nbytes = _bases_bytes(inventory)
         largest = max((member.memory_limit for member in self._bookings.eligible(Wishes())), default=1 << 62)
         wishes = Wishes(suits=lambda member: not is_oversized(nbytes, member.memory_limit))
-        return Errand(method, inventory, demand_of(method.name, inventory, largest), payload, wishes)
+        return Errand(inventory, demand_of(inventory, largest), wishes)
 
     def _split(self, errand: Errand, call: Call) -> _Split | None:
-        if errand.method.name not in _DIVISIBLE:
+        if errand.demand.method not in _DIVISIBLE:
             return None
-        if _bases_bytes(errand.method, errand.inventory) and not self._bookings.eligible(Wishes()):
+        if _bases_bytes(errand.inventory) and not self._bookings.eligible(Wishes()):
             self._attempts.on_any(lambda member: None, call)  # only a device can tell whether the bases fit
         try:
             members = self._bookings.eligible(wishes := self._attempts.wishes(errand, call))
@@ -81,7 +81,7 @@ class Operations:
             return _shards(errand, members)
         if len(members) < 2 or max(m.run_seconds(errand.demand) for m in members) < 2 * SHORTEST_PIECE_SECONDS:
             return None
-        if (division := division_of(errand.method.name, errand.inventory)) is None:
+        if (division := division_of(errand.inventory)) is None:
             return None
         shares = self._bookings.deal(errand.demand, division.count, wishes)
         cuts = [0, *map(division.cut_at, accumulate(share for _, share in shares[:-1])), division.count]
@@ -119,14 +119,14 @@ class Operations:
         return whole
 
     def _run_part(self, method: Method, request: Any, call: Call, preferred: Member | None = None) -> Any:
-        errand = self._errand(method, request, request.SerializeToString(), call)
+        errand = self._errand(method, request.SerializeToString(), call)
         errand.wishes.preferred, errand.is_piece = preferred, True
         return method.response.FromString(self._attempts.run(errand, call))
 
 
-def _bases_bytes(method: Method, inventory: Inventory) -> int:
+def _bases_bytes(inventory: Inventory) -> int:
     """What the call needs resident. A small range of a large artifact can be loaded alone."""
-    if method.name not in _MSMS:
+    if inventory.method.name not in _MSMS:
         return sum(map(device_bytes, inventory.artifacts.values()))
     request = inventory.request
     try:
@@ -141,9 +141,7 @@ def _bases_bytes(method: Method, inventory: Inventory) -> int:
 def _shards(errand: Errand, members: Sequence[Member]) -> _Split | None:
     """Cut at the same places of the artifact whatever range of it the call names."""
     request = errand.inventory.request
-    if errand.method.name not in _MSMS or not (
-        division := division_of(errand.method.name, errand.inventory, by_points=True)
-    ):
+    if errand.demand.method not in _MSMS or not (division := division_of(errand.inventory, by_points=True)):
         return None
     length = shard_length(GROUPS[request.group].nbytes, min(member.memory_limit for member in members))
     cuts = [0, *range(length - request.bases.artifact.offset % length, division.count, length), division.count]

@@ -12,7 +12,7 @@ from proofmill_server import process
 from proofmill_server.config import Settings
 from proofmill_server.rpc import sockets
 from proofmill_server.rpc.api import METHODS, PUBLIC_SERVICES
-from proofmill_server.rpc.dispatcher import Dispatcher, Handler, Limits, Traffic, handlers_of
+from proofmill_server.rpc.dispatcher import Dispatcher, Handler, Limits, Traffic, handlers_of, unparsed
 from proofmill_server.rpc.grpc_front import Addresses, GrpcFront, unix_target
 from proofmill_server.scheduler.attempts import Attempts
 from proofmill_server.scheduler.booking import Bookings, Wishes
@@ -72,7 +72,7 @@ def _dispatcher(settings: Settings, fleet: Fleet, local_address: str) -> Dispatc
 
     # Whatever has no handler of its own is an operation, and its request says all that the scheduler needs.
     public = [method for method in METHODS.values() if method.descriptor.containing_service in PUBLIC_SERVICES]
-    handlers: dict[str, Handler] = {method.name: partial(operations.run, method) for method in public}
+    handlers: dict[str, Handler] = {method.name: unparsed(partial(operations.run, method)) for method in public}
     handlers |= handlers_of({"Data": data, "Groth16": data, "Devices": devices})
 
     def retry_seconds() -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from proofmill.v1.data_pb2 import ReadResponse, WriteRequest
 
-_VARINT, _LENGTH_DELIMITED = 0, 2
+VARINT, LENGTH_DELIMITED = 0, 2
 
 _unfilled_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
     ("PyBytes_FromStringAndSize", ctypes.pythonapi)
@@ -44,7 +44,7 @@ def unpack_read(message: bytes | memoryview) -> memoryview:
 
 def with_data(head: bytes, field: int, data: memoryview) -> bytes:
     """gRPC takes only `bytes`, and Python holds the GIL while it copies into those. So this fills them as C would."""
-    head += _varint(field << 3 | _LENGTH_DELIMITED) + _varint(data.nbytes)
+    head += varint(field << 3 | LENGTH_DELIMITED) + varint(data.nbytes)
     message: bytes = _unfilled_bytes(None, len(head) + data.nbytes)
     start = _bytes_address(message)
     ctypes.memmove(start, head, len(head))
@@ -58,20 +58,20 @@ def without_data(message: bytes | memoryview, field: int) -> tuple[bytes, memory
     try:
         for _ in range(field):
             start = position
-            tag, position = _read_varint(message, position)
-            value, position = _read_varint(message, position)
-            if tag == field << 3 | _LENGTH_DELIMITED and position + value == len(message):
+            tag, position = read_varint(message, position)
+            value, position = read_varint(message, position)
+            if tag == field << 3 | LENGTH_DELIMITED and position + value == len(message):
                 return bytes(message[:start]), memoryview(message)[position:]
-            if tag & 7 == _LENGTH_DELIMITED:
+            if tag & 7 == LENGTH_DELIMITED:
                 position += value
-            elif tag & 7 != _VARINT:
+            elif tag & 7 != VARINT:
                 break
     except IndexError:
         pass
     return bytes(message), None
 
 
-def _varint(value: int) -> bytes:
+def varint(value: int) -> bytes:
     encoded = bytearray()
     while value >= 0x80:
         encoded.append(value & 0x7F | 0x80)
@@ -79,7 +79,7 @@ def _varint(value: int) -> bytes:
     return bytes((*encoded, value))
 
 
-def _read_varint(message: bytes | memoryview, position: int) -> tuple[int, int]:
+def read_varint(message: bytes | memoryview, position: int) -> tuple[int, int]:
     value = 0
     for shift in range(0, 70, 7):
         value |= (message[position] & 0x7F) << shift
