@@ -14,7 +14,7 @@ PROTOS := $(wildcard proto/proofmill/v1/*.proto)
 KERNELS := $(wildcard kernels/proofmill_kernels/source/*)
 STUBS ?= client/python
 
-.PHONY: demo test test-integration test-gpu lint format stubs setup setup-lint
+.PHONY: demo test test-integration test-gpu lint scan-secrets format stubs dashboards wheel setup setup-lint
 
 demo: setup
 	$(BIN)/proofmill demo
@@ -22,7 +22,7 @@ demo: setup
 test: setup
 	$(BIN)/pytest -n auto -m "not integration and not gpu"
 
-# Also needs an OpenCL driver (PoCL will do), MinIO, grpcurl, git, and `make -C benchmarks/circom node_modules`.
+# Also needs the real components that .ci/run installs.
 test-integration: EXTRAS += nvrtc
 test-integration: setup
 	$(BIN)/pytest -n auto -m "integration and not gpu"
@@ -31,7 +31,7 @@ test-gpu: setup
 	$(BIN)/pytest -m gpu
 
 # Also needs buf.
-lint: setup-lint
+lint: setup-lint scan-secrets
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -43,6 +43,11 @@ lint: setup-lint
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --silent stubs STUBS="$$fresh" && \
 		diff -r -x __pycache__ -x __init__.py "$$fresh/proofmill/v1" client/python/proofmill/v1
 
+# Field constants and hashes are long hex numbers too, so that one detector is off.
+scan-secrets: setup-lint
+	git ls-files -z | xargs -0 $(BIN)/detect-secrets-hook --no-verify --disable-plugin HexHighEntropyString \
+		--exclude-lines 'secret(=|: )"(tokens|tls)"' --exclude-files '(\.lock|-lock\.json|\.sum|_pb2\.py)$$'
+
 format: setup-lint
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
@@ -51,6 +56,12 @@ format: setup-lint
 stubs: setup-lint
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(STUBS) --pyi_out=$(STUBS) $(PROTOS)
 	$(BIN)/python -m grpc_tools.protoc -Iproto --grpc_python_out=$(STUBS) $(filter-out %/common.proto,$(PROTOS))
+
+dashboards: setup
+	$(BIN)/python deploy/grafana/dashboards.py
+
+wheel: $(UV)
+	$(UV) build --quiet --wheel --python $(PYTHON)
 
 setup: $(UV)
 	$(SYNC)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 
@@ -104,3 +105,14 @@ def stop(process):
 
 def await_ready(mill, count):
     eventually(lambda: sum(worker.state == "ready" for worker in mill.status().workers) == count, 120)
+
+
+def output_of(*command, stdin=None, env=()):
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, env={**os.environ, **dict(env)})
+    assert done.returncode == 0, done.stderr + done.stdout
+    return done.stdout
+
+
+def scrape(address):
+    with urlopen(f"http://{address}/metrics", timeout=30) as response:
+        return response.read().decode()

@@ -1,14 +1,19 @@
 """Settings. Each is a PROOFMILL_* variable, which a .env file may set and a command-line flag overrides."""
 
+import difflib
 import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, ValidationError
+from dotenv import dotenv_values
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from proofmill import InvalidInput
+
+_PREFIX = "PROOFMILL_"
+_SERVICE_LINK = re.compile(r"_(SERVICE_HOST|SERVICE_PORT\w*|PORT(_\d+_\w+)?)$")
 
 Backend = Literal["auto", "cuda", "opencl", "cpu"]
 
@@ -47,6 +52,7 @@ def _lower(value: object) -> object:
 
 _Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 _Limit = Annotated[ByteSize, Field(ge=1 << 20)]
+_Address = Annotated[str, AfterValidator(_listen_address)]
 _Seconds = Annotated[float, Field(gt=0, le=1e6)]
 
 
@@ -54,13 +60,26 @@ class Settings(BaseSettings):
     """.env.example describes each setting."""
 
     model_config = SettingsConfigDict(
-        env_prefix="PROOFMILL_", env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
+        env_prefix=_PREFIX, env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
     )
 
-    listen: Annotated[str, AfterValidator(_listen_address)] = "127.0.0.1:50051"
+    listen: _Address = "127.0.0.1:50051"
     socket: _Location | None = None
     backend: Annotated[Backend, BeforeValidator(_lower)] = "auto"
     device_index: int | None = Field(None, ge=0)
+
+    metrics: _Address = "none"
+    health: _Address = "none"
+
+    tls_certificate: SecretStr | None = None
+    tls_key: SecretStr | None = None
+    tls_client_ca: SecretStr | None = None
+    tls_ca: SecretStr | None = None
+    tls_server_name: str | None = None
+    tokens: SecretStr | None = None
+    cluster_token: SecretStr | None = None
+    secret_refresh_seconds: float = Field(60, ge=1, le=86400)
+    insecure: bool = False
 
     workers: int | None = Field(None, ge=1, le=256)
     worker_addresses: Annotated[
@@ -88,12 +107,33 @@ class Settings(BaseSettings):
     store_cache_limit: ByteSize = ByteSize(32 << 30)
     kernel_cache: _Location = Field(default_factory=lambda: _user_directory("XDG_CACHE_HOME", ".cache"))
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = "info"
+    log_format: Annotated[Literal["auto", "json", "text"], BeforeValidator(_lower)] = "auto"
 
     server: str | None = None
+    token: SecretStr | None = None
+
+    def secrets(self, *names: str) -> dict[str, str]:
+        """The references of those that are set."""
+        return {name: secret.get_secret_value() for name in names if (secret := getattr(self, name))}
 
     def for_worker(self) -> dict[str, Any]:
-        """What a worker that this process starts needs of them."""
-        return self.model_dump(mode="json")
+        """A worker that this process starts listens nowhere, and so gets no secret."""
+        return self.model_dump(mode="json") | {name: None for name, value in self if isinstance(value, SecretStr)}
+
+
+def misspelt_names() -> list[str]:
+    """A sentence for each PROOFMILL_ variable, in the environment or in .env, that is no setting."""
+    known = [f"{_PREFIX}{name.upper()}" for name in Settings.model_fields]
+    in_file = dotenv_values(".env", encoding="utf-8-sig") if Path(".env").is_file() else {}
+    sentences = []
+    for name in sorted({name.upper() for name in (*os.environ, *in_file)} - set(known)):
+        # Kubernetes sets variables like these for every Service whose name starts with "proofmill".
+        if name.startswith(_PREFIX) and not _SERVICE_LINK.search(name):
+            guesses = difflib.get_close_matches(name, known, 1, 0.8)
+            sentences.append(
+                f"{name} is no setting; " + (f"did you mean {guesses[0]}?" if guesses else "see .env.example")
+            )
+    return sentences
 
 
 def load_settings(**overrides: object) -> Settings:

@@ -13,11 +13,19 @@ from pathlib import Path
 
 from proofmill import Error
 from proofmill_kernels.errors import EngineError
-from proofmill_server import process
+from proofmill_server import logs, process
 from proofmill_server.config import load_settings
 from proofmill_server.rpc.grpc_front import Addresses
 
 _DRAIN_SECONDS = 10
+# The environment may describe a public service on this host, which a private one is not.
+_PRIVATE: dict[str, object] = {
+    **dict.fromkeys(["listen", "metrics", "health"], "none"),
+    **dict.fromkeys(["socket", "tokens", "cluster_token", "tls_certificate", "tls_key", "tls_client_ca", "tls_ca"]),
+    "worker_addresses": [],
+    "pin": [],
+    "log_format": "text",
+}
 
 
 def main(directory: Path, given: dict[str, str]) -> None:
@@ -40,12 +48,13 @@ def main(directory: Path, given: dict[str, str]) -> None:
     stop = process.stop_on_signals()
     threading.Thread(target=await_parent, daemon=True).start()
     try:
-        settings = load_settings(**{"listen": "none", "store": directory, "drain_seconds": _DRAIN_SECONDS, **given})
-        if "socket" not in given:
-            settings.socket = None
+        settings = load_settings(**{"store": directory, "drain_seconds": _DRAIN_SECONDS, **given})
+        for name, value in _PRIVATE.items():
+            if name not in given:
+                setattr(settings, name, value)
         if "log_level" not in settings.model_fields_set:
             settings.log_level = "warning"
-        process.start_logging(settings.log_level)
+        logs.start_logging(settings, "local")
         if given.keys() & {"workers", "fallback"}:
             from proofmill_server.scheduler import server as scheduler
 

@@ -1,18 +1,11 @@
 """What any process of the service sets up first."""
 
 import ctypes
-import logging
 import os
 import resource
 import signal
 import threading
 from contextlib import suppress
-
-
-def start_logging(level: str) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    for package in ("proofmill_kernels", "proofmill_server"):
-        logging.getLogger(package).setLevel(level.upper())
 
 
 def stop_on_signals() -> threading.Event:

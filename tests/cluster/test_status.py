@@ -17,8 +17,11 @@ def test_it_shows_workers_artifacts_and_rates():
         group.msm(group.upload([group.generator], name="srs"), [2])
         shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         assert all(word in shown for word in ("cpu:0.0", "cpu:0.1", "ready", "srs", "msm 0.", "0 calls wait"))
-        with subprocess.Popen([*command, "--watch", "--json"], stdout=subprocess.PIPE) as watching:
+        with subprocess.Popen(
+            ["env", "--default-signal=INT", *command, "--watch", "--json"], stdout=subprocess.PIPE
+        ) as watching:
             views = [json.loads(watching.stdout.readline()) for _ in range(2)]
             watching.send_signal(signal.SIGINT)
+            watching.communicate()
     assert watching.returncode == 0
     assert [[worker["state"] for worker in view["workers"]] for view in views] == [["ready", "ready"]] * 2

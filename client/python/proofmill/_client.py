@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any, Self
 
-import grpc
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from proofmill._artifacts import Artifacts
 from proofmill._catalog import FIELDS, GROUPS, look_up
-from proofmill._connection import Connection
+from proofmill._connection import Connection, Tls, Token
 from proofmill._devices import Device, Status
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Link
@@ -30,8 +29,9 @@ class Client:
         self,
         address: str = "127.0.0.1:50051",
         *,
-        token: str | None = None,
-        tls: bool | grpc.ChannelCredentials = False,
+        token: Token = None,
+        tls: Tls = False,
+        tls_server_name: str | None = None,
         timeout: float | None = None,
         affinity: str | None = None,
         device: str | None = None,
@@ -39,6 +39,9 @@ class Client:
         retry_seconds: float = 60,
     ) -> None:
         """`address` is HOST:PORT or unix:PATH. `timeout` is the default for each operation, in seconds.
+
+        `token` may be a function, which is asked for each call. `tls` is True for the system's authorities, the path of
+        another's certificate, or gRPC's credentials, which may hold a client certificate.
 
         `affinity` keeps calls on one worker, and `device` names it. By default only this client's vectors are kept
         together; with affinity="" they spread too. Bulk data travels over `connections` at once. An operation that is
@@ -51,6 +54,7 @@ class Client:
             address,
             token=token,
             tls=tls,
+            server_name=tls_server_name,
             timeout=timeout,
             placement=placement,
             lanes=connections,

@@ -1,10 +1,13 @@
 """The channels to one service, and single calls over them."""
 
+import os
+import re
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
@@ -20,7 +23,11 @@ from proofmill.wire.limits import MAX_RESPONSE_BYTES
 
 M = TypeVar("M", bound=Message)
 
-_LOOPBACK = ("localhost:", "127.", "[::1]:", "unix:")
+Token = str | Callable[[], str] | None
+Tls = bool | str | os.PathLike[str] | grpc.ChannelCredentials
+
+_LOOPBACK = re.compile(r"unix:.*|(localhost|127(\.\d+){3}|\[::1\]):\d+")
+_TOKEN = re.compile(r"[!-~]+")
 _CLEAN_UP_SECONDS = 5
 
 _OPTIONS = [
@@ -43,8 +50,9 @@ class Connection:
         self,
         address: str,
         *,
-        token: str | None,
-        tls: bool | grpc.ChannelCredentials,
+        token: Token,
+        tls: Tls,
+        server_name: str | None = None,
         timeout: float | None,
         placement: Placement,
         lanes: int,
@@ -56,15 +64,15 @@ class Connection:
         """The affinity of calls that keep a result, so that later calls find their vectors on one worker."""
         self.address = address
         self.placement = placement
-        self.is_loopback = address.startswith(_LOOPBACK)
+        self.is_loopback = _LOOPBACK.fullmatch(address) is not None
         if token and not tls and not self.is_loopback:
             raise InvalidInput(f"a token would travel to {address} in the clear; pass tls=True", "INSECURE_TOKEN")
         self._token = token
-        self._metadata = [("authorization", f"Bearer {token}")] if token else []
         self._timeout = timeout
         self._closed = False
-        options = [*_OPTIONS, ("grpc.enable_http_proxy", int(not self.is_loopback))]
-        credentials = grpc.ssl_channel_credentials() if tls is True else tls
+        options: list[tuple[str, int | str]] = [*_OPTIONS, ("grpc.enable_http_proxy", int(not self.is_loopback))]
+        options += [("grpc.ssl_target_name_override", server_name)] if server_name else []
+        credentials = None if address.startswith("unix:") else _credentials(tls)
         self._channel, *self.lanes = [
             grpc.secure_channel(address, credentials, options)
             if credentials
@@ -134,8 +142,25 @@ class Connection:
         return self._methods[method]
 
     def _options(self, deadline: Deadline) -> dict[str, Any]:
-        faults = [(status.DEVICE_FAULTS_KEY, str(deadline.device_faults))] if deadline.device_faults else []
-        return {"timeout": deadline.remaining(), "metadata": self._metadata + faults}
+        metadata = [(status.REQUEST_ID_KEY, deadline.request_id)]
+        if deadline.device_faults:
+            metadata.append((status.DEVICE_FAULTS_KEY, str(deadline.device_faults)))
+        if token := self._token() if callable(self._token) else self._token:
+            if not _TOKEN.fullmatch(token := token.strip()):  # or gRPC would quote it in an error
+                raise InvalidInput("the token has a space, or a character that is not ASCII", "MALFORMED_TOKEN")
+            metadata.append(("authorization", f"Bearer {token}"))
+        return {"timeout": deadline.remaining(), "metadata": metadata}
+
+
+def _credentials(tls: Tls) -> grpc.ChannelCredentials | None:
+    if isinstance(tls, str | os.PathLike):
+        try:
+            return grpc.ssl_channel_credentials(Path(tls).read_bytes())
+        except OSError as error:
+            raise InvalidInput(
+                f"cannot read the authority's certificate: {error.strerror}", "UNREADABLE_FILE"
+            ) from None
+    return grpc.ssl_channel_credentials() if tls is True else tls or None
 
 
 def _tracked(call: Any) -> Any:

@@ -1,10 +1,11 @@
 """Trying an operation again, when that is safe and may help."""
 
 import random
+import secrets
 import threading
 import time
 from collections.abc import Callable, Container
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from proofmill._cancellation import current_scope
@@ -14,14 +15,15 @@ R = TypeVar("R")
 
 _FIRST_PAUSE_SECONDS = 0.02
 _LONGEST_PAUSE_SECONDS = 2
-_NOT_STARTED = ("OVERLOADED", "OUT_OF_MEMORY")
+_NOT_STARTED = ("OVERLOADED", "OUT_OF_MEMORY", "TENANT_BUSY", "TOKEN_UNKNOWN")
 
 
 @dataclass(frozen=True)
 class Deadline:
-    """One time limit for all the calls that an operation makes, and the device faults that they have met."""
+    """One time limit for all the calls that an operation makes, with their id and the device faults that they met."""
 
     at: float | None
+    request_id: str = field(default_factory=lambda: secrets.token_hex(8))
     device_faults: int = 0
 
     def remaining(self) -> float | None:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -35,6 +36,7 @@ class Cache:
     def __init__(self) -> None:
         self._entries: dict[tuple[Tier, Hashable], _Entry] = {}
         self._lock = threading.RLock()
+        self.counts: dict[str, Counter[Tier]] = {event: Counter() for event in ("hits", "misses", "evictions")}
 
     def put(self, tier: Tier, key: Hashable, value: Cacheable) -> None:
         """The cache takes a hold of its own."""
@@ -44,9 +46,10 @@ class Cache:
             self._entries[tier, key] = _Entry(value)
 
     @contextmanager
-    def use(self, tier: Tier, key: Hashable) -> Iterator[Any]:
+    def use(self, tier: Tier, key: Hashable, *, is_counted: bool = True) -> Iterator[Any]:
         """The value, or None."""
         with self._lock:
+            self.counts["hits" if (tier, key) in self._entries else "misses"][tier] += is_counted
             if entry := self._entries.get((tier, key)):
                 entry.last_used = time.monotonic()
                 entry.value.allocation.retain()
@@ -82,7 +85,9 @@ class Cache:
         with self._lock:
             names = self._evictable(up_to, 0)
             if names:
-                self.discard(*min(names, key=lambda name: (name[0], self._entries[name].last_used)))
+                tier, key = min(names, key=lambda name: (name[0], self._entries[name].last_used))
+                self.discard(tier, key)
+                self.counts["evictions"][tier] += 1
             return bool(names)
 
     def _evictable(self, up_to: Tier, idle_seconds: float) -> list[tuple[Tier, Hashable]]:

@@ -69,6 +69,10 @@ class Engine:
         """What a plan that can choose should take, so that several fit beside what is resident."""
         return min(self.memory.limit // 8, self.traits.largest_allocation)
 
+    @property
+    def busy_seconds(self) -> float:
+        return self._bench.turns.busy_seconds
+
     def run(self, plan: Plan[T], job: Job | None = None) -> T:
         job = job or Job()
         job.check()
@@ -82,9 +86,11 @@ class Engine:
             started = time.perf_counter()
             job.queue_seconds += started - queued
             try:
-                return plan.run(task)
+                result = plan.run(task)
             finally:
                 job.compute_seconds += time.perf_counter() - started
+        job.products += plan.cost()
+        return result
 
     def find_hang(self, seconds: float) -> None:
         """Sets `fault` if a running plan has got nowhere for that long. Time spent compiling does not count."""

@@ -27,6 +27,8 @@ class Job:
     """Spent waiting for bytes that were still arriving."""
     device_seconds: float = 0.0
     """Its share of the device's time, where several jobs ran at once."""
+    products: float = 0.0
+    """The cost of the plans that it has finished."""
     is_cold: bool = False
     """Whether it had to compile or load something, so that its times say little of the device's speed."""
     last_checked: float = field(default_factory=time.monotonic)

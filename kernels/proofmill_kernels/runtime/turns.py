@@ -14,6 +14,7 @@ class Turns:
     """A few jobs at a time, first come first served. Short ones have a line of their own, and a few more turns."""
 
     def __init__(self, count: int) -> None:
+        self.busy_seconds = 0.0
         self._count = count
         self._holders: list[Job] = []
         self._line: deque[object] = deque()
@@ -53,5 +54,6 @@ class Turns:
 
     def _settle(self) -> None:
         elapsed, self._settled = time.monotonic() - self._settled, time.monotonic()
+        self.busy_seconds += elapsed * bool(self._holders)
         for job in self._holders:
             job.device_seconds += elapsed / len(self._holders)

@@ -8,11 +8,11 @@ import typer
 
 import proofmill
 from proofmill_kernels.errors import EngineError
-from proofmill_server.cli import artifacts, bench, demo, devices, doctor, groth16, msm, serve, status
+from proofmill_server.cli import artifacts, bench, credentials, demo, devices, doctor, groth16, msm, serve, status
 from proofmill_server.cli.terminal import complain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-_SERVICE = serve.serve, serve.worker, serve.scheduler
+_SERVICE = serve.serve, serve.worker, serve.scheduler, credentials.credentials
 _WORK = groth16.prove, groth16.verify, groth16.setup, msm.msm
 for command in (*_SERVICE, *_WORK, devices.devices, status.status, bench.bench, demo.demo, doctor.doctor):
     app.command()(command)

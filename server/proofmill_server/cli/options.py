@@ -1,12 +1,14 @@
 """Flags that several commands take, and the service that they lead to."""
 
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
 import proofmill
-from proofmill_server.cli.terminal import note
-from proofmill_server.config import Backend, load_settings
+from proofmill_server.cli.terminal import note, warn
+from proofmill_server.config import Backend, load_settings, misspelt_names
+from proofmill_server.security.guard import Guard
 
 ServerOption = Annotated[str | None, typer.Option(help="HOST:PORT or unix:PATH. Without one, a private service runs.")]
 BackendOption = Annotated[
@@ -21,11 +23,15 @@ CheckOption = Annotated[proofmill.Check, typer.Option(help="What is verified of 
 def connect(server: str | None, backend: Backend | None, *, own_store: bool = False, **extra: str) -> proofmill.Client:
     """A private service shares the store of `proofmill serve`, unless it gets one of its own for scratch work."""
     settings = load_settings(server=server, backend=backend)
+    for sentence in misspelt_names():
+        warn(sentence)
     if settings.server:
         if backend:
             message = f"--backend is for a private service, and {settings.server} has its own device; drop one of them"
             raise proofmill.InvalidInput(message, "INVALID_SETTING")
-        return proofmill.Client(settings.server)
+        with closing(Guard(settings, token_settings=(), outgoing_token="token")) as guard:
+            tls = guard.channel_credentials() or False
+            return proofmill.Client(settings.server, token=guard.token, tls=tls, tls_server_name=guard.server_name)
     note("No --server or PROOFMILL_SERVER, so this starts a private service.")
     stores = {} if own_store else {"store": str(settings.store)}
     return proofmill.local(settings.backend, timeout=None, **stores, **extra)

@@ -1,13 +1,14 @@
 """proofmill serve, proofmill worker, proofmill scheduler"""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from proofmill_server import process
+from proofmill_server import logs, process
 from proofmill_server.cli.options import BackendOption
-from proofmill_server.config import Settings, load_settings
+from proofmill_server.config import Settings, load_settings, misspelt_names
 from proofmill_server.scheduler import server as scheduler_server
 from proofmill_server.worker import server as worker_server
 
@@ -20,6 +21,8 @@ _Pin = Annotated[
     list[str] | None, typer.Option(help="An artifact to load before serving, and never evict. Repeatable.")
 ]
 _MemoryLimit = Annotated[str | None, typer.Option(help="The most device memory to take, such as 16GB.")]
+_Metrics = Annotated[str | None, typer.Option(help="HOST:PORT for Prometheus to scrape. By default there is none.")]
+_Insecure = Annotated[bool, typer.Option("--insecure", help="Go beyond loopback without TLS and tokens.")]
 
 
 def serve(
@@ -30,10 +33,21 @@ def serve(
     store: _Store = None,
     memory_limit: _MemoryLimit = None,
     pin: _Pin = None,
+    metrics: _Metrics = None,
+    insecure: _Insecure = False,
 ) -> None:
     """Run the service: a scheduler, and a worker for each of this machine's devices."""
     settings = _start(
-        listen=listen, backend=backend, workers=workers, socket=socket, store=store, memory_limit=memory_limit, pin=pin
+        "scheduler",
+        metrics,
+        insecure,
+        listen=listen,
+        backend=backend,
+        workers=workers,
+        socket=socket,
+        store=store,
+        memory_limit=memory_limit,
+        pin=pin,
     )
     scheduler_server.serve(settings, process.stop_on_signals(), lambda addresses: None, with_devices=True)
 
@@ -46,10 +60,12 @@ def worker(
     store: _Store = None,
     memory_limit: _MemoryLimit = None,
     pin: _Pin = None,
+    metrics: _Metrics = None,
+    insecure: _Insecure = False,
 ) -> None:
     """Run one worker, which owns one device and serves the whole API."""
     place = {"listen": listen, "socket": socket, "backend": backend, "device_index": device_index}
-    settings = _start(**place, store=store, memory_limit=memory_limit, pin=pin)
+    settings = _start("worker", metrics, insecure, **place, store=store, memory_limit=memory_limit, pin=pin)
     worker_server.serve(settings, process.stop_on_signals(), lambda addresses: None)
 
 
@@ -59,13 +75,17 @@ def scheduler(
         list[str] | None, typer.Option("--worker", help="HOST:PORT, where HOST may stand for many workers. Repeatable.")
     ] = None,
     socket: _Socket = None,
+    metrics: _Metrics = None,
+    insecure: _Insecure = False,
 ) -> None:
     """Run a scheduler in front of workers on other machines."""
-    settings = _start(listen=listen, worker_addresses=worker_addresses, socket=socket)
+    settings = _start("scheduler", metrics, insecure, listen=listen, worker_addresses=worker_addresses, socket=socket)
     scheduler_server.serve(settings, process.stop_on_signals(), lambda addresses: None, with_devices=False)
 
 
-def _start(**flags: object) -> Settings:
-    settings = load_settings(**flags)
-    process.start_logging(settings.log_level)
+def _start(role: str, metrics: str | None, insecure: bool, **flags: object) -> Settings:
+    settings = load_settings(metrics=metrics, insecure=insecure or None, **flags)
+    logs.start_logging(settings, role)
+    for sentence in misspelt_names():
+        logging.getLogger(__name__).warning("%s", sentence)
     return settings

@@ -16,6 +16,9 @@ _PUBLIC_FILES = data_pb2, field_ops_pb2, msm_pb2, pairing_pb2, groth16_pb2, devi
 PUBLIC_SERVICES: list[ServiceDescriptor] = [s for f in _PUBLIC_FILES for s in f.DESCRIPTOR.services_by_name.values()]
 WORKER_SERVICES: list[ServiceDescriptor] = [*PUBLIC_SERVICES, cluster_pb2.DESCRIPTOR.services_by_name["Cluster"]]
 
+MANAGING_METHODS = {"Data/CreateArtifact", "Data/NameArtifact", "Data/DeleteArtifact", "Groth16/UploadKey"}
+"""That change the store."""
+
 FORWARDING_KEY = "proofmill-forwarding-bin"
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from proofmill import Cancelled, DeadlineExceeded
 from proofmill.v1.cluster_pb2 import Forwarding
@@ -15,12 +16,23 @@ DEFAULT_TENANT = "default"
 Bytes = bytes | memoryview
 
 
+class Caller(NamedTuple):
+    """What a token grants. Without tokens, everything."""
+
+    tenant: str = DEFAULT_TENANT
+    may_manage: bool = True
+    max_stored_bytes: int | None = None
+    max_calls: int | None = None
+    is_scheduler: bool = False
+
+
 @dataclass(eq=False)
 class Call:
     job: Job = field(default_factory=Job)
     peer: Callable[[], str] = str
     hang_up: Callable[[], object] = bool
-    tenant: str = DEFAULT_TENANT
+    caller: Caller = field(default_factory=Caller)
+    request_id: str = ""
     forwarding: Forwarding | None = None
     """Set where the caller is a scheduler."""
     device_faults: int = 0
@@ -32,6 +44,10 @@ class Call:
     """Set while it is the client's turn to send or to receive."""
 
     @property
+    def tenant(self) -> str:
+        return self.caller.tenant
+
+    @property
     def on_unix_socket(self) -> bool:
         return self.peer().startswith("unix:")
 
@@ -41,8 +57,9 @@ class Call:
 
     def forwarded(self, forwarding: Forwarding) -> None:
         self.forwarding, self.device_faults = forwarding, forwarding.device_faults
-        self.tenant = forwarding.tenant or DEFAULT_TENANT
-        self.job.queue_seconds = forwarding.queued_seconds
+        limit = forwarding.max_stored_bytes if forwarding.HasField("max_stored_bytes") else None
+        self.caller = Caller(forwarding.tenant or DEFAULT_TENANT, max_stored_bytes=limit, is_scheduler=True)
+        self.request_id = forwarding.request_id
 
     def cancel(self) -> None:
         self.job.cancel()
@@ -67,7 +84,7 @@ class Call:
 
     def aside(self, seconds: float) -> "Call":
         """For tidying up, which goes on although this call has ended."""
-        return Call(Job(deadline=time.monotonic() + seconds), tenant=self.tenant)
+        return Call(Job(deadline=time.monotonic() + seconds), caller=self.caller, request_id=self.request_id)
 
     def has_waited(self, seconds: float) -> bool:
         since = self.waiting_since

@@ -1,5 +1,6 @@
 """Between a transport and the servicers: admission and errors, written once for every method."""
 
+import math
 import threading
 import time
 from collections import Counter
@@ -8,12 +9,15 @@ from contextlib import contextmanager
 from enum import Enum
 from typing import Any, NamedTuple, TypeVar
 
-from proofmill import InvalidInput, ResourceExhausted
-from proofmill_server.rpc.api import METHODS, Method
-from proofmill_server.rpc.call import Bytes, Call
+from proofmill import InvalidInput, PermissionDenied, ResourceExhausted
+from proofmill_server.rpc.accounting import accounted
+from proofmill_server.rpc.api import MANAGING_METHODS, METHODS, Method
+from proofmill_server.rpc.call import Bytes, Call, Caller
 from proofmill_server.rpc.failures import public
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_LEAST_OTHER_CALLS = 16
 
 Handler = Callable[[Any, Call], Any]
 """Takes the request and gives the response, which may be bytes already. The messages of a stream are always bytes."""
@@ -72,6 +76,7 @@ class Dispatcher:
         self.last_busy = time.monotonic()
         """When a call other than a scheduler's report last ended."""
         self._taken: Counter[Traffic] = Counter()
+        self._by_tenant: Counter[tuple[str, Traffic]] = Counter()
         self._calls: set[Call] = set()
         self._lock = threading.Lock()
 
@@ -100,7 +105,8 @@ class Dispatcher:
     def _serving(self, method: Method, messages: Iterator[Bytes], call: Call) -> Iterator[Any]:
         handler = self.handlers[method.name]
         traffic, received = traffic_of(handler), _timed(messages, call)
-        try:
+        with accounted(method.name, call, is_operation=traffic is Traffic.OPERATION), _made_public():
+            _authorize(method, call.caller)
             with self._place(traffic, call), call.holds:
                 if method.descriptor.client_streaming:
                     yield received
@@ -109,15 +115,22 @@ class Dispatcher:
                     raise InvalidInput("the call ended without a request", "MALFORMED_REQUEST")
                 with self._room(len(message) if traffic is Traffic.OPERATION else 0):
                     yield message if hasattr(handler, "is_unparsed") else method.request.FromString(message)
-        except Exception as cause:
-            raise public(cause) from None
 
     @contextmanager
     def _place(self, traffic: Traffic, call: Call) -> Iterator[None]:
+        own, tenant_limit = (call.tenant, traffic), _tenant_limit(call.caller, traffic)
         with self._lock:
-            if is_free := self._taken[traffic] < self.limits.places[traffic]:
+            is_free, is_allowed = (
+                self._taken[traffic] < self.limits.places[traffic],
+                self._by_tenant[own] < tenant_limit,
+            )
+            if is_free and is_allowed:
                 self._taken[traffic] += 1
+                self._by_tenant[own] += 1
                 self._calls.add(call)
+        if not is_allowed:
+            message = f"the tenant {call.tenant} is at its limit of {tenant_limit:,} {traffic.value} at once; try again"
+            raise ResourceExhausted(message, "TENANT_BUSY", retry_after=self.limits.retry_seconds())
         if not is_free:
             raise self._overloaded(f"{self.limits.places[traffic]:,} {traffic.value} at once")
         try:
@@ -125,6 +138,7 @@ class Dispatcher:
         finally:
             with self._lock:
                 self._taken[traffic] -= 1
+                self._by_tenant[own] -= 1
                 self._calls.remove(call)
                 if traffic is not Traffic.CLUSTER:
                     self.last_busy = time.monotonic()
@@ -145,6 +159,27 @@ class Dispatcher:
     def _overloaded(self, limit: str) -> ResourceExhausted:
         message = f"the service is at its limit of {limit}; try again"
         return ResourceExhausted(message, "OVERLOADED", retry_after=self.limits.retry_seconds())
+
+
+def _authorize(method: Method, caller: Caller) -> None:
+    if method.name.startswith("Cluster/") and not caller.is_scheduler:
+        raise PermissionDenied("only a scheduler may ask this, with PROOFMILL_CLUSTER_TOKEN", "NOT_A_SCHEDULER")
+    if method.name in MANAGING_METHODS and not caller.may_manage:
+        raise PermissionDenied("this token may only compute; storing, naming and deleting need another", "COMPUTE_ONLY")
+
+
+def _tenant_limit(caller: Caller, traffic: Traffic) -> float:
+    if caller.max_calls is None:
+        return math.inf
+    return caller.max_calls if traffic is Traffic.OPERATION else max(_LEAST_OTHER_CALLS, 8 * caller.max_calls)
+
+
+@contextmanager
+def _made_public() -> Iterator[None]:
+    try:
+        yield
+    except Exception as cause:
+        raise public(cause) from None
 
 
 def _timed(messages: Iterator[Bytes], call: Call) -> Iterator[Bytes]:

@@ -1,31 +1,37 @@
 """A dispatcher behind a gRPC server, with health and reflection."""
 
+import re
+import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 from urllib.parse import quote
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
 from proofmill import Cancelled, Error
 from proofmill.v1.cluster_pb2 import Forwarding
 from proofmill.wire import status
 from proofmill.wire.limits import MAX_MESSAGE_BYTES
 from proofmill_kernels.runtime import Job
+from proofmill_server.config import Settings
 from proofmill_server.rpc import sockets
+from proofmill_server.rpc.accounting import count_call
 from proofmill_server.rpc.api import FORWARDING_KEY, METHODS, Method
 from proofmill_server.rpc.call import Call
 from proofmill_server.rpc.dispatcher import Dispatcher
 from proofmill_server.rpc.failures import public
 from proofmill_server.rpc.threads import CallThreads
+from proofmill_server.security.guard import Guard
 
 _SPARE_THREADS = 16  # for health checks and refusals
+_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 
 _OPTIONS = [
     ("grpc.so_reuseport", 0),  # or a second service binds the same port, silently
@@ -54,12 +60,18 @@ class GrpcFront:
     """It has its addresses from the start, and answers once it is started."""
 
     def __init__(
-        self, dispatcher: Dispatcher, services: Sequence[ServiceDescriptor], listen: str, socket: Path
+        self,
+        dispatcher: Dispatcher,
+        services: Sequence[ServiceDescriptor],
+        settings: Settings,
+        socket: Path,
+        guard: Guard,
     ) -> None:
+        self._guard = guard
         self._dispatcher = dispatcher
         self._takes_forwarding = "Cluster/Report" in dispatcher.handlers
         self._threads = CallThreads(sum(dispatcher.limits.places.values()) + _SPARE_THREADS)
-        self._server = server = grpc.server(cast(ThreadPoolExecutor, self._threads), options=_OPTIONS)
+        server = grpc.server(cast(ThreadPoolExecutor, self._threads), options=_OPTIONS)
         self._health = health.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         for service in services:
@@ -67,14 +79,25 @@ class GrpcFront:
             server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
             self._health.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
         names = [service.full_name for service in services]
-        reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+        mirror = _GuardedReflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._calling)
+        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(mirror, server)  # type: ignore[no-untyped-call]
 
-        tcp = None if listen == "none" else f"{listen.rpartition(':')[0]}:{sockets.listen(server, listen)}"
+        tcp = None
+        if settings.listen != "none":
+            port = sockets.listen(server, settings.listen, guard.server_credentials())
+            tcp = f"{settings.listen.rpartition(':')[0]}:{port}"
         self.addresses = Addresses(tcp, unix_target(socket))
         sockets.listen(server, self.addresses.unix)
 
+        self._servers = [server]
+        if settings.health != "none":  # for probes, which know no TLS
+            self._servers.append(probed := grpc.server(ThreadPoolExecutor(2, "health"), options=_OPTIONS))
+            health_pb2_grpc.add_HealthServicer_to_server(self._health, probed)
+            sockets.listen(probed, settings.health)
+
     def start(self) -> None:
-        self._server.start()
+        for server in self._servers:
+            server.start()
 
     def report_unhealthy(self) -> None:
         self._health.enter_graceful_shutdown()
@@ -82,18 +105,19 @@ class GrpcFront:
     def stop(self, grace_seconds: float) -> None:
         """Takes no more calls, and cancels those that are not done in time."""
         self.report_unhealthy()
-        self._server.stop(grace_seconds).wait()
+        self._servers[0].stop(grace_seconds).wait()
+        self._servers[-1].stop(None).wait()
         self._threads.shutdown()
 
     def _handler(self, method: Method) -> "grpc.RpcMethodHandler[bytes, bytes]":
         """Every method is registered as taking a stream, so that it is admitted before gRPC buffers its request."""
 
         def respond(messages: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
-            with self._calling(context) as call:
+            with self._calling(method.name, context) as call:
                 return bytes(self._dispatcher.respond(method, _received(messages), call))
 
         def stream(messages: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
-            with self._calling(context) as call:
+            with self._calling(method.name, context) as call:
                 yield from map(bytes, self._dispatcher.stream(method, _received(messages), call))
 
         if method.descriptor.server_streaming:
@@ -101,22 +125,41 @@ class GrpcFront:
         return grpc.stream_unary_rpc_method_handler(respond)
 
     @contextmanager
-    def _calling(self, context: grpc.ServicerContext) -> Iterator[Call]:
+    def _calling(self, method: str, context: grpc.ServicerContext) -> Iterator[Call]:
         call = Call(Job(deadline=time.monotonic() + context.time_remaining()), context.peer, context.cancel)
         if not context.add_callback(call.cancel):
             call.cancel()
         try:
-            self._read_metadata(dict(context.invocation_metadata()), call)
+            self._read_metadata(method, dict(context.invocation_metadata()), call)
             yield call
         except Exception as cause:
             error: Error = public(cause)
+            error.metadata["request_id"] = call.request_id
             context.set_trailing_metadata(status.to_trailers(error))
             context.abort(error.code, str(error))
 
-    def _read_metadata(self, metadata: dict[str, str | bytes], call: Call) -> None:
+    def _read_metadata(self, method: str, metadata: dict[str, str | bytes], call: Call) -> None:
+        given_id = str(metadata.get(status.REQUEST_ID_KEY, ""))
+        call.request_id = given_id if _REQUEST_ID.fullmatch(given_id) else secrets.token_hex(8)
+        try:
+            call.caller = self._guard.authenticate(metadata)
+        except Error as error:
+            count_call(method, error.code.name)
+            raise
         call.device_faults = int(metadata.get(status.DEVICE_FAULTS_KEY, "0") != "0")
-        if self._takes_forwarding and isinstance(forwarding := metadata.get(FORWARDING_KEY), bytes):
+        forwarding = metadata.get(FORWARDING_KEY)
+        if self._takes_forwarding and call.caller.is_scheduler and isinstance(forwarding, bytes):
             call.forwarded(Forwarding.FromString(forwarding))
+
+
+class _GuardedReflection(reflection.ReflectionServicer):
+    def __init__(self, names: Sequence[str], calling: Callable[[str, Any], AbstractContextManager[Call]]) -> None:
+        super().__init__(names)
+        self._calling = calling
+
+    def ServerReflectionInfo(self, request_iterator: Any, context: Any) -> Any:  # noqa: N802
+        with self._calling("ServerReflection", context):
+            yield from super().ServerReflectionInfo(_received(request_iterator), context)  # type: ignore[arg-type]
 
 
 def _received(messages: Iterator[bytes]) -> Iterator[bytes]:

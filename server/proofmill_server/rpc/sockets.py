@@ -43,9 +43,9 @@ def claim_unix_socket(path: Path | None) -> Iterator[Path]:
         yield path
 
 
-def listen(server: grpc.Server, address: str) -> int:
+def listen(server: grpc.Server, address: str, credentials: grpc.ServerCredentials | None = None) -> int:
     try:
-        return server.add_insecure_port(address)
+        return server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
     except RuntimeError as error:
         raise cannot_listen(address, _why_not(address)) from error
 

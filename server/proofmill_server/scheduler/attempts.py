@@ -10,7 +10,7 @@ from typing import TypeVar
 from proofmill import Error, Internal, InvalidInput
 from proofmill.v1.cluster_pb2 import ConsumeRequest
 from proofmill.v1.data_pb2 import Artifact, GetArtifactRequest
-from proofmill_server import handles
+from proofmill_server import handles, metrics
 from proofmill_server.rpc.api import Method
 from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.scheduler.booking import Booking, Bookings, Wishes
@@ -92,6 +92,7 @@ class Attempts:
                     if call.device_faults:
                         error.metadata["device_faults"] = str(call.device_faults)
                     raise
+                metrics.RETRIES.labels(error.reason).inc()
                 logger.info("trying %s again after %s", demand.method, error.reason)
             time.sleep(_PAUSE_SECONDS * tried.count)
 
@@ -122,6 +123,7 @@ class Attempts:
 
     def _attempt(self, errand: Errand, booking: Booking, call: Call) -> Bytes:
         member, inventory = booking.member, errand.inventory
+        metrics.FALLBACKS.inc(member.post.is_standby)
         forwarded = {
             "queued_seconds": call.job.queue_seconds,
             "products": errand.demand.products,

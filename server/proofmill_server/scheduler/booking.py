@@ -11,8 +11,9 @@ from typing import NamedTuple
 from proofmill import Error, NotFound
 from proofmill.v1.common_pb2 import Placement
 from proofmill.v1.data_pb2 import LoadArtifactRequest
+from proofmill_server import metrics
 from proofmill_server.residency import Residence
-from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.call import Call, Caller
 from proofmill_server.scheduler import placement
 from proofmill_server.scheduler.fleet import Fleet
 from proofmill_server.scheduler.links import worker_lost
@@ -61,13 +62,13 @@ class Bookings:
     def waiting_calls(self) -> int:
         return len(self._waiting)
 
-    def queued_seconds(self) -> float:
-        """Of one device: all that workers have to do, and all that waits here."""
+    def queued_seconds(self) -> tuple[float, float]:
+        """Of one device: all that waits here, and all that workers have to do."""
         with self._fleet.changed:
             now, members = time.monotonic(), [m for m in self._fleet.members.values() if m.is_up]
             speed = sum(m.nominal_speed for m in members) / len(members) if members else _ASSUMED_SPEED
             waiting = sum(placement.CALL_SECONDS + waiter.demand.products / speed for waiter in self._waiting)
-            return waiting + sum(member.backlog_seconds(now) for member in members)
+            return waiting, sum(member.backlog_seconds(now) for member in members)
 
     @contextmanager
     def booked(self, demand: Demand, wishes: Wishes, call: Call) -> Iterator[Booking]:
@@ -127,7 +128,8 @@ class Bookings:
         started = time.monotonic()
         with call.ended.watched(lambda error: waiter.woken.set()):
             waiter.woken.wait(min(call.job.deadline - started, threading.TIMEOUT_MAX))
-        call.job.queue_seconds += time.monotonic() - started
+        call.job.queue_seconds += (waited := time.monotonic() - started)
+        metrics.WAIT_TIME.observe(waited)
         with self._fleet.changed:
             if waiter.outcome is None:
                 self._waiting.remove(waiter)
@@ -158,6 +160,8 @@ class Bookings:
 
     def _warm(self, member: Member, residence: Residence) -> None:
         with suppress(Error):
-            member.ask("Data/LoadArtifact", LoadArtifactRequest(artifact=residence.id), Call(tenant=residence.tenant))
+            member.ask(
+                "Data/LoadArtifact", LoadArtifactRequest(artifact=residence.id), Call(caller=Caller(residence.tenant))
+            )
             member.resident.add(residence)
         member.warming.discard(residence)

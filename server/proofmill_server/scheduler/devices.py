@@ -36,8 +36,14 @@ class FleetDevices:
         )
 
 
+def state_of(member: Member | None) -> pb.WorkerState:
+    if member is None:
+        return pb.WORKER_STATE_DOWN
+    return pb.WORKER_STATE_STANDBY if member.is_ready and member.post.is_standby else member.state
+
+
 def _status(post: Post, member: Member | None, tenant: str) -> pb.WorkerStatus:
-    status = pb.WorkerStatus(state=pb.WORKER_STATE_DOWN)
+    status = pb.WorkerStatus()
     if member and member.is_up:
         report = member.report
         status.CopyFrom(report.status)
@@ -45,7 +51,5 @@ def _status(post: Post, member: Member | None, tenant: str) -> pb.WorkerStatus:
         status.artifacts.extend(
             a for a, of in zip(report.status.artifacts, report.tenants, strict=True) if of == tenant
         )
-        if post.is_standby and member.is_ready:
-            status.state = pb.WORKER_STATE_STANDBY
-    status.device.id, status.restarts = post.device, post.restarts
+    status.device.id, status.state, status.restarts = post.device, state_of(member), post.restarts
     return status

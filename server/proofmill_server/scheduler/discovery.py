@@ -11,6 +11,7 @@ from proofmill_server.scheduler.fleet import Fleet
 from proofmill_server.scheduler.links import GrpcLink
 from proofmill_server.scheduler.post import Lookout, Post
 from proofmill_server.scheduler.watching import REPORT_SECONDS, watch
+from proofmill_server.security.guard import Guard
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +21,8 @@ _RESOLVE_SECONDS = 2
 class Discovery:
     """A name may drop a worker that is still draining, so an address is forgotten only once nothing answers there."""
 
-    def __init__(self, fleet: Fleet, names: Sequence[str], timeout: float) -> None:
+    def __init__(self, fleet: Fleet, names: Sequence[str], timeout: float, guard: Guard) -> None:
+        self._guard = guard
         self._fleet = fleet
         self._timeout = timeout
         self._addresses: dict[str, set[str] | None] = dict.fromkeys(names)
@@ -45,12 +47,12 @@ class Discovery:
                         logger.warning("%s resolves to no worker: %s", name, error)
                 for address in found - self._posts.keys():
                     self._fleet.add(post := self._posts.setdefault(address, Post(address)))
-                    threading.Thread(target=self._attend, args=[post, address], name="watch", daemon=True).start()
+                    threading.Thread(target=self._attend, args=[post, address, name], name="watch", daemon=True).start()
             self._fleet.end_round(self._lookout, began)
             self._lookout.pause(_RESOLVE_SECONDS)
 
-    def _attend(self, post: Post, address: str) -> None:
-        with closing(GrpcLink(address)) as link:
+    def _attend(self, post: Post, address: str, name: str) -> None:
+        with closing(GrpcLink(address, name.rpartition(":")[0].strip("[]"), self._guard)) as link:
             last_cause = None
             while not post.is_closed and any(address in (found or ()) for found in self._addresses.values()):
                 began = time.monotonic()

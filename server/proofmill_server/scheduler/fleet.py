@@ -10,7 +10,7 @@ from proofmill import Error
 from proofmill.v1.cluster_pb2 import ReportResponse
 from proofmill.v1.devices_pb2 import WORKER_STATE_DOWN
 from proofmill_kernels.runtime.job import POLL_SECONDS
-from proofmill_server import handles
+from proofmill_server import handles, metrics
 from proofmill_server.rpc.call import Call
 from proofmill_server.scheduler.links import Link
 from proofmill_server.scheduler.member import Member
@@ -47,7 +47,8 @@ class Fleet:
             if (member := self.members.get(report.worker_id)) is None:
                 member = self.members[report.worker_id] = Member(post, link, report)
                 self._departed.pop(member.id, None)
-                post.restarts += post.last_worker not in (None, member.id)
+                post.restarts += (is_new := post.last_worker not in (None, member.id))
+                metrics.RESTARTS.inc(is_new)
                 post.last_worker, own_id = member.id, report.status.device.id
                 post.device = post.device if post.is_local else f"{post.address}/{own_id}"
                 logger.info("%s (%s) has joined", post.device, report.status.device.name)

@@ -9,13 +9,14 @@ from typing import Any, Protocol
 
 import grpc
 
-from proofmill import DeadlineExceeded, Error, Unavailable
+from proofmill import DeadlineExceeded, Error, Unauthenticated, Unavailable
 from proofmill.v1.cluster_pb2 import Forwarding
 from proofmill.wire import status
 from proofmill.wire.limits import MAX_RESPONSE_BYTES
 from proofmill_server.rpc.api import FORWARDING_KEY, Method
 from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.rpc.conduit import OPENING, Conduit, Frame
+from proofmill_server.security.guard import Guard
 
 _LANES = 4
 _IDLE_CONDUITS = 16
@@ -47,9 +48,14 @@ class Link(Protocol):
 
 
 class GrpcLink:
-    def __init__(self, address: str) -> None:
-        self._channel, *self._lanes = [grpc.insecure_channel(address, _OPTIONS) for _ in range(1 + _LANES)]
+    def __init__(self, address: str, host: str, guard: Guard) -> None:
+        """`host` is the name that led to the address, and that the worker's certificate should have."""
+        self._address = address
+        self._options = [*_OPTIONS, ("grpc.ssl_target_name_override", guard.server_name or host)]
+        self._guard = guard
         self._turn = 0
+        self._is_closed = False
+        self._connect()
 
     def exchange(
         self, method: Method, requests: Iterator[Bytes], forwarding: Forwarding, call: Call
@@ -69,14 +75,28 @@ class GrpcLink:
                 pending.cancel()
 
     def close(self) -> None:
+        self._is_closed = True
         for channel in (self._channel, *self._lanes):
             channel.close()
 
+    def _connect(self) -> None:
+        """Earlier channels go with the last of their calls."""
+        self._material, credentials = self._guard.material.value, self._guard.channel_credentials()
+        self._channel, *self._lanes = [
+            grpc.secure_channel(self._address, credentials, self._options)
+            if credentials
+            else grpc.insecure_channel(self._address, _OPTIONS)
+            for _ in range(1 + _LANES)
+        ]
+
     def _start(self, method: Method, requests: Iterator[bytes], forwarding: Forwarding, call: Call) -> Any:
+        if self._material is not self._guard.material.value and not self._is_closed:
+            self._connect()
+        token = [("authorization", f"Bearer {self._guard.token}")] if self._guard.token else []
         path, remaining = f"/proofmill.v1.{method.name}", call.job.deadline - time.monotonic()
         options: dict[str, Any] = {
             "timeout": remaining if remaining < _NO_DEADLINE_SECONDS else None,
-            "metadata": [(FORWARDING_KEY, forwarding.SerializeToString())],
+            "metadata": [(FORWARDING_KEY, forwarding.SerializeToString()), *token],
         }
         if not method.descriptor.client_streaming and not method.descriptor.server_streaming:
             unary: Any = self._channel.unary_unary(path)
@@ -90,7 +110,8 @@ class GrpcLink:
 
 def _failure(failed: Any) -> Error:
     if error := status.from_trailers(failed.trailing_metadata()):
-        return error
+        is_refused = isinstance(error, Unauthenticated) or error.reason == "NOT_A_SCHEDULER"
+        return worker_lost("it refuses this scheduler's PROOFMILL_CLUSTER_TOKEN") if is_refused else error
     if failed.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
         return DeadlineExceeded("the worker did not answer in time")
     return worker_lost(failed.details() or failed.code().name)

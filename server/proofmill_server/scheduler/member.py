@@ -57,7 +57,14 @@ class Member(Candidate):
         self, method: Method, requests: Iterator[Bytes], call: Call, **forwarded: Any
     ) -> Generator[Bytes, None, None]:
         post = self.post
-        forwarding = Forwarding(tenant=call.tenant, device=post.device, fallback=post.is_standby, **forwarded)
+        forwarding = Forwarding(
+            tenant=call.tenant,
+            device=post.device,
+            fallback=post.is_standby,
+            request_id=call.request_id,
+            max_stored_bytes=call.caller.max_stored_bytes,
+            **forwarded,
+        )
         with call.branch() as part, self.gone.watched(part.ended.fire):
             try:
                 yield from self._link.exchange(method, requests, forwarding, part)

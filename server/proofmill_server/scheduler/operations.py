@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from proofmill import Error, InvalidInput
 from proofmill.v1.common_pb2 import Execution
 from proofmill_kernels.params import GROUPS
+from proofmill_server import logs, metrics
 from proofmill_server.handles import worker_of
 from proofmill_server.residency import is_oversized, shard_length
 from proofmill_server.rpc.api import METHODS, Method
@@ -54,6 +55,7 @@ class Operations:
         is_consumed = False
         try:
             if split := self._split(errand, call):
+                metrics.SPLITS.inc()
                 return self._run_pieces(method, split, call)
             response, is_consumed = self._attempts.run(errand, call), True
             return response
@@ -108,7 +110,10 @@ class Operations:
                 together.ended.fire(error)
                 return error
 
-        with call.branch() as together, ThreadPoolExecutor(split.at_once, "piece") as threads:
+        with (
+            call.branch() as together,
+            ThreadPoolExecutor(split.at_once, "piece", logs.request_id.set, (call.request_id,)) as threads,
+        ):
             outcomes = list(threads.map(run_piece, split.pieces))
         together.check()
         if errors := [outcome for outcome in outcomes if isinstance(outcome, Error)]:

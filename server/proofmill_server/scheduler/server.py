@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 from proofmill import InvalidInput
-from proofmill_server import process
+from proofmill_server import metrics, process
 from proofmill_server.config import Settings
 from proofmill_server.rpc import sockets
 from proofmill_server.rpc.api import METHODS, PUBLIC_SERVICES
@@ -21,7 +21,9 @@ from proofmill_server.scheduler.devices import FleetDevices
 from proofmill_server.scheduler.discovery import Discovery
 from proofmill_server.scheduler.fleet import Fleet
 from proofmill_server.scheduler.operations import Operations
+from proofmill_server.scheduler.readings import readings
 from proofmill_server.scheduler.supervisor import Supervisor
+from proofmill_server.security.guard import Guard
 
 logger = logging.getLogger(__name__)
 
@@ -41,13 +43,22 @@ def serve(
     process.keep_freed_memory()
     process.raise_descriptor_limit()
     with ExitStack() as stack:
+        guard = stack.enter_context(
+            closing(Guard(settings, token_settings=("tokens",), outgoing_token="cluster_token"))
+        )
+        guard.require_safe_to_listen()
+        guard.require_safe_to_call_workers()
         socket, fleet = stack.enter_context(sockets.claim_unix_socket(settings.socket)), Fleet()
-        dispatcher = _dispatcher(settings, fleet, unix_target(socket))
-        front = GrpcFront(dispatcher, PUBLIC_SERVICES, settings.listen, socket)
+        bookings = Bookings(fleet)
+        dispatcher = _dispatcher(settings, fleet, bookings, unix_target(socket))
+        front = GrpcFront(dispatcher, PUBLIC_SERVICES, settings, socket, guard)
+        stack.enter_context(metrics.exported(settings.metrics, partial(readings, fleet, bookings, dispatcher)))
 
         supervisor = stack.enter_context(closing(Supervisor(fleet, settings, socket)))
         if settings.worker_addresses:
-            stack.enter_context(closing(Discovery(fleet, settings.worker_addresses, settings.worker_timeout_seconds)))
+            stack.enter_context(
+                closing(Discovery(fleet, settings.worker_addresses, settings.worker_timeout_seconds, guard))
+            )
         if with_devices:
             supervisor.start_devices(stop)
         if settings.fallback == "cpu":
@@ -61,8 +72,7 @@ def serve(
             dispatcher.hang_up_on_stalled(settings.stall_seconds)
 
 
-def _dispatcher(settings: Settings, fleet: Fleet, local_address: str) -> Dispatcher:
-    bookings = Bookings(fleet)
+def _dispatcher(settings: Settings, fleet: Fleet, bookings: Bookings, local_address: str) -> Dispatcher:
     attempts = Attempts(fleet, bookings)
     operations, data = (
         Operations(fleet, bookings, attempts),
@@ -77,7 +87,7 @@ def _dispatcher(settings: Settings, fleet: Fleet, local_address: str) -> Dispatc
 
     def retry_seconds() -> float:
         """By when a quarter of the queue should have gone."""
-        seconds = bookings.queued_seconds() / 4 / max(1, len(bookings.eligible(Wishes())))
+        seconds = sum(bookings.queued_seconds()) / 4 / max(1, len(bookings.eligible(Wishes())))
         return min(max(seconds, _RETRY_SECONDS[0]), _RETRY_SECONDS[1])
 
     places = {

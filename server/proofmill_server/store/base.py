@@ -1,7 +1,9 @@
 """What every store does."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
+from types import MappingProxyType
 
 from proofmill import Internal, InvalidInput, NotFound
 from proofmill_server.store.files import Draft
@@ -11,6 +13,8 @@ from proofmill_server.store.names import is_id, is_name
 
 class Store(ABC):
     """One tenant's artifacts. Any number of processes may share them."""
+
+    _sizes: Mapping[str, int] = MappingProxyType({})
 
     @abstractmethod
     def draft(self) -> AbstractContextManager[Draft]: ...
@@ -59,6 +63,15 @@ class Store(ABC):
             if is_name(name) and is_id(text.strip()):
                 found.setdefault(text.strip(), []).append(name)
         return found
+
+    def stored_bytes(self, *, leaving_out: str) -> int:
+        """An artifact's size never changes, so each manifest is read once."""
+        sizes = {}
+        for artifact_id in self.ids():
+            with suppress(NotFound, Internal):
+                sizes[artifact_id] = self._sizes.get(artifact_id) or self.manifest(artifact_id).size_bytes
+        self._sizes = sizes
+        return sum(size for artifact_id, size in sizes.items() if artifact_id != leaving_out)
 
     def require_free(self, name: str, artifact_id: str) -> None:
         """The name may belong to that artifact, but to no other."""

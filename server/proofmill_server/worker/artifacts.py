@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from proofmill import Error, NotFound
+from proofmill import Error, NotFound, ResourceExhausted
 from proofmill.formats.zkey import Zkey
 from proofmill.wire.names import ArtifactHash
 from proofmill_kernels.codegen.constants import Check
@@ -20,8 +20,8 @@ from proofmill_kernels.params import Group, group_named
 from proofmill_kernels.runtime import Engine, HostBytes, Job
 from proofmill_server.formats.zkey import read_key
 from proofmill_server.residency import Residence, is_oversized, shard_length
-from proofmill_server.rpc.call import DEFAULT_TENANT, Call
-from proofmill_server.store import Manifest, Stores
+from proofmill_server.rpc.call import DEFAULT_TENANT, Call, Caller
+from proofmill_server.store import Manifest, Store, Stores
 from proofmill_server.store.names import require_name
 from proofmill_server.worker.resident import InUse, Loaded, Residents
 
@@ -46,7 +46,7 @@ class Artifacts:
         self.stores[DEFAULT_TENANT]
         for pin in pins:
             tenant, _, reference = pin.rpartition("/")
-            call = Call(tenant=tenant or DEFAULT_TENANT)
+            call = Call(caller=Caller(tenant or DEFAULT_TENANT))
             try:
                 self.residents.pin(Residence(call.tenant, self.load(call, reference).id))
             except NotFound as error:
@@ -113,13 +113,15 @@ class Artifacts:
         name: str,
         replace: bool,
     ) -> Manifest:
-        store = self.stores[call.tenant]
+        store, size = self.stores[call.tenant], 0
         if name:
             require_name(name)
         with store.draft() as draft:
             for piece in pieces:
+                _require_allowance(call, (size := size + piece.nbytes))
                 digest.update(piece)
                 draft.append(piece)
+            _require_room(store, call, digest.id, size)
             if name and not replace:
                 store.require_free(name, digest.id)
             content = draft.content()
@@ -128,7 +130,10 @@ class Artifacts:
             value = self._checked(manifest, content, call.job)
             if value is not None:
                 call.holds.enter_context(value.allocation)
-            with self.residents.alone(residence, call.job):
+            # A tenant with a limit stores one artifact at a time, or several could each find the same room.
+            guarded = residence if call.caller.max_stored_bytes is None else Residence(call.tenant, "")
+            with self.residents.alone(guarded, call.job):
+                _require_room(store, call, digest.id, size)
                 store.commit(draft, manifest)
                 if value is not None and not self.residents.is_pinned(residence):
                     self.residents.add(residence, value)
@@ -190,6 +195,17 @@ class Artifacts:
                         self.stores[tenant].manifest(artifact_id)
                     except NotFound:
                         self.evict(tenant, artifact_id)
+
+
+def _require_room(store: Store, call: Call, artifact_id: str, nbytes: int) -> None:
+    if call.caller.max_stored_bytes is not None:
+        _require_allowance(call, store.stored_bytes(leaving_out=artifact_id) + nbytes)
+
+
+def _require_allowance(call: Call, nbytes: int) -> None:
+    if (limit := call.caller.max_stored_bytes) is not None and nbytes > limit:
+        message = f"this would bring the tenant {call.tenant} past its {limit:,} stored bytes; delete artifacts"
+        raise ResourceExhausted(message, "TENANT_STORE_FULL")
 
 
 def _snapshots(data: HostBytes, job: Job) -> Iterator[memoryview]:

@@ -91,4 +91,6 @@ class Coalescer(Generic[T, R]):
             for rider in batch:
                 rider.outcome = error
         for rider in batch:
+            if rider.job is not job:
+                rider.job.products += job.products / len(batch)
             rider.called.set()

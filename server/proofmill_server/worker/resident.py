@@ -48,7 +48,7 @@ class Residents:
         if (value := self._held(residence)) is None:
             with self.alone(residence, job):
                 job.is_cold = True
-                if (value := self._held(residence)) is None:
+                if residence not in self or (value := self._held(residence)) is None:
                     self._cache.put(Tier.ARTIFACT, residence, value := load())
         with value.allocation, self._tables.use(residence) as built:
             yield InUse(residence, value, built.tables if built else None)

@@ -8,12 +8,14 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from proofmill_server import process
+from proofmill_server import metrics, process
 from proofmill_server.config import Settings
 from proofmill_server.rpc import sockets
 from proofmill_server.rpc.api import WORKER_SERVICES
 from proofmill_server.rpc.dispatcher import Dispatcher, Limits, Traffic, handlers_of, traffic_of
 from proofmill_server.rpc.grpc_front import Addresses, GrpcFront, unix_target
+from proofmill_server.security.guard import Guard
+from proofmill_server.worker.readings import readings
 from proofmill_server.worker.services.cluster import ClusterServicer
 from proofmill_server.worker.services.data import DataServicer
 from proofmill_server.worker.services.devices import DevicesServicer
@@ -46,12 +48,20 @@ class Front(Protocol):
 
 def serve(settings: Settings, stop: threading.Event, on_ready: Callable[[Addresses], None]) -> None:
     """Serves gRPC until `stop` is set. Raises the fault if the device fails, since only a new process cures that."""
-    with sockets.claim_unix_socket(settings.socket) as socket, Service.opened(settings, socket, Seat()) as service:
-        front = GrpcFront(service.dispatcher, WORKER_SERVICES, settings.listen, socket)
+    with ExitStack() as stack:
+        guard = stack.enter_context(closing(Guard(settings, token_settings=("tokens", "cluster_token"))))
+        guard.require_safe_to_listen()
+        socket = stack.enter_context(sockets.claim_unix_socket(settings.socket))
+        service = stack.enter_context(Service.opened(settings, socket, Seat()))
+        worker = service.worker
+        stack.enter_context(
+            metrics.exported(settings.metrics, lambda: metrics.labelled(readings(worker), device=worker.device_id))
+        )
+        front = GrpcFront(service.dispatcher, WORKER_SERVICES, settings, socket, guard)
         front.start()
-        logger.info("serving %s (%s) on %s", service.worker.info.label, service.worker.info.name, front.addresses)
+        logger.info("serving %s (%s) on %s", worker.device_id, worker.info.name, front.addresses)
         on_ready(front.addresses)
-        service.run(front, stop, lambda: time.monotonic() - service.worker.last_report < 2 * _NOTICE_SECONDS)
+        service.run(front, stop, lambda: time.monotonic() - worker.last_report < 2 * _NOTICE_SECONDS)
 
 
 class Service:

@@ -88,7 +88,7 @@ class Worker:
         return Execution(
             device=forwarding.device if forwarding else self.device_id,
             fallback=forwarding.fallback if forwarding else False,
-            queue_time=duration(job.queue_seconds),
+            queue_time=duration(job.queue_seconds + (forwarding.queued_seconds if forwarding else 0)),
             compute_time=duration(job.compute_seconds),
         )
 

@@ -12,7 +12,7 @@ import sys
 
 from proofmill import Error
 from proofmill_kernels.errors import EngineError
-from proofmill_server import process
+from proofmill_server import logs, process
 from proofmill_server.rpc.conduit_front import ConduitFront
 from proofmill_server.supervision import MAX_PACKET_BYTES, Greeting, Orders
 from proofmill_server.worker.server import Service
@@ -28,7 +28,7 @@ def main(control: socket.socket) -> int:
     stop, parent = process.stop_on_signals(), os.getppid()
     orders = Orders.model_validate_json(control.recv(MAX_PACKET_BYTES))
     settings = orders.settings()
-    process.start_logging(settings.log_level)
+    logs.start_logging(settings, "worker")
     is_orphaned, has_greeted = False, False
 
     def remove_leftovers() -> None:

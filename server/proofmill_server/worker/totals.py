@@ -5,9 +5,11 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 
 from proofmill_kernels.runtime import Job
+from proofmill_server import metrics
 
 _RATE_SECONDS = 10
 
@@ -28,7 +30,7 @@ class Totals:
     @contextmanager
     def measure(self, operation: str, job: Job, count: int = 1) -> Iterator[Tally]:
         """An exception fails all `count` items. A batch sets `errors` itself for those that fail alone."""
-        tally, before = Tally(count), job.compute_seconds
+        tally, before = Tally(count), copy(job)
         try:
             yield tally
         except BaseException:
@@ -39,7 +41,8 @@ class Totals:
                 total = self._tallies[operation]
                 total.count += count
                 total.errors += tally.errors
-                total.compute_seconds += job.compute_seconds - before
+                total.compute_seconds += job.compute_seconds - before.compute_seconds
+            _observe(operation, tally, before, job)
 
     def snapshot(self) -> dict[str, Tally]:
         with self._lock:
@@ -55,3 +58,13 @@ class Totals:
         then, before = self._history[0]
         counts = {name: tally.count - before.get(name, Tally()).count for name, tally in self.snapshot().items()}
         return {name: count / (time.monotonic() - then) for name, count in counts.items() if count}
+
+
+def _observe(operation: str, tally: Tally, before: Job, after: Job) -> None:
+    transfer = after.transfer_seconds - before.transfer_seconds
+    metrics.OPERATIONS.labels(operation).inc(tally.count)
+    metrics.OPERATION_ERRORS.labels(operation).inc(tally.errors)
+    metrics.WORK.labels(operation).inc(after.products - before.products)
+    metrics.QUEUE_TIME.labels(operation).observe(after.queue_seconds - before.queue_seconds)
+    metrics.TRANSFER_TIME.labels(operation).observe(transfer)
+    metrics.COMPUTE_TIME.labels(operation).observe(max(0, after.compute_seconds - before.compute_seconds - transfer))

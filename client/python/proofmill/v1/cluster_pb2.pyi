@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Forwarding(_message.Message):
-    __slots__ = ("tenant", "device", "fallback", "queued_seconds", "products", "seconds", "device_faults", "keep_buffers")
+    __slots__ = ("tenant", "device", "fallback", "queued_seconds", "products", "seconds", "device_faults", "keep_buffers", "request_id", "max_stored_bytes")
     TENANT_FIELD_NUMBER: _ClassVar[int]
     DEVICE_FIELD_NUMBER: _ClassVar[int]
     FALLBACK_FIELD_NUMBER: _ClassVar[int]
@@ -17,6 +17,8 @@ class Forwarding(_message.Message):
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     DEVICE_FAULTS_FIELD_NUMBER: _ClassVar[int]
     KEEP_BUFFERS_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    MAX_STORED_BYTES_FIELD_NUMBER: _ClassVar[int]
     tenant: str
     device: str
     fallback: bool
@@ -25,7 +27,9 @@ class Forwarding(_message.Message):
     seconds: float
     device_faults: int
     keep_buffers: bool
-    def __init__(self, tenant: _Optional[str] = ..., device: _Optional[str] = ..., fallback: _Optional[bool] = ..., queued_seconds: _Optional[float] = ..., products: _Optional[float] = ..., seconds: _Optional[float] = ..., device_faults: _Optional[int] = ..., keep_buffers: _Optional[bool] = ...) -> None: ...
+    request_id: str
+    max_stored_bytes: int
+    def __init__(self, tenant: _Optional[str] = ..., device: _Optional[str] = ..., fallback: _Optional[bool] = ..., queued_seconds: _Optional[float] = ..., products: _Optional[float] = ..., seconds: _Optional[float] = ..., device_faults: _Optional[int] = ..., keep_buffers: _Optional[bool] = ..., request_id: _Optional[str] = ..., max_stored_bytes: _Optional[int] = ...) -> None: ...
 
 class ReportRequest(_message.Message):
     __slots__ = ()
@@ -91,3 +95,13 @@ class ForgetRequest(_message.Message):
 class ForgetResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class CollectRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class CollectResponse(_message.Message):
+    __slots__ = ("text",)
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    def __init__(self, text: _Optional[str] = ...) -> None: ...

@@ -55,6 +55,11 @@ class ClusterStub:
                 request_serializer=proofmill_dot_v1_dot_cluster__pb2.ForgetRequest.SerializeToString,
                 response_deserializer=proofmill_dot_v1_dot_cluster__pb2.ForgetResponse.FromString,
                 _registered_method=True)
+        self.Collect = channel.unary_unary(
+                '/proofmill.v1.Cluster/Collect',
+                request_serializer=proofmill_dot_v1_dot_cluster__pb2.CollectRequest.SerializeToString,
+                response_deserializer=proofmill_dot_v1_dot_cluster__pb2.CollectResponse.FromString,
+                _registered_method=True)
 
 
 class ClusterServicer:
@@ -89,6 +94,13 @@ class ClusterServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Collect(self, request, context):
+        """The device's metrics.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ClusterServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -111,6 +123,11 @@ def add_ClusterServicer_to_server(servicer, server):
                     servicer.Forget,
                     request_deserializer=proofmill_dot_v1_dot_cluster__pb2.ForgetRequest.FromString,
                     response_serializer=proofmill_dot_v1_dot_cluster__pb2.ForgetResponse.SerializeToString,
+            ),
+            'Collect': grpc.unary_unary_rpc_method_handler(
+                    servicer.Collect,
+                    request_deserializer=proofmill_dot_v1_dot_cluster__pb2.CollectRequest.FromString,
+                    response_serializer=proofmill_dot_v1_dot_cluster__pb2.CollectResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -222,6 +239,33 @@ class Cluster:
             '/proofmill.v1.Cluster/Forget',
             proofmill_dot_v1_dot_cluster__pb2.ForgetRequest.SerializeToString,
             proofmill_dot_v1_dot_cluster__pb2.ForgetResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Collect(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/proofmill.v1.Cluster/Collect',
+            proofmill_dot_v1_dot_cluster__pb2.CollectRequest.SerializeToString,
+            proofmill_dot_v1_dot_cluster__pb2.CollectResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -19,6 +19,9 @@ class Names(Generic[E]):
         self._numbers: dict[str, E] = {name.removeprefix(prefix).lower(): number for name, number in members}
         self._names = {0: next(iter(self._numbers))} | {number: name for name, number in self._numbers.items()}
 
+    def all(self) -> list[str]:
+        return list(self._numbers)
+
     def number(self, name: str) -> E:
         if name not in self._numbers:
             raise self._unknown(repr(name))

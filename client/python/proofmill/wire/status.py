@@ -11,6 +11,7 @@ from proofmill._errors import Error, HandleLost, Internal, UnsatisfiedWitness
 from proofmill.v1.common_pb2 import ItemError
 
 DEVICE_FAULTS_KEY = "proofmill-device-faults"
+REQUEST_ID_KEY = "x-request-id"
 """See common.proto."""
 
 _DETAILS_KEY = "grpc-status-details-bin"
@@ -72,5 +73,6 @@ def from_call(call: Any, address: str) -> Error:
         return error
     code, message = call.code(), call.details() or call.code().name
     if code == grpc.StatusCode.UNAVAILABLE:
-        message = f"cannot reach a Proofmill service at {address}; is `proofmill serve` running there? ({message})"
+        advice = "is `proofmill serve` running there, and do both sides agree on TLS?"
+        message = f"cannot reach a Proofmill service at {address}; {advice} ({message})"
     return _error(code.value[0], message, code.name, None)

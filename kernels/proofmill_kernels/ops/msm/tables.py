@@ -123,7 +123,7 @@ class Tables:
 
     def _build_logged(self, key: Hashable, vectors: Sequence[Vector], job: Job) -> None:
         try:
-            with self._engine.cache.use(Tier.ARTIFACT, key) as cached:
+            with self._engine.cache.use(Tier.ARTIFACT, key, is_counted=False) as cached:
                 if cached is not None and cached.allocation is vectors[0].allocation:
                     self._build(key, vectors, job)
         except (Cancelled, OutOfMemory) as reason:

@@ -2,11 +2,15 @@
 
 import time
 
+from prometheus_client import generate_latest
+
 from proofmill.v1 import cluster_pb2 as pb
 from proofmill_kernels.params import Group
+from proofmill_server.metrics import Merged
 from proofmill_server.rpc.call import Call
 from proofmill_server.rpc.dispatcher import Traffic, admitted_as
 from proofmill_server.worker.buffers import HostBuffer
+from proofmill_server.worker.readings import readings
 from proofmill_server.worker.services.devices import DevicesServicer
 from proofmill_server.worker.state import Worker
 
@@ -49,3 +53,7 @@ class ClusterServicer:
     def forget(self, request: pb.ForgetRequest, call: Call) -> pb.ForgetResponse:
         self._worker.artifacts.evict(call.tenant, request.artifact_id)
         return pb.ForgetResponse()
+
+    @admitted_as(Traffic.CLUSTER)
+    def collect(self, request: pb.CollectRequest, call: Call) -> pb.CollectResponse:
+        return pb.CollectResponse(text=generate_latest(Merged(lambda: readings(self._worker))).decode())

@@ -15,6 +15,7 @@ from proofmill_kernels.errors import Miscomputed, OutOfMemory
 from proofmill_kernels.ops.groth16 import KeyHeader, Proof, Prover, ProvingKey, Setup, VerifyingKey, Witness
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
 from proofmill_kernels.params import Group, curve_named
+from proofmill_server import metrics
 from proofmill_server.formats.r1cs import read_circuit
 from proofmill_server.formats.zkey import KeyWriter
 from proofmill_server.rpc.call import Bytes, Call
@@ -71,6 +72,7 @@ class Groth16Servicer:
                 else:
                     proofs = iter(prover.prove(sound, call.job))
             except Miscomputed:
+                metrics.FAILED_PROOFS.labels("device").inc()
                 logger.error(
                     "%s computed a proof wrongly; its copy of %s is dropped", worker.info.label, stored.residence.id
                 )
@@ -78,6 +80,8 @@ class Groth16Servicer:
                 raise
             results = [next(proofs) if isinstance(item, Witness) else item for item in items]
             tally.errors = sum(isinstance(result, Exception) for result in results)
+            unsatisfied = sum(getattr(result, "reason", "") == "UNSATISFIED_WITNESS" for result in results)
+            metrics.FAILED_PROOFS.labels("witness").inc(unsatisfied)
         outcomes = [
             pb.ProofOutcome(proof=pb.Proof(a=r.a, b=r.b, c=r.c, public_signals=r.public))
             if isinstance(r, Proof)

@@ -1,0 +1,57 @@
+name: CI
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    env:
+      TEST_VECTORS: ${{ github.workspace }}/vectors
+    steps:
+      - uses: actions/checkout@v4
+        with: { path: proofmill, fetch-depth: 0, persist-credentials: false }
+      # The published vectors are not ours to copy. This variable names a repository that has them at its root.
+      - uses: actions/checkout@v4
+        with: { repository: "${{ vars.TEST_VECTORS_REPOSITORY }}", path: vectors, persist-credentials: false }
+      - uses: actions/setup-python@v5
+        with: { python-version: "3.11" }
+      - uses: mamba-org/setup-micromamba@v2
+        with: { init-shell: none }
+      - run: proofmill/.ci/run
+
+  secrets:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - run: make scan-secrets
+
+  wheel:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - run: make wheel
+      - uses: actions/upload-artifact@v4
+        with: { name: wheel, path: dist/*.whl }
+
+  publish:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: [checks, secrets, wheel]
+    runs-on: ubuntu-24.04
+    # Give this environment required reviewers, and make it PyPI's trusted publisher. Nothing else can publish.
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with: { name: wheel, path: dist }
+      - uses: pypa/gh-action-pypi-publish@release/v1

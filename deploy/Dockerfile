@@ -1,0 +1,47 @@
+# From the repository's root:
+#   docker build -f deploy/Dockerfile --target cpu  -t proofmill:cpu .
+#   docker build -f deploy/Dockerfile --target cuda -t proofmill:cuda .
+
+ARG CUDA_VERSION=13.0.1
+ARG UV_VERSION=0.13.15
+
+FROM ghcr.io/astral-sh/uv:${UV_VERSION} AS uv
+
+FROM ubuntu:24.04 AS build-cpu
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates python3
+COPY --from=uv /uv /usr/local/bin/
+COPY . /source
+RUN UV_PROJECT_ENVIRONMENT=/opt/proofmill uv sync --project /source --frozen --no-editable --no-default-groups \
+    --compile-bytecode --python python3
+
+# pycuda is built from source, against the toolkit's headers, and links cuRAND.
+FROM nvidia/cuda:${CUDA_VERSION}-devel-ubuntu24.04 AS build-cuda
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates python3 python3-dev
+COPY --from=uv /uv /usr/local/bin/
+COPY . /source
+RUN UV_PROJECT_ENVIRONMENT=/opt/proofmill uv sync --project /source --frozen --no-editable --no-default-groups \
+    --compile-bytecode --python python3 --extra cuda --extra opencl \
+    && cp -L /usr/local/cuda/lib64/libcurand.so.10 /opt/proofmill/lib/
+
+# Kernels are compiled at run time, and every backend runs some of them on the host, so a C compiler stays.
+FROM ubuntu:24.04 AS runtime
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends ca-certificates gcc libc6-dev python3 \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --no-create-home proofmill \
+    && install -d -o proofmill -g proofmill /data /cache /credentials /passwords
+ENV PATH=/opt/proofmill/bin:$PATH XDG_DATA_HOME=/data XDG_CACHE_HOME=/cache
+WORKDIR /data
+EXPOSE 50051
+ENTRYPOINT ["proofmill"]
+CMD ["serve", "--listen", "0.0.0.0:50051"]
+
+FROM runtime AS cuda
+RUN mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility LD_LIBRARY_PATH=/opt/proofmill/lib:/usr/local/nvidia/lib64
+COPY --from=build-cuda /opt/proofmill /opt/proofmill
+USER 10001:10001
+
+FROM runtime AS cpu
+COPY --from=build-cpu /opt/proofmill /opt/proofmill
+USER 10001:10001

@@ -1,0 +1,7 @@
+apiVersion: v2
+name: proofmill
+description: A remote GPU proving service
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.27.0-0"

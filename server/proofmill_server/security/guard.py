@@ -1,0 +1,115 @@
+"""A process's security settings at work: whom it lets in, and how it calls others."""
+
+import ipaddress
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+import grpc
+
+from proofmill import InvalidInput, Unauthenticated
+from proofmill_server.config import Settings
+from proofmill_server.rpc.call import Caller
+from proofmill_server.security import tls
+from proofmill_server.security.live import Live
+from proofmill_server.security.sources import Versions
+from proofmill_server.security.tenants import Grants, require_token
+
+_TLS_SETTINGS = "tls_certificate", "tls_key", "tls_client_ca", "tls_ca"
+_REFRESH_WAITERS = 8
+_REFRESH_WAIT_SECONDS = 3
+
+
+class Guard:
+    """Reads every secret at once, so that a missing one stops the process before it serves."""
+
+    def __init__(
+        self, settings: Settings, *, token_settings: tuple[str, ...], outgoing_token: str | None = None
+    ) -> None:
+        """`token_settings` name the tokens that let callers in, and `outgoing_token` the one to show others."""
+        self._settings = settings
+        if (settings.tls_certificate is None) != (settings.tls_key is None):
+            raise _misconfigured("PROOFMILL_TLS_CERTIFICATE and PROOFMILL_TLS_KEY go together; set both")
+        if settings.tls_client_ca and not settings.tls_certificate:
+            raise _misconfigured("PROOFMILL_TLS_CLIENT_CA needs PROOFMILL_TLS_CERTIFICATE and PROOFMILL_TLS_KEY")
+        seconds, self._tokens = settings.secret_refresh_seconds, settings.secrets(*token_settings)
+        self.material = Live("tls", settings.secrets(*_TLS_SETTINGS), tls.Material.of, seconds)
+        self._grants = Live("tokens", self._tokens, Grants, seconds)
+        self._token = Live(
+            "own_token", settings.secrets(outgoing_token) if outgoing_token else {}, _only_token, seconds
+        )
+        self._waiters = threading.BoundedSemaphore(_REFRESH_WAITERS)
+
+    def require_safe_to_listen(self) -> None:
+        settings = self._settings
+        is_secured = settings.tls_certificate and self._tokens
+        if not (is_secured or settings.insecure or settings.listen == "none" or is_loopback(settings.listen)):
+            raise _misconfigured(
+                f"listening on {settings.listen} needs TLS and tokens: set PROOFMILL_TLS_CERTIFICATE, PROOFMILL_TLS_KEY"
+                " and PROOFMILL_TOKENS (`proofmill credentials` makes them), or pass --insecure"
+            )
+
+    def require_safe_to_call_workers(self) -> None:
+        settings = self._settings
+        far = [address for address in settings.worker_addresses if not is_loopback(address)]
+        if far and not settings.tls_ca and not settings.insecure:
+            raise _misconfigured(
+                f"witnesses would travel to {far[0]} in the clear; set PROOFMILL_TLS_CA, or pass --insecure"
+            )
+
+    def server_credentials(self) -> grpc.ServerCredentials | None:
+        return tls.server_credentials(self.material) if self._settings.tls_certificate else None
+
+    def channel_credentials(self) -> grpc.ChannelCredentials | None:
+        return self.material.value.for_channel() if self._settings.tls_ca else None
+
+    @property
+    def server_name(self) -> str | None:
+        return self._settings.tls_server_name
+
+    @property
+    def token(self) -> str | None:
+        return self._token.value
+
+    def authenticate(self, metadata: Mapping[str, Any]) -> Caller:
+        if not self._tokens:
+            return Caller(is_scheduler=True)
+        scheme, _, token = str(metadata.get("authorization", "")).partition(" ")
+        if scheme.lower() != "bearer" or not token:
+            raise Unauthenticated("this service needs a token, as `authorization: Bearer TOKEN`", "TOKEN_MISSING")
+        if caller := self._grants.value.find(token) or self._find_after_refreshing(token):
+            return caller
+        raise Unauthenticated("the service does not know this token; check it, or ask for a new one", "TOKEN_UNKNOWN")
+
+    def close(self) -> None:
+        for live in (self.material, self._grants, self._token):
+            live.close()
+
+    def _find_after_refreshing(self, token: str) -> Caller | None:
+        """A caller may have a rotated token before this process does. Only a few may wait, whoever they are."""
+        if not self._grants.can_change:
+            return None
+        if not self._waiters.acquire(blocking=False):
+            raise Unauthenticated("the service does not know this token yet", "TOKEN_UNKNOWN", retry_after=1)
+        try:
+            self._grants.refresh(_REFRESH_WAIT_SECONDS)
+        finally:
+            self._waiters.release()
+        return self._grants.value.find(token)
+
+
+def is_loopback(address: str) -> bool:
+    host = address.rpartition(":")[0].strip("[]")
+    try:
+        number = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return (getattr(number, "ipv4_mapped", None) or number).is_loopback
+
+
+def _only_token(versions: Mapping[str, Versions]) -> str | None:
+    return next((require_token(setting, version.current) for setting, version in versions.items()), None)
+
+
+def _misconfigured(message: str) -> InvalidInput:
+    return InvalidInput(message, "INVALID_SETTING")

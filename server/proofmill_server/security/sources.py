@@ -1,0 +1,101 @@
+"""Where a secret setting's value comes from: the setting itself, a file, or AWS Secrets Manager."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_FILE, _AWS, _LITERAL = "file:", "aws-sm:", "literal:"
+_ARN_SERVICE = "secretsmanager"
+_MAX_FILE_BYTES = 1 << 20
+
+
+class Unreadable(Exception):
+    """Its text says why, and never quotes a value."""
+
+
+class Versions(NamedTuple):
+    current: str
+    previous: str | None = None
+
+
+def is_literal(reference: str) -> bool:
+    return not reference.startswith(_FILE) and _aws_id(reference) is None
+
+
+def read(reference: str) -> Versions:
+    if reference.startswith(_FILE):
+        return Versions(_read_file(Path(reference.removeprefix(_FILE)).expanduser()))
+    if (secret_id := _aws_id(reference)) is not None:
+        secret_id, _, key = secret_id.partition("#")
+        return _read_from_aws(secret_id, key)
+    return Versions(reference.removeprefix(_LITERAL))
+
+
+def _aws_id(reference: str) -> str | None:
+    if reference.startswith(_AWS):
+        return reference.removeprefix(_AWS)
+    return reference if reference.startswith("arn:") and reference.split(":")[2:3] == [_ARN_SERVICE] else None
+
+
+def _read_file(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise Unreadable(f"{path} cannot be read: {error.strerror}") from None
+    if len(content) > _MAX_FILE_BYTES:
+        raise Unreadable(f"{path} is longer than {_MAX_FILE_BYTES:,} bytes")
+    return _text(content, str(path))
+
+
+def _text(content: bytes, label: str) -> str:
+    try:
+        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise Unreadable(f"{label} is not text; a certificate or key must be PEM") from None
+
+
+def _read_from_aws(secret_id: str, key: str) -> Versions:
+    """AWSCURRENT comes first: if a rotation falls between the two requests, the newer value is only late."""
+    if (current := _fetch(secret_id, "AWSCURRENT")) is None:
+        raise Unreadable(f"Secrets Manager has no secret {secret_id}; check its name and the region")
+    if (value := _member(current, key)) is None:
+        raise Unreadable(f"the secret {secret_id} is no JSON object with the key {key!r}")
+    previous = _fetch(secret_id, "AWSPREVIOUS")
+    return Versions(value, previous and _member(previous, key))
+
+
+def _member(text: str, key: str) -> str | None:
+    if not key:
+        return text
+    try:
+        value = json.loads(text)[key]
+    except (ValueError, KeyError, TypeError):
+        return None
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _fetch(secret_id: str, stage: str) -> str | None:
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    try:
+        region = secret_id.split(":")[3] if secret_id.startswith("arn:") and secret_id.count(":") > 3 else None
+        found = _client(region).get_secret_value(SecretId=secret_id, VersionStage=stage)
+    except ClientError as error:
+        if (code := error.response["Error"]["Code"]) == "ResourceNotFoundException":
+            return None
+        raise Unreadable(f"Secrets Manager refused {secret_id} with {code}") from None
+    except BotoCoreError as error:
+        raise Unreadable(f"Secrets Manager cannot be asked for {secret_id}: {error}") from None
+    return str(found["SecretString"]) if "SecretString" in found else _text(found["SecretBinary"], secret_id)
+
+
+@cache
+def _client(region: str | None) -> Any:
+    """boto3 is not even imported unless a setting names AWS."""
+    import boto3
+    from botocore.config import Config
+
+    config = Config(connect_timeout=3, read_timeout=5, retries={"mode": "standard", "total_max_attempts": 2})
+    return boto3.Session().client("secretsmanager", region_name=region, config=config)

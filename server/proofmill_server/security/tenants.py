@@ -1,0 +1,107 @@
+"""Who may call, and with which limits."""
+
+import hashlib
+import hmac
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, TypeAdapter, ValidationError
+
+from proofmill_server.rpc.call import DEFAULT_TENANT, Caller
+from proofmill_server.security.live import flawed
+from proofmill_server.security.sources import Unreadable, Versions
+from proofmill_server.store.names import is_name
+
+_TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,512}")
+
+
+class _Tenant(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    compute: list[str] = []
+    manage: list[str] = []
+    max_stored_bytes: ByteSize | None = None
+    max_calls: int | None = Field(default=None, ge=1)
+
+
+class _Grant(NamedTuple):
+    digest: bytes
+    caller: Caller
+
+
+class Grants:
+    """During a rotation, the tokens of the previous version also hold."""
+
+    def __init__(self, versions: Mapping[str, Versions]) -> None:
+        self._grants: list[_Grant] = []
+        for setting, (current, previous) in versions.items():
+            grants = list(_read(setting, current))
+            with suppress(Unreadable):  # a rotation is also how a damaged version is replaced
+                grants += _still_valid(list(_read(setting, previous)) if previous else [], grants)
+            self._grants += grants
+        if len({grant.digest for grant in self._grants}) < len(self._grants):
+            raise flawed(next(iter(versions)), "a token is listed twice, or is also the cluster's")
+
+    def find(self, token: str) -> Caller | None:
+        """Its time tells nothing of any token: digests are compared, in constant time, and all of them."""
+        digest, found = _digest(token), None
+        for grant in self._grants:
+            if hmac.compare_digest(grant.digest, digest):
+                found = grant.caller
+        return found
+
+
+def require_token(setting: str, text: str) -> str:
+    if _TOKEN.fullmatch(token := text.strip()) is None:
+        raise flawed(setting, "a token has 16 to 512 letters, digits and ._~+/=- ; to name a file, write file:PATH")
+    if "/" in token and len(token) < 256 and Path(token).exists():
+        raise flawed(setting, "this is the path of a file, and no token; write file:PATH")
+    return token
+
+
+def _read(setting: str, text: str) -> Iterator[_Grant]:
+    if setting == "cluster_token":
+        yield _Grant(_digest(require_token(setting, text)), Caller(is_scheduler=True))
+        return
+    tenants = _parse(setting, text) if text.lstrip().startswith("{") else {DEFAULT_TENANT: _Tenant(manage=[text])}
+    for name, tenant in tenants.items():
+        for may_manage, tokens in (False, tenant.compute), (True, tenant.manage):
+            caller = Caller(name, may_manage, tenant.max_stored_bytes, tenant.max_calls)
+            yield from (_Grant(_digest(require_token(setting, token)), caller) for token in tokens)
+
+
+def _parse(setting: str, text: str) -> dict[str, _Tenant]:
+    """A key may be a token that is in the wrong place, so errors give positions and known names only."""
+    try:
+        document = json.loads(text)
+        tenants = TypeAdapter(dict[str, _Tenant]).validate_python(document)
+    except json.JSONDecodeError as error:
+        raise flawed(setting, f"its JSON is wrong at line {error.lineno}, column {error.colno}") from None
+    except ValidationError as error:
+        name, *rest = error.errors()[0]["loc"]
+        what = f"its {rest[0]} is wrong" if rest and rest[0] in _Tenant.model_fields else "it has the wrong keys"
+        message = (
+            f"in tenant number {list(document).index(name) + 1}, {what}; it takes {', '.join(_Tenant.model_fields)}"
+        )
+        raise flawed(setting, message) from None
+    if not all(map(is_name, tenants)):
+        raise flawed(setting, "a tenant's name has up to 128 letters, digits, dots, hyphens and underscores")
+    return tenants
+
+
+def _still_valid(old: list[_Grant], current: list[_Grant]) -> list[_Grant]:
+    """Old tokens get their tenant's new limits, and go at once with their tenant."""
+    known, callers = {grant.digest for grant in current}, {grant.caller.tenant: grant.caller for grant in current}
+    return [
+        _Grant(digest, callers[caller.tenant]._replace(may_manage=caller.may_manage))
+        for digest, caller in dict(old).items()
+        if digest not in known and caller.tenant in callers
+    ]
+
+
+def _digest(token: str) -> bytes:
+    return hashlib.sha256(token.encode(errors="replace")).digest()

@@ -1,0 +1,89 @@
+"""Certificates and keys."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import grpc
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+
+from proofmill_server import metrics
+from proofmill_server.security.live import Live, flawed
+from proofmill_server.security.sources import Unreadable, Versions
+
+SYSTEM_ROOTS = "system"
+
+
+@dataclass(frozen=True)
+class Material:
+    """In PEM. During a rotation, the previous version of each authority is trusted too."""
+
+    certificate: bytes | None
+    key: bytes | None
+    client_ca: bytes | None
+    ca: bytes | None
+
+    @classmethod
+    def of(cls, versions: Mapping[str, Versions]) -> "Material":
+        chain = key = None
+        if "tls_certificate" in versions:
+            certificates = _certificates("tls_certificate", versions["tls_certificate"].current)
+            chain, key = _pem(certificates), _key(versions["tls_key"].current, certificates[0])
+            metrics.CERTIFICATE_EXPIRY.labels("own").set(certificates[0].not_valid_after_utc.timestamp())
+        return cls(chain, key, _authorities("tls_client_ca", versions), _authorities("tls_ca", versions))
+
+    def for_channel(self) -> grpc.ChannelCredentials:
+        return grpc.ssl_channel_credentials(self.ca, self.key, self.certificate)
+
+
+def server_credentials(live: Live[Material]) -> grpc.ServerCredentials:
+    """Each new connection gets the certificate that is current."""
+    in_use = live.value
+
+    def configuration() -> grpc.ServerCertificateConfiguration:
+        assert in_use.key is not None
+        assert in_use.certificate is not None
+        return grpc.ssl_server_certificate_configuration([(in_use.key, in_use.certificate)], in_use.client_ca)
+
+    def if_changed() -> grpc.ServerCertificateConfiguration | None:
+        nonlocal in_use
+        if live.value is in_use:
+            return None
+        in_use = live.value
+        return configuration()
+
+    return grpc.dynamic_ssl_server_credentials(configuration(), if_changed, in_use.client_ca is not None)  # type: ignore[arg-type]
+
+
+def _certificates(setting: str, text: str) -> list[x509.Certificate]:
+    try:
+        return x509.load_pem_x509_certificates(text.encode())
+    except ValueError:
+        raise flawed(setting, "it holds no PEM certificate; to name a file, write file:PATH") from None
+
+
+def _pem(certificates: list[x509.Certificate]) -> bytes:
+    return b"".join(certificate.public_bytes(serialization.Encoding.PEM) for certificate in certificates)
+
+
+def _key(text: str, certificate: x509.Certificate) -> bytes:
+    try:
+        key = serialization.load_pem_private_key(text.encode(), None)
+    except (ValueError, TypeError):
+        raise flawed("tls_key", "it holds no PEM key without a password; to name a file, write file:PATH") from None
+    if key.public_key() != certificate.public_key():
+        raise flawed("tls_key", "it is not the key of PROOFMILL_TLS_CERTIFICATE")
+    return key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+
+
+def _authorities(setting: str, versions: Mapping[str, Versions]) -> bytes | None:
+    if setting not in versions or (setting, versions[setting].current) == ("tls_ca", SYSTEM_ROOTS):
+        return None
+    current, previous = versions[setting]
+    certificates = _certificates(setting, current)
+    with suppress(Unreadable):
+        certificates += _certificates(setting, previous or "")
+    return _pem(certificates)

@@ -1,0 +1,204 @@
+"""The chart and the compose file: accepted by the real tools, and their commands run as local processes."""
+
+import base64
+import json
+import re
+import sys
+
+import boto3
+import grpc
+import pytest
+import yaml
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+import proofmill
+from tests.circuits import DEMO
+from tests.conftest import ROOT
+from tests.processes import free_address, output_of, program, scrape
+
+pytestmark = pytest.mark.integration
+
+CHART = ROOT / "deploy/helm/proofmill"
+PROOFMILL = sys.executable, "-m", "proofmill_server"
+EVERYTHING = {
+    "store": {"url": "s3://keys/prod"},
+    "serviceAccount": {"annotations": {"eks.amazonaws.com/role-arn": "arn:aws:iam::1:role/proofmill"}},
+    "env": {"PROOFMILL_MAX_QUEUED_BYTES": 300_000_000},
+    "scheduler": {"env": {"PROOFMILL_FALLBACK": "cpu"}},
+    "pools": {
+        "spot": {
+            "nodeSelector": {"karpenter.sh/capacity-type": "spot"},
+            "tolerations": [{"key": "spot", "operator": "Exists"}],
+            "cacheVolume": {"persistentVolumeClaim": {"claimName": "cache"}},
+            "autoscaling": {"enabled": True},
+        }
+    },
+    "autoscaling": {"prometheusUrl": "http://prometheus:9090"},
+    "monitoring": {"serviceMonitor": True, "prometheusRule": True, "dashboards": True},
+}
+
+
+def helm(*arguments, values):
+    return output_of(program("helm"), *arguments, "--namespace=proving", "--values=-", stdin=json.dumps(values))
+
+
+def kubectl(*arguments, applying=None):
+    return output_of(program("kubectl"), "--warnings-as-errors", *arguments, stdin=applying and json.dumps(applying))
+
+
+def definition(group, version, kind):
+    """It takes any fields. The real ones are their operators' to ship."""
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": f"{kind.lower()}s"}}
+    spec["versions"] = [{"name": version, "served": True, "storage": True, "schema": schema}]
+    head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+    return {**head, "metadata": {"name": f"{kind.lower()}s.{group}"}, "spec": spec}
+
+
+def test_helm_installs_into_a_restricted_namespace(kubernetes, tmp_path):
+    kubectl("create", "namespace", "proving")
+    kubectl(
+        "label",
+        "namespace",
+        "proving",
+        *(f"pod-security.kubernetes.io/{mode}=restricted" for mode in ("enforce", "warn")),
+    )
+    helm("install", "mill", CHART, values={"store": {"existingClaim": "keys"}})
+    credentials = kubectl("get", "secret", "mill-proofmill-credentials", "-o", "jsonpath={.data}")
+
+    for kind in ("ServiceMonitor", "PrometheusRule"):
+        kubectl("apply", "-f-", applying=definition("monitoring.coreos.com", "v1", kind))
+    kubectl("apply", "-f-", applying=definition("keda.sh", "v1alpha1", "ScaledObject"))
+    kubectl("wait", "--for=condition=established", "crd", "--all")
+    helm("upgrade", "mill", CHART, values=EVERYTHING)
+    assert kubectl("get", "secret", "mill-proofmill-credentials", "-o", "jsonpath={.data}") == credentials
+
+    # No controller runs, so the pods that the Deployments would make are offered by hand.
+    deployments = json.loads(kubectl("get", "deployments", "-o", "json"))["items"]
+    pods = {deployment["metadata"]["name"]: deployment["spec"]["template"]["spec"] for deployment in deployments}
+    for name, pod in pods.items():
+        kubectl("apply", "-f-", applying={"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": pod})
+    spot = pods["mill-proofmill-spot-worker"]
+    assert len(pods) == 3
+    assert (spot["containers"][0]["resources"]["limits"]["nvidia.com/gpu"], spot["tolerations"][0]["key"]) == (
+        "1",
+        "spot",
+    )
+
+    (scaler,) = json.loads(kubectl("get", "scaledobjects", "-o", "json"))["items"]
+    (rules,) = json.loads(kubectl("get", "prometheusrules", "-o", "json"))["items"]
+    rules["spec"]["groups"][0]["rules"].append(
+        {"record": "scaled", "expr": scaler["spec"]["triggers"][0]["metadata"]["query"]}
+    )
+    (tmp_path / "rules.yml").write_text(yaml.safe_dump(rules["spec"]))
+    output_of(program("promtool"), "check", "rules", tmp_path / "rules.yml")
+
+
+class Container:
+    """Moves a container's ports to loopback, and its mounts into a folder."""
+
+    def __init__(self, root, arguments, environment, mounts, names=()):
+        self.ports = {}
+        moved = "|".join(mount for mount in mounts if mount != "/tmp")
+
+        def local(text):
+            text = re.sub(r"0\.0\.0\.0:(\d+)", lambda found: self.ports.setdefault(found[1], free_address()), text)
+            return dict(names).get(text) or re.sub(rf"^(file:)?({moved})", rf"\1{root}\2", text)
+
+        self.command = [*PROOFMILL, *map(local, arguments)]
+        self.environment = {name: local(value) for name, value in environment.items()}
+
+    def start(self, processes):
+        processes.await_serving(process := processes.start(*self.command, env=self.environment))
+        assert "is no setting" not in processes.log(process)
+
+
+def prove_through(container, token, ca):
+    with proofmill.Client(container.ports["50051"], token=token, tls=ca, timeout=200) as mill:
+        key = mill.groth16.upload(DEMO / "factors.zkey")
+        assert mill.groth16.verify(key, mill.groth16.prove(key, DEMO / "factors.wtns"))
+    assert 'proofmill_calls_total{code="OK",method="Groth16/Prove"} 1' in scrape(container.ports["9464"])
+    with proofmill.Client(container.ports["50051"], tls=ca) as stranger, pytest.raises(proofmill.Unauthenticated):
+        stranger.devices()
+
+
+def test_the_charts_commands_give_a_proof(processes, minio, tmp_path):
+    values = {"store": {"url": "s3://keys/prod"}, "workerDefaults": {"backend": "cpu"}}
+    objects = {
+        (o["kind"], o["metadata"]["name"]): o
+        for o in yaml.safe_load_all(helm("template", "proofmill", CHART, values=values))
+    }
+    files = {name: base64.b64decode(text) for name, text in objects["Secret", "proofmill-credentials"]["data"].items()}
+
+    def start(deployment, names=()):
+        pod, root = objects["Deployment", deployment]["spec"]["template"]["spec"], tmp_path / deployment
+        (root / "credentials").mkdir(parents=True)
+        for item in next(volume["secret"]["items"] for volume in pod["volumes"] if "secret" in volume):
+            (root / "credentials" / item["path"]).write_bytes(files[item["key"]])
+        (spec,) = pod["containers"]
+        mounts, variables = [m["mountPath"] for m in spec["volumeMounts"]], {v["name"]: v["value"] for v in spec["env"]}
+        (container := Container(root, spec["args"], variables, mounts, names)).start(processes)
+        for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
+            with grpc.insecure_channel(container.ports[str(spec[probe]["grpc"]["port"])]) as channel:
+                assert health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest()).status == 1
+        return container
+
+    worker = start("proofmill-default-worker")
+    scheduler = start("proofmill-scheduler", {"proofmill-workers.proving.svc:50051": worker.ports["50051"]})
+    prove_through(scheduler, files["tokens"].decode(), grpc.ssl_channel_credentials(files["ca.crt"]))
+    assert 'operation="groth16.prove"' in scrape(worker.ports["9464"])
+
+
+def compose(*files):
+    flags = [f"--file={ROOT / file}" for file in ("docker-compose.yml", *files)]
+    return json.loads(output_of(program("docker-compose"), *flags, "config", "--format=json"))["services"]
+
+
+def test_the_compose_files_commands_give_a_proof(processes, tmp_path):
+    services, stages = compose(), re.findall(r" AS (\S+)", (ROOT / "deploy/Dockerfile").read_text())
+    assert {
+        services["service"]["build"]["target"],
+        compose("deploy/compose.gpu.yml")["service"]["build"]["target"],
+    } <= set(stages)
+    assert {port["host_ip"] for service in services.values() for port in service.get("ports", ())} == {"127.0.0.1"}
+    assert all((ROOT / v["source"]).exists() for s in services.values() for v in s["volumes"] if v["type"] == "bind")
+
+    first, service = (
+        Container(
+            tmp_path, spec["command"], spec.get("environment", {}), [volume["target"] for volume in spec["volumes"]]
+        )
+        for spec in (services["credentials"], services["service"])
+    )
+    output_of(*first.command)
+    service.environment["PROOFMILL_BACKEND"] = "cpu"
+    service.start(processes)
+    prove_through(service, (tmp_path / "credentials/tokens").read_text(), tmp_path / "credentials/ca.crt")
+    assert len((tmp_path / services["grafana"]["environment"]["GF_SECURITY_ADMIN_PASSWORD__FILE"][1:]).read_text()) > 32
+
+
+def test_the_iam_policy_allows_all_that_the_store_does(processes, minio, tmp_path, monkeypatch):
+    """MinIO evaluates a session policy as S3 would."""
+    text = (ROOT / "deploy/iam-policy.json").read_text().replace("BUCKET", "keys").replace("PREFIX", "prod")
+    policy = json.loads(text)
+    policy["Statement"] = [s for s in policy["Statement"] if s["Action"][0].startswith("s3:")]
+    sts = boto3.Session().client("sts", endpoint_url=minio.meta.endpoint_url)
+    role = sts.assume_role(RoleArn="arn:minio:iam:::role/any", RoleSessionName="test", Policy=json.dumps(policy))
+    for variable, key in (
+        ("ACCESS_KEY_ID", "AccessKeyId"),
+        ("SECRET_ACCESS_KEY", "SecretAccessKey"),
+        ("SESSION_TOKEN", "SessionToken"),
+    ):
+        monkeypatch.setenv(f"AWS_{variable}", role["Credentials"][key])
+    with proofmill.local(
+        "cpu", store="s3://keys/prod", store_cache_limit=0, memory_limit="64MiB", table_share=0
+    ) as mill:
+        group = mill.group("bn254.g1")
+        first, _ = (group.upload(bytes(count << 20), name=f"zeros-{count}") for count in (20, 30))
+        assert group.sum(first).xy is None
+        mill.artifacts.delete(first)
+        assert [artifact.names for artifact in mill.artifacts.list()] == [("zeros-30",)]
+    with (
+        proofmill.local("cpu", store="s3://keys/other") as mill,
+        pytest.raises(proofmill.Internal, match="AccessDenied"),
+    ):
+        mill.group("bn254.g1").upload([None])

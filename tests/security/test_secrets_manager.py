@@ -1,0 +1,95 @@
+"""Secrets in AWS Secrets Manager, against moto."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import proofmill
+from tests.processes import free_address, scrape
+from tests.support import eventually, refused
+
+pytestmark = pytest.mark.integration
+
+
+def token(number):
+    return f"token-number-{number:08}"
+
+
+def version(number):
+    return json.dumps({"tenants": {"acme": {"manage": [token(number)]}}, "cluster": f"cluster-{token(number)}"})
+
+
+def test_rotation_under_load_and_an_outage(processes, secrets_manager, credentials):
+    pem = {"certificate": credentials.files["tls.crt"].decode(), "key": credentials.files["tls.key"].decode()}
+    arn = secrets_manager.create_secret(Name="proofmill/tls", SecretBinary=json.dumps(pem).encode())["ARN"]
+    secrets_manager.create_secret(Name="proofmill/tokens", SecretString=version(0))
+    both = {
+        "tls_certificate": f"{arn}#certificate",
+        "tls_key": f"aws-sm:{arn}#key",
+        "cluster_token": "aws-sm:proofmill/tokens#cluster",
+    }
+    worker, metrics = processes.proofmill("worker", **both), free_address()
+    own = {"tokens": "aws-sm:proofmill/tokens#tenants", "tls_ca": credentials.at("ca.crt"), "metrics": metrics}
+    scheduler = processes.proofmill(
+        "scheduler", worker_addresses=worker.address, secret_refresh_seconds=2, **own, **both
+    )
+
+    def client(token):
+        return processes.client(scheduler, token=token, tls=credentials.ca, retry_seconds=0)
+
+    held, counts, done = [0, 0], [0] * 4, threading.Event()
+
+    def keep_calling(number):
+        """Half the callers have the newest token at once, and half keep the previous one for a while."""
+        field = client(lambda: token(held[number % 2])).field("babybear")
+        while not done.is_set():
+            assert field.add(counts[number], 1).to_int() == counts[number] + 1
+            counts[number] += 1
+
+    def let_each_call(calls=30):
+        before = list(counts)
+        eventually(
+            lambda: any(c.done() for c in callers) or all(n > m + calls for n, m in zip(counts, before, strict=True))
+        )
+
+    with ThreadPoolExecutor(4) as threads:
+        callers = [threads.submit(keep_calling, number) for number in range(4)]
+        try:
+            for number in (1, 2, 3):
+                held[:] = [number - 1] * 2
+                let_each_call()
+                secrets_manager.put_secret_value(SecretId="proofmill/tokens", SecretString=version(number))
+                held[0] = number
+                let_each_call()
+                eventually(lambda number=number: processes.log(scheduler).count("own_token: a new value") == number)
+            with refused("TOKEN_UNKNOWN", kind=proofmill.Unauthenticated):
+                client(token(1)).devices()
+
+            secrets_manager.process.kill()
+            eventually(lambda: 'proofmill_secret_stale{secret="tokens"} 1' in scrape(metrics))
+            let_each_call()
+        finally:
+            done.set()
+    assert [caller.exception() for caller in callers] == [None] * 4
+    assert 'proofmill_retries_total{reason="WORKER_LOST"} 0' in scrape(metrics)
+    assert "token-number" not in processes.log(scheduler) + processes.log(worker)
+
+
+@pytest.mark.parametrize(
+    ("reference", "saying"),
+    [("aws-sm:absent", "has no secret absent"), ("aws-sm:plain#key", "no JSON object with the key 'key'")],
+)
+def test_a_missing_secret_stops_the_start(processes, secrets_manager, reference, saying):
+    secrets_manager.create_secret(Name="plain", SecretString=token(0))
+    service = processes.proofmill("serve", tokens=reference, wait=False)
+    assert service.wait(60) == 1
+    assert "PROOFMILL_TOKENS" in processes.log(service)
+    assert saying in processes.log(service)
+
+
+def test_so_does_an_outage(processes, aws):
+    service = processes.proofmill("serve", tokens="aws-sm:any", wait=False)
+    assert service.wait(60) == 1
+    assert "Secrets Manager cannot be asked" in processes.log(service)
