@@ -16,7 +16,7 @@ def beside_sppark() -> Iterator[Row]:
         field = mill.field("bn254.fr")
         for log_size in (16, 20, 22, 24):
             with field.inverse(np.random.default_rng(0).integers(1, 2**63, 1 << log_size), keep=True) as values:
-                sppark, expected = peers.sppark_ntt(values.to_numpy("montgomery"), RUNS)
+                sppark, expected = peers.sppark_ntt(field.name, values.to_numpy("montgomery"), RUNS)
                 fingerprint, times = field.dot(expected, values, encoding="montgomery").to_int(), []
                 for _ in range(1 + RUNS):
                     with field.ntt(values, keep=True) as result:

@@ -33,10 +33,10 @@ def sppark_msm_ms(msm: KnownMsm, points: proofmill.Points, runs: int) -> float:
         library.peer_close(peer)
 
 
-def sppark_ntt(values: np.ndarray, runs: int) -> tuple[float, np.ndarray]:
-    """The milliseconds that a BN254 transform takes on the device, and its result."""
+def sppark_ntt(field: str, values: np.ndarray, runs: int) -> tuple[float, np.ndarray]:
+    """The milliseconds that a transform takes on the device, and its result."""
     library, bits, result = (
-        ctypes.CDLL(str(BUILD / "ntt-bn254.fr.so")),
+        ctypes.CDLL(str(BUILD / f"ntt-{field}.so")),
         len(values).bit_length() - 1,
         np.empty_like(values),
     )

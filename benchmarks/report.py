@@ -25,6 +25,14 @@ def _gib(key: str) -> Callable[[Row], str]:
     return lambda row: f"{row[key] / 2**30:.2f} GiB"
 
 
+def _mib(key: str) -> Callable[[Row], str]:
+    return lambda row: f"{row[key] / 2**20:,.0f} MiB"
+
+
+def _microseconds(key: str) -> Callable[[Row], str]:
+    return lambda row: f"{row[key] * 1e3:.0f}"
+
+
 def _count(key: str) -> Callable[[Row], str]:
     return lambda row: f"{row[key]:,.0f}"
 
@@ -88,6 +96,17 @@ _TABLES: dict[str, Sequence[Column]] = {
         ("Proofs a second", _count("proofs_a_second")),
     ],
     "snarkjs": [("Cores", _count("cores")), ("Proofmill", _ms("proofmill")), ("snarkjs", _ms("snarkjs"))],
+    "hashes": [("Hash", lambda row: row["hash"]), ("Billion permutations a second", _ms("billions_a_second"))],
+    "words": [
+        _CASE[1],
+        *((name, _microseconds(key)) for name, key in [("Proofmill, us", "worker"), ("sppark, us", "sppark")]),
+    ],
+    "commitments": [
+        ("Trace", lambda row: row["layout"]),
+        ("Worker", _ms("worker")),
+        ("Estimated memory", _mib("estimate_bytes")),
+        ("Measured peak", _mib("peak_bytes")),
+    ],
     "served": [
         ("Call", lambda row: row["call"]),
         ("To the worker", _ms("worker")),
@@ -117,7 +136,10 @@ _TABLES: dict[str, Sequence[Column]] = {
 def _table(columns: Sequence[Column], rows: Iterable[Row]) -> str:
     lines = [
         [name for name, _ in columns],
-        ["---" if name in ("Group", "Field", "Curve", "Circuit", "Call", "Operand") else "--:" for name, _ in columns],
+        [
+            "---" if name in ("Group", "Field", "Curve", "Circuit", "Call", "Operand", "Hash", "Trace") else "--:"
+            for name, _ in columns
+        ],
     ]
     lines += [[cell(row) for _, cell in columns] for row in rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)

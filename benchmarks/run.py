@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import groth16, latency, msm, ntt, pairing, scheduler, simulation
+from benchmarks import groth16, latency, msm, ntt, pairing, scheduler, simulation, stark
 from benchmarks.timing import Row
 from proofmill_kernels.devices import discover
 
@@ -23,6 +23,9 @@ SECTIONS: dict[str, tuple[str | None, Callable[[], Iterator[Row]]]] = {
     "groth16": ("cuda", groth16.large_circuits),
     "semaphore": ("cuda", groth16.semaphore_throughput),
     "semaphore-cpu": ("cpu", groth16.beside_snarkjs),
+    "poseidon2": ("cuda", stark.permutations),
+    "word-ntt": ("cuda", stark.word_ntt),
+    "openvm": ("cuda", stark.commitments),
     "serve": ("cuda", scheduler.beside_the_worker),
     "overload": ("cuda", scheduler.overload),
     "saturation": ("cpu", scheduler.saturation),

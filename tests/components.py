@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 
-import boto3
 import pytest
 
 from proofmill_server.security.minting import mint
@@ -47,7 +46,7 @@ def minio(aws, processes, monkeypatch):
     settings |= {"MINIO_ROOT_USER": aws["AWS_ACCESS_KEY_ID"], "MINIO_ROOT_PASSWORD": aws["AWS_SECRET_ACCESS_KEY"]}
     home = processes.directory / "minio"
     command = program("minio"), "server", home / "data", "--address", address, "--certs-dir", home / "certs"
-    client = boto3.Session().client("s3")
+    client = _aws_client("s3")
     client.process = processes.start(*command, env=settings, listening=address)
 
     def has_bucket():
@@ -65,7 +64,7 @@ def secrets_manager(aws, processes):
     """A boto3 client of moto's. Its `process` is the server's."""
     address = aws["AWS_ENDPOINT_URL"].removeprefix("http://")
     command = sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", address.partition(":")[2]
-    client = boto3.Session().client("secretsmanager")
+    client = _aws_client("secretsmanager")
     client.process = processes.start(*command, listening=address)
     return client
 
@@ -110,3 +109,9 @@ def kubernetes(processes, monkeypatch):
     eventually(
         lambda: subprocess.run([program("kubectl"), "get", "--raw=/readyz"], capture_output=True).returncode == 0, 120
     )
+
+
+def _aws_client(service):
+    import boto3  # which takes a while, and most tests do not need
+
+    return boto3.Session().client(service)

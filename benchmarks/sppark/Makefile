@@ -6,14 +6,16 @@ NVCC_FLAGS := -O3 -std=c++17 -arch=$(ARCH) -shared -Xcompiler -fPIC,-w -w -DTAKE
 	-I$(VENDOR)/sppark/sppark -I$(VENDOR)/blst/blst/src
 SUPPORT := $(VENDOR)/sppark/sppark/util/all_gpus.cpp build/blst.a
 
-all: build/bn254.g1.so build/bn254.g2.so build/bls12-381.g1.so build/ntt-bn254.fr.so
+all: build/bn254.g1.so build/bn254.g2.so build/bls12-381.g1.so build/ntt-bn254.fr.so build/ntt-babybear.so
 
 build/bn254.g1.so: DEFINES := -DFEATURE_BN254 -DCOORDINATE=fp_t
 build/bn254.g2.so: DEFINES := -DFEATURE_BN254 -DCOORDINATE=fp2_t
 build/bls12-381.g1.so: DEFINES := -DFEATURE_BLS12_381 -DCOORDINATE=fp_t
+build/ntt-bn254.fr.so: DEFINES := -DFEATURE_BN254 -DORDER=NN
+build/ntt-babybear.so: DEFINES := -DFEATURE_BABY_BEAR -DBABY_BEAR_CANONICAL -DORDER=NR
 
-build/ntt-bn254.fr.so: ntt.cu build/blst.a
-	nvcc $(NVCC_FLAGS) -DFEATURE_BN254 -D__ADX__ -o $@ $< $(SUPPORT)
+build/ntt-%.so: ntt.cu build/blst.a
+	nvcc $(NVCC_FLAGS) $(DEFINES) -D__ADX__ -o $@ $< $(SUPPORT)
 
 build/%.so: msm.cu build/blst.a
 	nvcc $(NVCC_FLAGS) $(DEFINES) -D__ADX__ -o $@ $< $(SUPPORT)

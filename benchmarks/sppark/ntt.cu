@@ -1,6 +1,10 @@
-// sppark's forward NTT, natural order in and out, on data that stays on the device. Elements are in Montgomery form.
+// sppark's forward NTT, from natural order to ORDER, on data that stays on the device. Elements are in Montgomery form.
 
+#if defined(FEATURE_BABY_BEAR)
+#include <ff/baby_bear.hpp>
+#else
 #include <ff/alt_bn128.hpp>
+#endif
 
 #include <ntt/ntt.cuh>
 
@@ -21,7 +25,7 @@ void peer_copy(void *target, const void *source, uint32_t bits) {
 
 void peer_transform(fr_t *values, uint32_t bits) {
     stream_t &stream = select_gpu(-1);
-    NTT::Base_dev_ptr(stream, values, bits, NTT::InputOutputOrder::NN, NTT::Direction::forward, NTT::Type::standard);
+    NTT::Base_dev_ptr(stream, values, bits, NTT::InputOutputOrder::ORDER, NTT::Direction::forward, NTT::Type::standard);
     stream.sync();
 }
 

@@ -36,5 +36,7 @@ def test_no_plan_takes_more_than_it_declares_or_much_less(backend, monkeypatch):
     with every_kernel.in_this_process(backend) as mill:
         every_kernel.exercise(mill)
     plans = [plan for plan in measured if plan[0] != "Steps"]  # which is an exam's own
-    assert {"Keep", "Download", "Msm", "BuildTables", "PointSum", "Pairings", "LoadKey"} <= {plan[0] for plan in plans}
+    assert {"Keep", "Download", "Msm", "BuildTables", "PointSum", "Pairings", "LoadKey", "Commit"} <= {
+        plan[0] for plan in plans
+    }
     assert [(name, declared, real) for name, declared, real in plans if not real <= declared <= 1.1 * real + 4096] == []

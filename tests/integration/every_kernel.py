@@ -9,6 +9,8 @@ import threading
 from contextlib import contextmanager
 from queue import SimpleQueue
 
+import numpy as np
+
 import proofmill
 from proofmill_kernels.codegen import all_units
 from proofmill_kernels.devices.memory import Allocation, Pool, footprint
@@ -57,6 +59,16 @@ def exercise(mill):
     g1, g2 = mill.group("bn254.g1"), mill.group("bn254.g2")
     with g1.convert([g1.generator] * 7, keep=True) as resident:
         assert mill.pairing("bn254").check_batch(resident, [g2.generator] * 7, [0, 7]) == [True, False]
+    mill.stark.permute(range(48), hash="koalabear-poseidon2-24")
+    trace, stacking = np.ones((1 << 7, 67), np.uint32), {"l_skip": 5, "n_stack": 8, "log_blowup": 1, "k_whir": 2}
+    for tree in (
+        mill.stark.commit_openvm([trace, trace[:2].T.copy().T], **stacking),
+        mill.stark.commit_plonky3([trace[:8], trace], hash="babybear-poseidon2-24", log_blowup=2),
+        program := mill.stark.commit_program([[1], None, [2], [3]], **stacking),
+    ):
+        tree.open([0, 5])
+        tree.download("codeword")
+    program.frequencies([1, 2])
     with tempfile.NamedTemporaryFile() as zkey:
         mill.groth16.setup(DEMO / "factors.r1cs", zkey.name)
         mill.groth16.prove_batch(mill.groth16.upload(zkey.name), [DEMO / "factors.wtns"] * 2)

@@ -23,12 +23,15 @@ from proofmill._groth16 import Groth16
 from proofmill._group import Group
 from proofmill._keys import ProvingKey
 from proofmill._local import local
+from proofmill._matrices import Matrix
 from proofmill._operations import Step
 from proofmill._pairing import Gt, Pairing
 from proofmill._point import Point
 from proofmill._proofs import Proof, VerifyingKey
 from proofmill._results import Check, Encoding, Execution
 from proofmill._sequences import Bases, Points, Vector
+from proofmill._stark import MemoryEstimate, Stark
+from proofmill._trees import Openings, Program, Tree
 
 __all__ = [
     "Artifact",
@@ -51,18 +54,24 @@ __all__ = [
     "HandleLost",
     "Internal",
     "InvalidInput",
+    "Matrix",
+    "MemoryEstimate",
     "NotFound",
+    "Openings",
     "OperationTotals",
     "Pairing",
     "PermissionDenied",
     "Point",
     "Points",
+    "Program",
     "Proof",
     "ProvingKey",
     "ResidentArtifact",
     "ResourceExhausted",
+    "Stark",
     "Status",
     "Step",
+    "Tree",
     "Unauthenticated",
     "Unavailable",
     "UnsatisfiedWitness",

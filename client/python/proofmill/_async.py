@@ -15,10 +15,13 @@ from proofmill._client import Client
 from proofmill._field import Batch, Field
 from proofmill._groth16 import Groth16
 from proofmill._group import Group
+from proofmill._leases import Leased
 from proofmill._operations import Operations, Step
 from proofmill._pairing import Pairing
 from proofmill._results import Encoding
 from proofmill._sequences import Elements, Vector
+from proofmill._stark import Stark
+from proofmill._trees import Program, Tree
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -47,6 +50,13 @@ def _awaitable(method: Callable[Concatenate[B, P], R]) -> Callable[Concatenate[_
     @wraps(method)
     async def run(twin: _Twin[B], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return await twin._run(partial(method, twin._blocking, *args, **kwargs))
+
+    return run
+
+
+def _on_its_object(method: Callable[P, R]) -> Callable[Concatenate[_Twin[Any], P], Coroutine[Any, Any, R]]:
+    async def run(twin: _Twin[Any], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return await twin._run(partial(method, *args, **kwargs))
 
     return run
 
@@ -109,6 +119,22 @@ class AsyncGroth16(_Twin[Groth16]):
     setup = _awaitable(Groth16.setup)
 
 
+class AsyncStark(_Twin[Stark]):
+    """A tree's own methods block, so they are here too, and take the tree first."""
+
+    permute = _awaitable(Stark.permute)
+    hash_rows = _awaitable(Stark.hash_rows)
+    merkle_tree = _awaitable(Stark.merkle_tree)
+    commit_plonky3 = _awaitable(Stark.commit_plonky3)
+    commit_openvm = _awaitable(Stark.commit_openvm)
+    commit_program = _awaitable(Stark.commit_program)
+    estimate_openvm = _awaitable(Stark.estimate_openvm)
+    estimate_plonky3 = _awaitable(Stark.estimate_plonky3)
+    open = _on_its_object(Tree.open)
+    download = _on_its_object(Tree.download)
+    frequencies = _on_its_object(Program.frequencies)
+
+
 class AsyncArtifacts(_Twin[Artifacts]):
     list = _awaitable(Artifacts.list)
     get = _awaitable(Artifacts.get)
@@ -128,6 +154,7 @@ class AsyncClient(_Twin[Client]):
         super().__init__(Client(address, **options), ThreadPoolExecutor(_CALLS_AT_ONCE, "proofmill"))
         self.address = address
         self.artifacts = AsyncArtifacts(self._blocking.artifacts, self._threads)
+        self.stark = AsyncStark(self._blocking.stark, self._threads)
         self.groth16 = AsyncGroth16(self._blocking.groth16, self._threads)
 
     def field(self, name: str) -> AsyncField:
@@ -145,10 +172,10 @@ class AsyncClient(_Twin[Client]):
     async def download(self, result: E, encoding: Encoding = "le", *, timeout: float | None = None) -> E:
         return await self._run(partial(result.download, encoding, timeout=timeout))
 
-    async def renew(self, result: Elements[Any], lease: float | None = None) -> None:
+    async def renew(self, result: Leased, lease: float | None = None) -> None:
         await self._run(partial(result.renew, lease))
 
-    async def release(self, result: Elements[Any]) -> None:
+    async def release(self, result: Leased) -> None:
         await self._run(result.release)
 
     async def close(self) -> None:

@@ -61,6 +61,7 @@ GROUPS = {
         for name, base in [("pallas", "vesta.fr"), ("vesta", "pallas.fr"), ("grumpkin", "bn254.fr")]
     },
 }
+HASHES = {f"{name}-poseidon2-{width}": FIELDS[name] for name in ("babybear", "koalabear") for width in (16, 24)}
 
 
 def look_up(catalog: dict[str, T], name: str, what: str) -> T:

@@ -18,6 +18,7 @@ from proofmill._groth16 import Groth16
 from proofmill._group import Group
 from proofmill._pairing import Pairing
 from proofmill._shared import SharedRegions
+from proofmill._stark import Stark
 from proofmill.v1 import devices_pb2
 from proofmill.v1.common_pb2 import Placement
 
@@ -65,6 +66,7 @@ class Client:
         self.artifacts = Artifacts(connection)
         self._link = Link(connection, SharedRegions(connection))
         self.groth16 = Groth16(self._link)
+        self.stark = Stark(self._link)
 
     def field(self, name: str) -> Field:
         return Field(self._link, look_up(FIELDS, name, "field"))

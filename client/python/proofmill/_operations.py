@@ -83,18 +83,18 @@ class Operations(ABC, Generic[R]):
 
     def slice(self, values: Values, start: int, stop: int | None = None, **options: Unpack[Options]) -> R:
         """A copy of elements `start` up to `stop`, which must exist. `vector[start:stop]` is a view."""
-        parameters = {"offset": _size(start, "start")}
+        parameters = {"offset": unsigned_below(start, "start")}
         if stop is not None:
-            parameters["length"] = _size(stop - start, "stop - start")
+            parameters["length"] = unsigned_below(stop - start, "stop - start")
         return self._apply(Step("slice", {"values": values}, parameters, options))
 
     def pad(self, values: Values, length: int, **options: Unpack[Options]) -> R:
         """The elements, then zeros up to `length`."""
-        return self._apply(Step("pad", {"values": values}, {"length": _size(length, "length")}, options))
+        return self._apply(Step("pad", {"values": values}, {"length": unsigned_below(length, "length")}, options))
 
     def rotate(self, values: Values, shift: int, **options: Unpack[Options]) -> R:
         """Element i is values[(i + shift) % len(values)]."""
-        _size(abs(shift), "the size of the shift")
+        unsigned_below(abs(shift), "the size of the shift")
         return self._apply(Step("rotate", {"values": values}, {"shift": operator.index(shift)}, options))
 
     def ntt(
@@ -131,14 +131,17 @@ class Operations(ABC, Generic[R]):
 
         The root's order is n * 2^log_blowup.
         """
-        parameters = {"log_blowup": _size(log_blowup, "log_blowup", 32), "shape": _shape(coset, root, order, columns)}
+        parameters = {
+            "log_blowup": unsigned_below(log_blowup, "log_blowup", 32),
+            "shape": _shape(coset, root, order, columns),
+        }
         return self._apply(Step("extend", {"values": values}, parameters, options))
 
 
 def _shape(coset: int, root: int | None, order: str, columns: int) -> dict[str, Any]:
     if order not in get_args(Order):
         raise InvalidInput(f"there is no order {order!r}; use one of {', '.join(get_args(Order))}", "UNKNOWN_ORDER")
-    if not _size(columns, "columns", 32):
+    if not unsigned_below(columns, "columns", 32):
         raise InvalidInput("a transform has at least one column", "WRONG_LENGTH")
     return {
         "columns": operator.index(columns),
@@ -155,7 +158,7 @@ def _unsigned(number: int, label: str) -> bytes:
     return number.to_bytes(max(1, -(-number.bit_length() // 8)), "little")
 
 
-def _size(number: int, label: str, bits: int = 63) -> int:
+def unsigned_below(number: int, label: str, bits: int = 63) -> int:
     if not 0 <= (number := operator.index(number)) < 1 << bits:
         raise InvalidInput(f"{label} must be at least 0 and below 2^{bits}", "RANGE_OUT_OF_BOUNDS")
     return number

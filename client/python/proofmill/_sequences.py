@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from proofmill._catalog import FieldSpec, GroupSpec, Spec, require_same
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Exchange, Held, Link, Packed, Source
+from proofmill._leases import Leased
 from proofmill._point import Coordinates, unpack_numbers, unpack_point
 from proofmill._results import Check, Destination, Encoding, Execution, Options, element_bytes
 from proofmill.v1 import data_pb2 as pb
@@ -26,7 +27,7 @@ def convert(link: Link, spec: Spec, source: Source, options: Options, check: Che
     return Destination(exchange, spec, options, request.output).fetch("Data/Convert", request, pb.ConvertResponse)
 
 
-class Elements(Generic[S]):
+class Elements(Leased, Generic[S]):
     """A slice is a view: it moves no data, and shares its parent's handle. `with` releases at the end."""
 
     def __init__(self, link: Link, spec: S, source: Source, execution: Execution | None = None) -> None:
@@ -72,25 +73,6 @@ class Elements(Generic[S]):
         """A row of 32-bit words for each element."""
         words = element_bytes(self._spec, encoding) // 4
         return np.frombuffer(self._data(encoding), np.uint32).reshape(-1, words)
-
-    def renew(self, lease: float | None = None) -> None:
-        """Starts a kept result's lease afresh, as any use does; `lease` changes its length in seconds."""
-        if handles := self._leased():
-            request, connection = pb.RenewRequest(handles=handles), self._link.connection
-            request.lease.FromNanoseconds(int((lease or 0) * 1e9))
-            connection.call("Data/Renew", request, pb.RenewResponse, connection.deadline(None))
-
-    def release(self) -> None:
-        """Frees a kept result now, before its lease runs out. Stored bases are deleted through `artifacts`."""
-        if handles := self._leased():
-            request, connection = pb.ReleaseRequest(handles=handles), self._link.connection
-            connection.call("Data/Release", request, pb.ReleaseResponse, connection.deadline(None))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._link.connection.release_quietly(self._leased())
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._spec.name}, {len(self)}, {self.handle or 'local'})"

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 
 from proofmill_kernels.codegen.constants import FLAW_BITS, Check, Flaw, Layout, Ntt
-from proofmill_kernels.params import Field, Group
+from proofmill_kernels.params import Field, Group, Poseidon2
+from proofmill_kernels.params.hashes import FULL_ROUNDS
 from proofmill_kernels.params.tower import Coordinate, Tower
 
 Definitions = Iterator[tuple[str, object]]
 
 
-def prelude(subject: Field | Group | None) -> str:
+def prelude(subject: Field | Group | Poseidon2 | None) -> str:
     definitions = [*_shared()]
     if isinstance(subject, Group):
         definitions += [*_field(subject.base), *_group(subject)]
+    elif isinstance(subject, Poseidon2):
+        definitions += [*_field(subject.field), *_permutation(subject)]
     elif subject is not None:
         definitions += _field(subject)
     return "".join(f"#define {name} {value}\n" for name, value in definitions)
@@ -44,6 +47,22 @@ def _field(field: Field) -> Definitions:
     if field.uses_montgomery:
         # Its low half serves 32-bit limbs.
         yield "MONTGOMERY_FACTOR", f"{-pow(p, -1, 2**64) % 2**64:#x}ul"
+
+
+def _permutation(permutation: Poseidon2) -> Definitions:
+    field, constants = permutation.field, permutation.round_constants
+    start, stop = (
+        FULL_ROUNDS // 2 * permutation.width,
+        FULL_ROUNDS // 2 * permutation.width + permutation.partial_rounds,
+    )
+    full_first = [*constants[:start], *constants[stop:], *constants[start:stop]]
+    lanes = (f"X({i}, {v.numerator}, {v.denominator.bit_length() - 1})" for i, v in enumerate(permutation.diagonal))
+    yield "WIDTH", permutation.width
+    yield "SBOX_DEGREE", permutation.degree
+    yield "FULL_ROUNDS", FULL_ROUNDS
+    yield "PARTIAL_ROUNDS", permutation.partial_rounds
+    yield "ROUND_CONSTANTS", ", ".join(str(field.to_internal(constant) - field.modulus) for constant in full_first)
+    yield "FOR_DIAGONAL(X)", " ".join(lanes)
 
 
 def _group(group: Group) -> Definitions:

@@ -1,4 +1,4 @@
-"""Compilation units: one source file, built for one field or group."""
+"""Compilation units: one source file, built for one field, group or hash."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from importlib.resources import files
 from proofmill_kernels.codegen import ptx, x86
 from proofmill_kernels.codegen.prelude import prelude
 from proofmill_kernels.codegen.signatures import Signature, read_signatures
-from proofmill_kernels.params import CURVES, FIELDS, GROUPS, Field, Group
+from proofmill_kernels.params import CURVES, FIELDS, GROUPS, HASHES, Field, Group, Poseidon2
 
 _INCLUDE = re.compile(r'^#include "([\w.]+)"$', re.MULTILINE)
 _PTX_HEADER, _X86_HEADER = "arithmetic_ptx.h", "arithmetic_x86.h"
@@ -18,7 +18,7 @@ _PTX_HEADER, _X86_HEADER = "arithmetic_ptx.h", "arithmetic_x86.h"
 @dataclass(frozen=True)
 class Unit:
     file: str
-    subject: Field | Group | None = None
+    subject: Field | Group | Poseidon2 | None = None
 
     def __str__(self) -> str:
         return self.file if self.subject is None else f"{self.file} for {self.subject.name}"
@@ -29,6 +29,7 @@ class Unit:
     def text(self, *, use_ptx: bool) -> str:
         """The whole program, with each header in place once, since not every compiler can read our files."""
         field = self.subject.base if isinstance(self.subject, Group) else self.subject
+        field = field.field if isinstance(field, Poseidon2) else field
         use_ptx = use_ptx and field is not None and ptx.suits(field)
         included: set[str] = set()
 
@@ -60,6 +61,9 @@ def all_units() -> Iterator[Unit]:
     for curve in CURVES.values():
         yield Unit("pairing.c", curve.g2)
         yield from (Unit(file, curve.g1.scalar) for file in ("sparse.c", "groth16.c"))
+    yield from (Unit("poseidon2.c", permutation) for permutation in HASHES.values())
+    for field in dict.fromkeys(permutation.field for permutation in HASHES.values()):
+        yield from (Unit(file, field) for file in ("ntt_words.c", "matrices.c"))
 
 
 @cache

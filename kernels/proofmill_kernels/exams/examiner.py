@@ -5,14 +5,16 @@ from typing import Any
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.errors import FailedExam, InvalidInput
-from proofmill_kernels.exams import fields, groups
+from proofmill_kernels.exams import fields, groups, stark
 from proofmill_kernels.exams.points import Multiples
-from proofmill_kernels.params import CURVES, GROUPS, Field, Group
+from proofmill_kernels.params import CURVES, GROUPS, Field, Group, Poseidon2
 from proofmill_kernels.runtime import Engine
 
 _FIELD_EXAMS: dict[str, Callable[[Engine, Field], bool]] = {
     "field_vectors.c": fields.arithmetic,
     "ntt.c": fields.transforms,
+    "ntt_words.c": fields.word_transform,
+    "matrices.c": stark.matrices,
     "sparse.c": fields.sparse_product,
     "groth16.c": fields.quotient_steps,
 }
@@ -45,6 +47,8 @@ class Examiner:
 
     def _passes(self, engine: Engine, unit: Unit) -> bool:
         subject = unit.subject
+        if isinstance(subject, Poseidon2):
+            return stark.hashing(engine, subject)
         if unit.file in _FIELD_EXAMS and isinstance(subject, Field):
             return _FIELD_EXAMS[unit.file](engine, subject)
         if not isinstance(subject, Group):

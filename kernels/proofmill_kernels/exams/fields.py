@@ -18,6 +18,7 @@ from proofmill_kernels.params import Field
 from proofmill_kernels.runtime import Engine, Job, Task
 
 _NTT_BITS = 10
+_WORD_NTT_BITS = 13
 
 
 def sample(field: Field, count: int, seed: int = 0) -> list[int]:
@@ -50,20 +51,40 @@ def arithmetic(engine: Engine, field: Field) -> bool:
 
 
 def transforms(engine: Engine, field: Field) -> bool:
-    """The sum of (g x)^i is known in closed form, and so is checked without a transform of Python's own."""
-    p, size, domain, g = field.modulus, 1 << _NTT_BITS, Domain.of(field, 1 << _NTT_BITS), sample(field, 4)[0]
-    coefficients = given(field, list(accumulate([1, *[g] * (size - 1)], lambda power, _: power * g % p)))
-    shift, points = 7, accumulate([7 * g, *[domain.root] * (size - 1)], lambda point, root: point * root % p)
+    domain = Domain.of(field, 1 << _NTT_BITS)
     with twiddles(engine, domain, Job()) as table:
-        forward = Ntt(coefficients, 1, domain, table, engine.traits, coset=shift)
+        coefficients = given(field, _powers(field, _ratio(field), 1 << _NTT_BITS))
         scrambled = Ntt(coefficients, 1, domain, table, engine.traits, reversed_output=True)
         back = Ntt(scrambled, 1, domain, table, engine.traits, inverse=True, reversed_input=True)
-        values, is_undone = (
-            field.unpack(evaluate(engine, forward)),
-            evaluate(engine, back) == evaluate(engine, coefficients),
-        )
-    numerator = field.to_internal(pow(shift * g, size, p) - 1)
-    return is_undone and all(v < p and v * (x - 1) % p == numerator for v, x in zip(values, points, strict=True))
+        values = evaluate(engine, Ntt(coefficients, 1, domain, table, engine.traits, coset=7))
+        is_undone = evaluate(engine, back) == evaluate(engine, coefficients)
+    return is_undone and _are_geometric_sums(
+        field, values, [7 * x for x in _powers(field, domain.root, 1 << _NTT_BITS)]
+    )
+
+
+def word_transform(engine: Engine, field: Field) -> bool:
+    domain, size = Domain.of(field, 1 << _WORD_NTT_BITS), 1 << _WORD_NTT_BITS
+    with twiddles(engine, domain, Job()) as table:
+        coefficients = given(field, _powers(field, _ratio(field), size))
+        values = evaluate(engine, Ntt(coefficients, 1, domain, table, engine.traits, reversed_output=True))
+    points = _powers(field, domain.root, size)
+    return _are_geometric_sums(field, values, [points[int(f"{i:0{domain.bits}b}"[::-1], 2)] for i in range(size)])
+
+
+def _ratio(field: Field) -> int:
+    return sample(field, 4)[0]
+
+
+def _powers(field: Field, base: int, count: int) -> list[int]:
+    return list(accumulate([1, *[base] * (count - 1)], lambda power, _: power * base % field.modulus))
+
+
+def _are_geometric_sums(field: Field, values: bytes, points: list[int]) -> bool:
+    """The sum of (g x)^i is known in closed form, and so is checked without a transform of Python's own."""
+    p, g = field.modulus, _ratio(field)
+    numerator = field.to_internal(pow(g * points[0], len(points), p) - 1)
+    return all(v < p and v * (g * x - 1) % p == numerator for v, x in zip(field.unpack(values), points, strict=True))
 
 
 def sparse_product(engine: Engine, field: Field) -> bool:

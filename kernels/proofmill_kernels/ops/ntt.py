@@ -22,6 +22,8 @@ _TILE_BYTES = 32 << 10
 # Neighbours that a tile takes together, so that it reads whole lines.
 _LINE_BYTES = 128
 _SMALLEST_TILE_BITS = 9
+# As in ntt_words.c.
+_WORD_TILE_BITS, _WINDOW_BITS, _QUAD_BYTES = 13, 8, 16
 
 
 def constants(field: Field, values: Sequence[int]) -> HostArray:
@@ -45,6 +47,28 @@ class Powers(Expression):
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
         task.stream.upload(buffers[0], self._factors)
         task.launch(task.kernels(Unit("ntt.c", self.subject))["bit_products"], self.count, out, self.count, buffers[0])
+
+
+class Scaling:
+    """scale * base^i for i below 2^bits, as the two short tables that a pass multiplies by."""
+
+    MOST_BYTES = 4 * (2 << 14) + 1024
+    """For a field of one word."""
+
+    def __init__(self, field: Field, bits: int, base: int, scale: int) -> None:
+        self.split = 0 if base == 1 else max(1, bits // 2)
+        self._tables = [Powers(field, self.split, base, scale)]
+        if self.split:
+            self._tables.append(Powers(field, max(0, bits - self.split), pow(base, 1 << self.split, field.modulus)))
+        self.nbytes = sum(table.nbytes + sum(table.scratch_sizes()) for table in self._tables)
+
+    def fill(self, task: Task, space: Buffer) -> Buffer:
+        task.hold(self)
+        offset, spare = 0, sum(table.nbytes for table in self._tables)
+        for table in self._tables:
+            table.compute(task, space.view(offset, table.nbytes), space.view(spare))
+            offset, spare = offset + table.nbytes, spare + sum(table.scratch_sizes())
+        return space
 
 
 @dataclass(frozen=True)
@@ -144,17 +168,35 @@ class Network:
         split: int = 0,
     ) -> None:
         """`buffers` are the source, the place of work and the target. All may be one, unless the output is reversed."""
-        (source, work, target), kernel = buffers, task.kernels(Unit("ntt.c", self._field))["ntt_pass"]
+        source, work, target = buffers
+        given_bits = self._bits if source_bits is None else source_bits
+        is_aligned = not (source.offset | target.offset | table.offset) % _QUAD_BYTES
+        if self._field.words == 1 and not self._flags and given_bits >= _WORD_TILE_BITS and is_aligned:
+            self._run_on_words(task, source, target, table, given_bits)
+            return
+        kernel = task.kernels(Unit("ntt.c", self._field))["ntt_pass"]
         for number, shape in enumerate(self.passes):
             is_first, is_last, flags = number == 0, number == len(self.passes) - 1, self._flags
             flags &= ~(Flag(0) if is_first else Flag.SCALE_INPUT)
             flags &= ~(Flag(0) if is_last else Flag.SCALE_OUTPUT | Flag.REVERSE_OUTPUT)
             slots = 1 << (shape.low_bits + shape.high_bits)
-            sizes = self._count, self._bits, source_bits if is_first and source_bits is not None else self._bits
+            sizes = self._count, self._bits, given_bits if is_first else self._bits
             arguments = source if is_first else work, target if is_last else work, *sizes, *shape, int(flags), table
             shared_bytes = slots * self._field.nbytes * 5 // 4
             task.stream.launch(kernel, -(-self._count // slots), (*arguments, factors, split), shared_bytes)
             task.check()
+
+    def _run_on_words(self, task: Task, source: Buffer, target: Buffer, table: Buffer, source_bits: int) -> None:
+        """The first window reaches down into the second's bits, and leaves those stages to it."""
+        kernels, tiles = task.kernels(Unit("ntt_words.c", self._field)), self._count >> _WORD_TILE_BITS
+        done, shared_bytes = source_bits, self._field.nbytes << _WORD_TILE_BITS
+        while done > _WINDOW_BITS:
+            stage, skipped = done - _WINDOW_BITS, -done % _WINDOW_BITS
+            arguments = source, target, self._bits, source_bits, stage, skipped, table
+            task.stream.launch(kernels["ntt_strided"], tiles, arguments, shared_bytes)
+            source, source_bits, done = target, self._bits, stage + skipped
+        task.stream.launch(kernels["ntt_contiguous"], tiles, (target, self._bits, table), shared_bytes)
+        task.check()
 
 
 class Ntt(Expression):
@@ -184,7 +226,6 @@ class Ntt(Expression):
             raise InvalidInput("VALUE_OUT_OF_RANGE", f"a coset's shift is a non-zero element of {field.name}")
         self._table = table
         self._source_bits = (values.count // columns).bit_length() - 1
-        self._split = 0 if coset == 1 else max(1, bits // 2)
         flags = Flag.UPWARD if reversed_input else Flag(0)
         if reversed_input == reversed_output:
             flags |= Flag.REVERSE_OUTPUT
@@ -193,32 +234,24 @@ class Ntt(Expression):
         elif coset != 1:
             flags |= Flag.SCALE_INPUT
 
-        self._factors: list[Powers] = []
-        if flags & (Flag.SCALE_INPUT | Flag.SCALE_OUTPUT):
-            base, scale = (pow(coset, -1, p), pow(2, -bits, p)) if inverse else (coset, 1)
-            self._factors.append(Powers(field, self._split, base, scale))
-            if self._split:
-                self._factors.append(Powers(field, max(0, bits - self._split), pow(base, 1 << self._split, p)))
+        base, scale = (pow(coset, -1, p), pow(2, -bits, p)) if inverse else (coset, 1)
+        self._scaling = Scaling(field, bits, base, scale) if inverse or coset != 1 else None
         super().__init__(field, columns << bits, [values])
         self._network = Network(field, bits, self.count, flags, traits)
         self._needs_work_buffer = Flag.REVERSE_OUTPUT in flags and len(self._network.passes) > 1
         self._bits = bits
 
     def scratch_sizes(self) -> Sequence[int]:
-        own = [self.nbytes * self._needs_work_buffer, sum(table.nbytes for table in self._factors)]
-        return own + [size for table in self._factors for size in table.scratch_sizes()]
+        return [self.nbytes * self._needs_work_buffer, self._scaling.nbytes if self._scaling else 0]
 
     def cost_each(self) -> float:
         return self._bits / 2 * product_cost(self.subject)
 
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
-        source, work, factors, *rest = buffers
-        offset = 0
-        for table, scratch in zip(self._factors, rest, strict=True):
-            table.compute(task, factors.view(offset, table.nbytes), scratch)
-            offset += table.nbytes
+        source, work, space = buffers
+        factors, split = (self._scaling.fill(task, space), self._scaling.split) if self._scaling else (None, 0)
         places = source, work if self._needs_work_buffer else out, out
-        self._network.run(task, places, self._table, source_bits=self._source_bits, factors=factors, split=self._split)
+        self._network.run(task, places, self._table, source_bits=self._source_bits, factors=factors, split=split)
 
 
 def column_length(values: Expression, columns: int) -> int:

@@ -2,6 +2,20 @@
 
 from proofmill_kernels.params.fields import FIELDS, Field, field_named
 from proofmill_kernels.params.groups import GROUPS, Group, group_named
+from proofmill_kernels.params.hashes import HASHES, Poseidon2, hash_named
 from proofmill_kernels.params.pairings import CURVES, Curve, curve_named
 
-__all__ = ["CURVES", "FIELDS", "GROUPS", "Curve", "Field", "Group", "curve_named", "field_named", "group_named"]
+__all__ = [
+    "CURVES",
+    "FIELDS",
+    "GROUPS",
+    "HASHES",
+    "Curve",
+    "Field",
+    "Group",
+    "Poseidon2",
+    "curve_named",
+    "field_named",
+    "group_named",
+    "hash_named",
+]

@@ -57,6 +57,7 @@ class Task:
         self._cost = cost
         self._has_turn = False
         self._allocations: list[Allocation[Any]] = []
+        self._held: list[object] = []
         self.verdicts: list[Verdict] = []
         self._verdicts_read = 0
         self._previous_step: Event | None = None
@@ -65,6 +66,10 @@ class Task:
         allocation = self._reservation.allocate(nbytes)
         self._allocations.append(allocation)
         return Buffer(allocation.memory, 0, nbytes)
+
+    def hold(self, value: object) -> None:
+        """Keeps host data alive until the task ends, by when every copy from it is done."""
+        self._held.append(value)
 
     def keep(self, buffer: Buffer) -> Allocation[Any]:
         """A hold on a buffer of this task that outlasts it. Nothing that can fail may follow."""

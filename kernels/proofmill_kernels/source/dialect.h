@@ -23,6 +23,7 @@ typedef long long i64;
 #define NOINLINE __device__ __noinline__
 #define GLOBAL
 #define SHARED
+#define CONSTANT __constant__ const
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY_4 _Pragma("unroll 4")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -50,6 +51,7 @@ typedef long i64;
 #define NOINLINE static __attribute__((noinline))
 #define GLOBAL __global
 #define SHARED __local
+#define CONSTANT __constant
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY_4 _Pragma("unroll 4")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -81,7 +83,8 @@ typedef int64_t i64;
 #define NOINLINE static __attribute__((noinline, unused))
 #define GLOBAL
 #define SHARED
-#define UNROLL _Pragma("GCC unroll 16")
+#define CONSTANT static const
+#define UNROLL _Pragma("GCC unroll 24")
 #define UNROLL_BY_4
 #define NO_UNROLL
 

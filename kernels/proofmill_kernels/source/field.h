@@ -2,7 +2,9 @@
 
 #include "element.h"
 
-#if defined(USE_PTX)
+#if WORDS == 1
+#include "arithmetic_word.h"
+#elif defined(USE_PTX)
 #include "arithmetic_ptx.h"
 #else
 #include "arithmetic_portable.h"

@@ -107,8 +107,10 @@ class Attempts:
         named = dict.fromkeys(part.handle for part in (*inventory.vectors, *inventory.outputs, *inventory.buffers))
         holders = {handle: holder(handle, call) for handle in named if handles.worker_of(handle)}
         pins = {holders[part.handle] for part in inventory.outputs if part.handle in holders}
+        pins |= {holder(inventory.tree, call)} if inventory.tree else set()
         if len(pins) > 1:
-            raise InvalidInput("the call's results go to shared memory of several workers; use one array", "NOT_LOCAL")
+            message = "the call's tree and the shared memory of its results are on different workers; use an affinity"
+            raise InvalidInput(message, "NOT_LOCAL")
         if not pins and not inventory.placement.device and (held := inventory.lengths_by_worker(inventory.vectors)):
             pins = {member for member in holders.values() if member.id == max(held, key=held.__getitem__)}
         return replace(errand.wishes, pinned=next(iter(pins), None), placement=inventory.placement)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from proofmill import InvalidInput
-from proofmill.v1 import common_pb2, data_pb2, field_ops_pb2, groth16_pb2, msm_pb2
+from proofmill.v1 import common_pb2, data_pb2, field_ops_pb2, groth16_pb2, msm_pb2, stark_pb2
 from proofmill.wire.names import ENCODINGS
 from proofmill_kernels import errors
 from proofmill_kernels.ops.encodings import Encoding, Subject, encoded_size
@@ -16,6 +16,7 @@ from proofmill_kernels.params import Curve, Group, curve_named, field_named, gro
 from proofmill_server.residency import Residence, is_oversized
 from proofmill_server.scheduler.inventory import Inventory, device_bytes
 from proofmill_server.scheduler.placement import Demand
+from proofmill_server.stark_schemes import outline_plan
 
 BAD_REQUEST = InvalidInput, errors.InvalidInput
 """What sizing up a request may raise. Such a request goes to a worker as it is, to be refused there."""
@@ -123,6 +124,22 @@ def _field_operations(request: field_ops_pb2.ComputeRequest, inventory: Inventor
     return count * sum(each.get(step.WhichOneof("kind") or "", 2 * product_cost(field)) for step in request.operations)
 
 
+def _commitment(request: stark_pb2.CommitRequest, inventory: Inventory) -> float:
+    return outline_plan(request.scheme, [matrix.shape for matrix in request.matrices]).cost()
+
+
+def _program(request: stark_pb2.CommitProgramRequest, inventory: Inventory) -> float:
+    rows = 1 << max(0, inventory.count(request.slots, 32) // 2).bit_length()
+    return outline_plan(request.scheme, [stark_pb2.Shape(height=min(rows, 1 << 31), width=9)]).cost()
+
+
+def _hashes(request: stark_pb2.PermuteRequest | stark_pb2.HashRowsRequest, inventory: Inventory) -> float:
+    """About a product for each element that is permuted, and a row's fill half of each state."""
+    if isinstance(request, stark_pb2.PermuteRequest):
+        return inventory.count(request.states, 4)
+    return 2 * inventory.count(request.matrix.values, 4)
+
+
 _ESTIMATES: dict[str, Callable[[Any, Inventory], float]] = {
     "Data/Convert": _points_in,
     "Data/CreateArtifact": _points_in,
@@ -135,4 +152,8 @@ _ESTIMATES: dict[str, Callable[[Any, Inventory], float]] = {
     "Pairing/CheckPairings": _pairings,
     "Groth16/Prove": _proofs,
     "Groth16/Verify": _verdicts,
+    "Stark/Permute": _hashes,
+    "Stark/HashRows": _hashes,
+    "Stark/Commit": _commitment,
+    "Stark/CommitProgram": _program,
 }

@@ -57,6 +57,7 @@ class Inventory:
         """In outline."""
         self.tenant = call.tenant
         self.placement: Placement = getattr(request, "placement", Placement())
+        self.tree: str = getattr(request, "tree", "")
         self.buffers: list[Range] = []
         self.vectors: list[Range] = []
         self.outputs: list[Range] = []

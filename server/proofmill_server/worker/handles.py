@@ -1,4 +1,4 @@
-"""Vectors and buffers, under their handles and leases."""
+"""Vectors, buffers and trees, under their handles and leases."""
 
 import math
 import threading
@@ -11,18 +11,19 @@ from typing import TypeVar
 from google.protobuf.duration_pb2 import Duration
 
 from proofmill import InvalidInput, ResourceExhausted
+from proofmill_kernels.ops.stark import Tree
 from proofmill_kernels.ops.vectors import Vector
 from proofmill_server.handles import lost, new_handle, not_found, worker_of
 from proofmill_server.worker.buffers import HostBuffer
 
-Held = Vector | HostBuffer
-H = TypeVar("H", Vector, HostBuffer)
+Held = Vector | HostBuffer | Tree
+H = TypeVar("H", Vector, HostBuffer, Tree)
 
 DEFAULT_LEASE_SECONDS = 600
 MAX_LEASE_SECONDS = 24 * 3600
 MAX_HANDLES = 65536
 
-_NOUNS = {Vector: "vector", HostBuffer: "buffer"}
+_NOUNS = {Vector: "vector", HostBuffer: "buffer", Tree: "tree"}
 
 
 def lease_seconds(lease: Duration) -> float | None:

@@ -52,13 +52,13 @@ class Operands:
     ) -> Expression:
         if (data := self.packed(operand, label)) is not None:
             return upload(subject, data, encoding_of(operand.encoding), label, check)
-        return self._resident(subject, operand, label)
+        return self.resident(subject, operand, label)
 
     def scalars(self, field: Field, scalars: msm_pb2.Scalars, label: str) -> Scalars:
         operand = scalars.values
         if (data := self.packed(operand, label)) is not None:
             return Scalars.packed(field, data, encoding_of(operand.encoding), scalars.width_bytes or 32, label)
-        return Scalars.resident(field, self._resident(field, operand, label), label)
+        return Scalars.resident(field, self.resident(field, operand, label), label)
 
     def packed(self, operand: common_pb2.Operand, label: str) -> HostBytes | None:
         """None for an operand that is on the device."""
@@ -103,7 +103,7 @@ class Operands:
 
         call.holds.push(consume)
 
-    def _resident(self, subject: Subject, operand: common_pb2.Operand, label: str) -> Resident:
+    def resident(self, subject: Subject, operand: common_pb2.Operand, label: str) -> Resident:
         match operand.WhichOneof("source"):
             case "vector":
                 part, vector = operand.vector, self.hold(operand.vector.handle, Vector)

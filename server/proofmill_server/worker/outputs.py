@@ -41,7 +41,7 @@ class Outputs:
     def keep(self, vector: Vector, output: Output) -> Result:
         if output.HasField("discard"):
             return Result(count=vector.count)
-        return Result(count=vector.count, vector=self._handle(vector, lease_seconds(output.keep.lease)))
+        return Result(count=vector.count, vector=self.handle(vector, lease_seconds(output.keep.lease)))
 
     def download(self, values: Expression, output: Output) -> Result:
         engine, job = self._worker.engine, self._call.job
@@ -62,7 +62,7 @@ class Outputs:
         with self._worker.engine.allocate_host(nbytes) as allocation:
             buffer = HostBuffer(allocation, nbytes)
             fill(buffer.array)
-            return self._handle(buffer.mark_full(), None)
+            return self.handle(buffer.mark_full(), None)
 
     def _shared(self, part: Range, nbytes: int) -> HostArray:
         buffer = self._call.holds.enter_context(self._worker.handles.use(self._call.tenant, part.handle, HostBuffer))
@@ -73,7 +73,7 @@ class Outputs:
             raise InvalidInput(f"the result has {nbytes:,} bytes and the output has room for {room:,}", "WRONG_LENGTH")
         return buffer.array[part.offset : part.offset + nbytes]
 
-    def _handle(self, value: Held, lease: float | None) -> str:
+    def handle(self, value: Held, lease: float | None) -> str:
         handles, tenant = self._worker.handles, self._call.tenant
         handle = handles.add(tenant, value, lease)
         self._call.on_failure(lambda: handles.release(tenant, [handle]))

@@ -23,6 +23,7 @@ from proofmill_server.worker.services.field_ops import FieldOpsServicer
 from proofmill_server.worker.services.groth16 import Groth16Servicer
 from proofmill_server.worker.services.msm import MsmServicer
 from proofmill_server.worker.services.pairing import PairingServicer
+from proofmill_server.worker.services.stark import StarkServicer
 from proofmill_server.worker.shared_memory import SharedMemory
 from proofmill_server.worker.state import Seat, Worker
 from proofmill_server.worker.workload import RETRY_SECONDS
@@ -75,6 +76,7 @@ class Service:
             "Msm": MsmServicer(worker),
             "Pairing": PairingServicer(worker),
             "Groth16": Groth16Servicer(worker),
+            "Stark": StarkServicer(worker),
             "Devices": devices,
             "Cluster": ClusterServicer(worker, devices),
         }

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any, Generic, TypeVar
 
 from proofmill._errors import InvalidInput
-from proofmill.v1 import common_pb2, data_pb2, devices_pb2
+from proofmill.v1 import common_pb2, data_pb2, devices_pb2, stark_pb2
 
 E = TypeVar("E", bound=int)
 
@@ -40,6 +40,7 @@ class Names(Generic[E]):
 ENCODINGS: Names[common_pb2.Encoding] = Names("encoding", common_pb2.Encoding)
 CHECKS: Names[common_pb2.PointCheck] = Names("check", common_pb2.PointCheck)
 KINDS: Names[data_pb2.ArtifactKind] = Names("artifact kind", data_pb2.ArtifactKind)
+MATRIX_KINDS: Names[stark_pb2.MatrixKind] = Names("matrix kind", stark_pb2.MatrixKind)
 STATES: Names[devices_pb2.WorkerState] = Names("worker state", devices_pb2.WorkerState)
 
 

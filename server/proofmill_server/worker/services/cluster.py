@@ -4,7 +4,9 @@ import time
 
 from prometheus_client import generate_latest
 
+from proofmill import InvalidInput
 from proofmill.v1 import cluster_pb2 as pb
+from proofmill_kernels.ops.stark import Tree
 from proofmill_kernels.params import Group
 from proofmill_server.metrics import Merged
 from proofmill_server.rpc.call import Call
@@ -40,6 +42,8 @@ class ClusterServicer:
         held = self._worker.handles.look_up(call.tenant, request.handle)
         if isinstance(held, HostBuffer):
             return pb.DescribeResponse(length=held.array.nbytes)
+        if isinstance(held, Tree):
+            raise InvalidInput(f"{request.handle} is a tree, which is no operand", "TYPE_MISMATCH")
         if isinstance(held.subject, Group):
             return pb.DescribeResponse(group=held.subject.name, length=held.count)
         return pb.DescribeResponse(field=held.subject.name, length=held.count)

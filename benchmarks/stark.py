@@ -1,0 +1,104 @@
+"""Poseidon2, the BabyBear NTT and OpenVM's commitment, on resident data."""
+
+import statistics
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+import proofmill
+from benchmarks import peers
+from benchmarks.timing import RUNS, Row
+from proofmill_kernels.codegen.constants import Ntt
+from proofmill_kernels.devices import Buffer, discover
+from proofmill_kernels.devices.compile_cache import CompileCache
+from proofmill_kernels.exams.plans import Given, Steps
+from proofmill_kernels.exams.stark import permute
+from proofmill_kernels.ops.ntt import Domain, Network, twiddles
+from proofmill_kernels.params import FIELDS, HASHES
+from proofmill_kernels.runtime import Engine, Job, Task
+from proofmill_server.config import load_settings
+
+_BABYBEAR = FIELDS["babybear"]
+
+
+def _noise(field: proofmill.Field, count: int) -> proofmill.Vector:
+    """The powers of 3, made on the device, since sending them would take longer than all the runs."""
+    batch = field.batch()
+    return batch.run(batch.running_product(batch.add(batch.pad([], count), 3), keep=True))[0]
+
+
+def permutations() -> Iterator[Row]:
+    """In each run, the first, a middle and the last state are checked against Python's integers."""
+    with proofmill.local("cuda") as mill:
+        for name, hash_ in HASHES.items():
+            count, times = 1 << 23, []
+            with _noise(mill.field(hash_.field.name), count * hash_.width) as states:
+                spots = [slice(i * hash_.width, (i + 1) * hash_.width) for i in (0, count // 3, count - 1)]
+                expected = [permute(hash_, states[spot].to_ints()) for spot in spots]
+                for _ in range(1 + RUNS):
+                    with mill.stark.permute(states, hash=name, keep=True) as result:
+                        if result.execution is None or [result[spot].to_ints() for spot in spots] != expected:
+                            raise AssertionError("a timed run gave a wrong result")
+                        times.append(result.execution.compute_seconds)
+            yield {"hash": name, "billions_a_second": count / statistics.median(times[1:]) / 1e9}
+
+
+def word_ntt() -> Iterator[Row]:
+    """Both are timed in this process, from the first launch to the end of a wait. Each result must be sppark's."""
+    with Engine(discover("cuda")[0], CompileCache(load_settings().kernel_cache)) as engine:
+        for log_size in (20, 22, 24):
+            values = np.random.default_rng(0).integers(0, _BABYBEAR.modulus, 1 << log_size, np.uint32)
+            sppark, expected = peers.sppark_ntt("babybear", values, 3 * RUNS)
+            yield {
+                "group": "babybear",
+                "log_size": log_size,
+                "worker": _ntt_ms(engine, values, expected),
+                "sppark": sppark,
+            }
+
+
+def _ntt_ms(engine: Engine, values: np.ndarray, expected: np.ndarray) -> float:
+    times: list[float] = []
+    domain = Domain.of(_BABYBEAR, len(values))
+    network = Network(_BABYBEAR, domain.bits, len(values), Ntt(0), engine.traits)
+
+    def steps(task: Task) -> Buffer:
+        source, work = Given(_BABYBEAR, values.tobytes()).run(task), task.allocate(values.nbytes)
+        for _ in range(1 + 3 * RUNS):
+            task.stream.copy(work, source)
+            task.stream.synchronize()
+            started = time.perf_counter()
+            network.run(task, (work, work, work), table)
+            task.stream.synchronize()
+            times.append(1e3 * (time.perf_counter() - started))
+            if not np.array_equal(task.read(work).view(np.uint32), expected):
+                raise AssertionError("a timed run gave a wrong result")
+        return work.view(0, 0)
+
+    with twiddles(engine, domain, Job()) as table:
+        engine.run(Steps(steps, 3 * values.nbytes))
+    return statistics.median(times[1:])
+
+
+def commitments() -> Iterator[Row]:
+    """2^22 x 64 cells at the app preset. Every root must be the CPU backend's. The peak is NVML's, on a new worker."""
+    trace = np.random.default_rng(0).integers(0, _BABYBEAR.modulus, (1 << 22, 64), np.uint32)
+    with proofmill.local("cpu") as cpu:
+        root = cpu.stark.commit_openvm([trace], preset="app").root
+    for by_columns in (True, False):
+        with proofmill.local("cuda") as mill:
+            mill.stark.commit_openvm([trace[:4]], preset="app", n_stack=9).release()  # which loads the programs
+            cells = mill.field("babybear").upload((trace.T if by_columns else trace).ravel())
+            before, times = mill.devices()[0].memory_used_bytes or 0, []
+            for _ in range(1 + RUNS):
+                with mill.stark.commit_openvm([proofmill.Matrix(cells, 64, by_columns)], preset="app") as tree:
+                    if tree.root != root:
+                        raise AssertionError("a timed run gave a wrong result")
+                    times.append(1e3 * tree.execution.compute_seconds)
+            yield {
+                "layout": "By columns" if by_columns else "By rows",
+                "worker": statistics.median(times[1:]),
+                "estimate_bytes": mill.stark.estimate_openvm([trace.shape], preset="app", resident=True).peak_bytes,
+                "peak_bytes": (mill.devices()[0].memory_used_bytes or 0) - before,
+            }

@@ -1,0 +1,33 @@
+"""What a worker holds under a lease."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+from proofmill._exchange import Link
+from proofmill.v1 import data_pb2 as pb
+
+
+class Leased(ABC):
+    _link: Link
+
+    def renew(self, lease: float | None = None) -> None:
+        """Starts the lease afresh, as any use does; `lease` changes its length in seconds."""
+        if handles := self._leased():
+            request, connection = pb.RenewRequest(handles=handles), self._link.connection
+            request.lease.FromNanoseconds(int((lease or 0) * 1e9))
+            connection.call("Data/Renew", request, pb.RenewResponse, connection.deadline(None))
+
+    def release(self) -> None:
+        """Frees it now, before its lease runs out. Stored bases are deleted through `artifacts`."""
+        if handles := self._leased():
+            request, connection = pb.ReleaseRequest(handles=handles), self._link.connection
+            connection.call("Data/Release", request, pb.ReleaseResponse, connection.deadline(None))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._link.connection.release_quietly(self._leased())
+
+    @abstractmethod
+    def _leased(self) -> list[str]: ...

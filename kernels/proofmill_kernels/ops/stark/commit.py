@@ -1,0 +1,121 @@
+"""Committing to traces, and the tree that stays."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.devices import Buffer
+from proofmill_kernels.devices.memory import Allocation, footprint
+from proofmill_kernels.ops.limits import require_at_most
+from proofmill_kernels.ops.stark.hashing import DIGEST_BYTES, compress, hash_rows, permutation_cost, row_cost
+from proofmill_kernels.ops.stark.matrices import Trace
+from proofmill_kernels.ops.stark.schemes import OpenVm, Scheme, Workspace
+from proofmill_kernels.params import Poseidon2
+from proofmill_kernels.runtime import Task
+
+MAX_LEAVES = 1 << 27
+
+
+@dataclass(frozen=True)
+class Tree:
+    """What was not asked to be kept is None, and is made again from the traces when it is needed."""
+
+    scheme: Scheme
+    root: bytes
+    depth: int
+    layers: Buffer
+    traces: Buffer
+    stack: Buffer | None
+    codewords: Buffer | None
+    allocation: Allocation[Any]
+
+
+class Commit:
+    def __init__(
+        self, hash_: Poseidon2, scheme: Scheme, traces: Sequence[Trace], *, keeps_stack: bool, keeps_codewords: bool
+    ) -> None:
+        self._hash = hash_
+        self._scheme = scheme
+        self._traces = traces
+        self._keeps_codewords = keeps_codewords
+        (_, tallest), *shorter = scheme.codewords.blocks
+        require_at_most(tallest.height, MAX_LEAVES, "the tallest matrix", "rows")
+        self._hidden = scheme.query_bits or 0
+        """Layers below the queries' own, which are not kept."""
+        self._depth = tallest.bits - self._hidden
+        passing = [tallest.height >> level for level in range(min(2, self._hidden))] + [
+            s.height for _, s in shorter[:1]
+        ]
+        self._input_sizes = [scheme.traces.nbytes, max(trace.staging_bytes for trace in traces)]
+        self._result_sizes = [
+            DIGEST_BYTES * (2 << self._depth),
+            scheme.stack.nbytes if keeps_stack and isinstance(scheme, OpenVm) else 0,
+            scheme.codewords.nbytes * scheme.encodes,
+        ]
+        self._workspace_sizes = scheme.workspace_sizes(DIGEST_BYTES * sum(passing))
+
+    def peak_bytes(self) -> int:
+        return sum(map(footprint, [*self._input_sizes, *self._result_sizes, *self._workspace_sizes]))
+
+    def kept_bytes(self) -> int:
+        layers, stack, codewords = self._result_sizes
+        return sum(
+            footprint(size) for size in (self._input_sizes[0], layers, stack, codewords * self._keeps_codewords) if size
+        )
+
+    def cost(self) -> float:
+        blocks, join = [shape for _, shape in self._scheme.codewords.blocks], permutation_cost(self._hash.compression)
+        return self._scheme.cost() + sum(shape.height * (row_cost(self._hash, shape.width) + join) for shape in blocks)
+
+    def run(self, task: Task) -> Tree:
+        scheme, hash_ = self._scheme, self._hash
+        units = [Unit("matrices.c", scheme.field), Unit("poseidon2.c", hash_), Unit("poseidon2.c", hash_.compression)]
+        task.prepare([], units + [Unit("ntt.c", scheme.field)] * scheme.encodes)
+        traces, staging = map(task.allocate, self._input_sizes)
+        for index, trace in enumerate(self._traces):
+            trace.load(task, scheme.traces.view(traces, index), staging)
+        if staging.nbytes:
+            task.require_valid_input()
+
+        layers, stack, codewords = map(task.allocate, self._result_sizes)
+        space = Workspace(*map(task.allocate, self._workspace_sizes))
+        if stack.nbytes and isinstance(scheme, OpenVm):
+            scheme.stack_traces(task, traces, stack)
+        scheme.encode(task, traces, stack if stack.nbytes else None, codewords, space)
+        top = self._build(task, codewords if scheme.encodes else traces, layers, space.work)
+        task.require_valid_input()
+        inverse = pow(scheme.field.radix, -1, scheme.field.modulus)
+        root = scheme.field.pack(word * inverse for word in task.read(top).view(np.uint32).tolist())
+
+        kept = [stack if stack.nbytes else None, codewords if self._keeps_codewords and scheme.encodes else None]
+        holds = ExitStack()
+        for buffer in filter(None, [layers, traces, *kept]):
+            holds.enter_context(task.keep(buffer))
+        allocation = Allocation(None, self.kept_bytes(), holds.close)
+        return Tree(
+            scheme, root, self._depth, layers, traces, kept[0], kept[1] if scheme.encodes else traces, allocation
+        )
+
+    def _build(self, task: Task, codewords: Buffer, layers: Buffer, work: Buffer) -> Buffer:
+        """Returns the top layer. Hidden layers take turns in two parts of `work`."""
+        blocks = {shape.height: (codewords.view(offset), shape) for offset, shape in self._scheme.codewords.blocks}
+        leaves, below = max(blocks), layers
+        for level in range(self._hidden + self._depth + 1):
+            nbytes = DIGEST_BYTES * (leaves >> level)
+            if level < self._hidden:
+                layer = work.view(level % 2 * DIGEST_BYTES * leaves, nbytes)
+            else:
+                layer = layers.view(layers.nbytes - 2 * nbytes, nbytes)
+            if not level:
+                hash_rows(task, self._hash, *blocks[leaves], layer, self._scheme.query_bits)
+            elif block := blocks.get(leaves >> level):
+                hash_rows(task, self._hash, *block, work)
+                compress(task, self._hash, below, layer, injected=work)
+            else:
+                compress(task, self._hash, below, layer)
+            below = layer
+        return below

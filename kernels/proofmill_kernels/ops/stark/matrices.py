@@ -1,0 +1,103 @@
+"""Matrices on their way to the device, where they lie by columns."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.codegen.constants import Layout
+from proofmill_kernels.devices import Buffer, Kernel
+from proofmill_kernels.errors import InvalidInput
+from proofmill_kernels.ops.encodings import Encoding, describer, layout_of
+from proofmill_kernels.ops.limits import require_length
+from proofmill_kernels.params import Field
+from proofmill_kernels.runtime import HostBytes, Task
+
+CELL_BYTES = 4
+
+_STAGING_CELLS = 8 << 20
+_TILE_SIDE = 64  # as in matrices.c
+
+
+class Shape(NamedTuple):
+    height: int
+    width: int
+
+    @property
+    def bits(self) -> int:
+        return self.height.bit_length() - 1
+
+    @property
+    def cells(self) -> int:
+        return self.height * self.width
+
+    @property
+    def nbytes(self) -> int:
+        return CELL_BYTES * self.cells
+
+
+def kernels_of(task: Task, field: Field) -> Mapping[str, Kernel]:
+    return task.kernels(Unit("matrices.c", field))
+
+
+class Trace(Protocol):
+    shape: Shape
+    staging_bytes: int
+
+    def load(self, task: Task, target: Buffer, staging: Buffer) -> None: ...
+
+
+class Cells:
+    """A matrix that a caller gives. With no source, it only stands for bytes to come, in an estimate."""
+
+    def __init__(
+        self,
+        field: Field,
+        shape: Shape,
+        source: HostBytes | Buffer | None,
+        label: str,
+        *,
+        encoding: Encoding = Encoding.LE,
+        by_columns: bool = False,
+    ) -> None:
+        require_length(shape.cells, field, label)
+        if not shape.cells:
+            raise InvalidInput(
+                "WRONG_LENGTH", f"{label} is {shape.height:,} x {shape.width:,}; it needs a row and a column"
+            )
+        nbytes = shape.nbytes if source is None else (source.array if isinstance(source, HostBytes) else source).nbytes
+        if nbytes != shape.nbytes:
+            message = (
+                f"{label} has {nbytes:,} bytes, and {shape.height:,} x {shape.width:,} cells take {shape.nbytes:,}"
+            )
+            raise InvalidInput("WRONG_LENGTH", message)
+        self.shape = shape
+        self._field = field
+        self._source = source
+        self._describe = describer(label, field)
+        self._layout = Layout.MONTGOMERY if isinstance(source, Buffer) else layout_of(field, encoding)
+        self._row_cells = 1 if by_columns or 1 in shape else shape.width
+        self._step = (
+            shape.cells if isinstance(source, Buffer) else max(1, _STAGING_CELLS // self._row_cells) * self._row_cells
+        )
+        self.staging_bytes = 0 if isinstance(source, Buffer) else CELL_BYTES * min(self._step, shape.cells)
+
+    def load(self, task: Task, target: Buffer, staging: Buffer) -> None:
+        kernels, verdict, width = kernels_of(task, self._field), task.verdict(self._describe).buffer, self._row_cells
+        for start in range(0, self.shape.cells, self._step):
+            count = min(self._step, self.shape.cells - start)
+            source = self._fetch(task, staging, CELL_BYTES * start, CELL_BYTES * (start + count))
+            if width == 1:
+                place = target.view(CELL_BYTES * start)
+                task.launch(kernels["load_cells"], count, source, place, count, self._layout, verdict, start)
+                continue
+            tiles = -(-count // width // _TILE_SIDE) * -(-width // _TILE_SIDE)
+            arguments = source, target, count // width, width, self.shape.height, self._layout, verdict, start // width
+            task.stream.launch(kernels["load_rows"], tiles, arguments, CELL_BYTES * _TILE_SIDE * (_TILE_SIDE + 1))
+
+    def _fetch(self, task: Task, staging: Buffer, start: int, stop: int) -> Buffer:
+        if not isinstance(self._source, HostBytes):
+            assert self._source is not None
+            return self._source
+        task.await_bytes(self._source, stop)
+        task.stream.upload(staging, self._source.array[start:stop])
+        return staging
