@@ -14,7 +14,7 @@ PROTOS := $(wildcard proto/proofmill/v1/*.proto)
 KERNELS := $(wildcard kernels/proofmill_kernels/source/*)
 STUBS ?= client/python
 
-.PHONY: demo test test-integration test-gpu lint scan-secrets format stubs dashboards wheel setup setup-lint
+.PHONY: demo test test-integration test-gpu lint lint-clients scan-secrets format stubs dashboards wheel setup setup-lint
 
 demo: setup
 	$(BIN)/proofmill demo
@@ -43,10 +43,15 @@ lint: setup-lint scan-secrets
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --silent stubs STUBS="$$fresh" && \
 		diff -r -x __pycache__ -x __init__.py "$$fresh/proofmill/v1" client/python/proofmill/v1
 
+# Needs cargo and Go.
+lint-clients:
+	cd client/rust && cargo fmt --check && cargo clippy --quiet --locked --all-features --all-targets -- -D warnings
+	cd client/go && test -z "$$(gofmt -l .)" && go vet ./...
+
 # Field constants and hashes are long hex numbers too, so that one detector is off.
 scan-secrets: setup-lint
 	git ls-files -z | xargs -0 $(BIN)/detect-secrets-hook --no-verify --disable-plugin HexHighEntropyString \
-		--exclude-lines 'secret(=|: )"(tokens|tls)"' --exclude-files '(\.lock|-lock\.json|\.sum|_pb2\.py)$$'
+		--exclude-lines 'secret(=|: )"(tokens|tls)"' --exclude-files '(\.lock|-lock\.json|\.sum|_pb2\.py|\.pb\.go)$$'
 
 format: setup-lint
 	$(BIN)/ruff check --fix-only .

@@ -15,8 +15,8 @@ from benchmarks.timing import RUNS, Row, median_ms
 from proofmill.formats.container import open_file
 from proofmill.formats.wtns import read_witness
 
-_VECTORS = Path(os.environ.get("TEST_VECTORS", Path(__file__).parent.parent.parent / "shared" / "vectors"))
-_SEMAPHORE = _VECTORS / "groth16" / "bn254_semaphore32"
+VECTORS = Path(os.environ.get("TEST_VECTORS", Path(__file__).parent.parent.parent / "shared" / "vectors"))
+_SEMAPHORE = VECTORS / "groth16" / "bn254_semaphore32"
 
 
 def large_circuits() -> Iterator[Row]:

@@ -107,6 +107,12 @@ _TABLES: dict[str, Sequence[Column]] = {
         ("Estimated memory", _mib("estimate_bytes")),
         ("Measured peak", _mib("peak_bytes")),
     ],
+    "blobs": [
+        ("Path", lambda row: row["path"]),
+        ("64 blobs", _ms("batch")),
+        ("Blobs a second", _count("blobs_a_second")),
+    ],
+    "offload": [*_CASE, ("Cores", _count("cores")), ("gnark-crypto", _ms("own")), ("Through `serve`", _ms("service"))],
     "served": [
         ("Call", lambda row: row["call"]),
         ("To the worker", _ms("worker")),
@@ -137,7 +143,9 @@ def _table(columns: Sequence[Column], rows: Iterable[Row]) -> str:
     lines = [
         [name for name, _ in columns],
         [
-            "---" if name in ("Group", "Field", "Curve", "Circuit", "Call", "Operand", "Hash", "Trace") else "--:"
+            "---"
+            if name in ("Group", "Field", "Curve", "Circuit", "Call", "Operand", "Hash", "Trace", "Path")
+            else "--:"
             for name, _ in columns
         ],
     ]

@@ -23,6 +23,8 @@ jobs:
         with: { repository: "${{ vars.TEST_VECTORS_REPOSITORY }}", path: vectors, persist-credentials: false }
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
+      - uses: actions/setup-go@v5
+        with: { go-version-file: proofmill/client/go/go.mod, cache: false }
       - uses: mamba-org/setup-micromamba@v2
         with: { init-shell: none }
       - run: proofmill/.ci/run

@@ -144,3 +144,25 @@ def test_bases_too_large_for_any_device(mill, workers):
         points[50_000, 0] ^= 1
         with refused("POINT_NOT_ON_CURVE", index=50_000):
             group.upload(points)
+
+
+@pytest.mark.integration
+def test_polynomials_and_blobs_are_dealt_out(mill, each, vectors):
+    setup, blobs = mill.kzg.upload(vectors / "eip4844/trusted_setup.txt"), np.zeros((26, 4096, 32), np.uint8)
+    blobs[:, :, 31] = np.random.default_rng(0).integers(0, 256, (26, 4096))
+    for client in each:
+        client.artifacts.load(setup)
+    before = [device.operations.get("eip4844.commit") for device in mill.devices()]
+    commitments = mill.eip4844.blob_to_commitment_batch(setup, blobs)
+    assert (
+        sum(device.operations.get("eip4844.commit") != old for device, old in zip(mill.devices(), before, strict=True))
+        > 1
+    )
+    points = mill.kzg.commit_batch(setup, list(blobs), evaluations=True, bit_reversed=True, encoding="be")
+    assert [point.to_bytes("zcash") for point in points] == commitments
+    assert points[0].execution.other_devices
+    proofs = mill.eip4844.compute_blob_proof_batch(setup, blobs[:6], commitments[:6])
+    assert each[0].eip4844.verify_blob_proof_batch(setup, blobs[:6], commitments[:6], proofs)
+    blobs[25, 7] = 255
+    with refused("VALUE_OUT_OF_RANGE", index=25, saying=r"blobs\[25\]"):
+        mill.eip4844.blob_to_commitment_batch(setup, blobs)

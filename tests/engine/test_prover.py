@@ -59,6 +59,9 @@ class Corrupt:
     def peak_bytes(self):
         return 0
 
+    def cost(self):
+        return 0
+
 
 @pytest.mark.parametrize("fault", ["a word of a base", "a table with valid but wrong points"])
 def test_a_faulty_device_is_not_blamed_on_the_witness(engine, host, fault):

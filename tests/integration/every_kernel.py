@@ -59,6 +59,10 @@ def exercise(mill):
     g1, g2 = mill.group("bn254.g1"), mill.group("bn254.g2")
     with g1.convert([g1.generator] * 7, keep=True) as resident:
         assert mill.pairing("bn254").check_batch(resident, [g2.generator] * 7, [0, 7]) == [True, False]
+    setup = mill.kzg.upload_points(
+        "bn254", g1.fixed_base(g1.generator, [3**i for i in range(40)]), g2.fixed_base(g2.generator, [1, 3])
+    )
+    assert mill.kzg.open(setup, [1] * 37, 1).value == 37
     mill.stark.permute(range(48), hash="koalabear-poseidon2-24")
     trace, stacking = np.ones((1 << 7, 67), np.uint32), {"l_skip": 5, "n_stack": 8, "log_blowup": 1, "k_whir": 2}
     for tree in (

@@ -56,3 +56,14 @@ def test_it_proves_and_verifies_with_our_setup(mill, tmp_path, curve):
     key = mill.groth16.upload(zkey)
     ours.write_text(json.dumps(mill.groth16.verifying_key(key).to_json()))
     assert accepts(ours, mill.groth16.prove(key, witness), tmp_path)
+
+
+@pytest.mark.parametrize("curve", ["bn254", "bls12-381"])
+def test_its_powers_of_tau_are_a_kzg_setup(mill, tmp_path, curve):
+    snarkjs("powersoftau", "new", curve.replace("254", "128"), "3", tmp_path / "0.ptau")
+    snarkjs("powersoftau", "contribute", tmp_path / "0.ptau", tmp_path / "1.ptau", "-e=entropy")
+    setup, polynomial = mill.kzg.upload(tmp_path / "1.ptau"), list(range(1, 16))
+    assert (setup.curve, setup.max_length) == (curve, 15)
+    opening = mill.kzg.open(setup, polynomial, 1)
+    assert opening.value == sum(polynomial)
+    assert mill.kzg.verify(setup, mill.kzg.commit(setup, polynomial), opening)

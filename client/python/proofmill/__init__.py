@@ -4,6 +4,7 @@ from proofmill._artifacts import Artifact, Artifacts
 from proofmill._async import AsyncClient
 from proofmill._client import Client
 from proofmill._devices import Device, OperationTotals, ResidentArtifact, Status, WorkerStatus
+from proofmill._eip4844 import Eip4844
 from proofmill._errors import (
     Cancelled,
     DeadlineExceeded,
@@ -22,6 +23,7 @@ from proofmill._field import Batch, Field
 from proofmill._groth16 import Groth16
 from proofmill._group import Group
 from proofmill._keys import ProvingKey
+from proofmill._kzg import Kzg, Opening, Setup
 from proofmill._local import local
 from proofmill._matrices import Matrix
 from proofmill._operations import Step
@@ -44,6 +46,7 @@ __all__ = [
     "Client",
     "DeadlineExceeded",
     "Device",
+    "Eip4844",
     "Encoding",
     "Error",
     "Execution",
@@ -54,9 +57,11 @@ __all__ = [
     "HandleLost",
     "Internal",
     "InvalidInput",
+    "Kzg",
     "Matrix",
     "MemoryEstimate",
     "NotFound",
+    "Opening",
     "Openings",
     "OperationTotals",
     "Pairing",
@@ -68,6 +73,7 @@ __all__ = [
     "ProvingKey",
     "ResidentArtifact",
     "ResourceExhausted",
+    "Setup",
     "Stark",
     "Status",
     "Step",

@@ -17,7 +17,7 @@ class Artifact:
     names: tuple[str, ...]
     kind: str
     group: str
-    """For a Groth16 key, its curve."""
+    """For a Groth16 key or a KZG setup, its curve."""
     encoding: str
     check: str
     count: int

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from proofmill._artifacts import Artifacts
 from proofmill._cancellation import Scope, current_scope
 from proofmill._client import Client
+from proofmill._eip4844 import Eip4844
 from proofmill._field import Batch, Field
 from proofmill._groth16 import Groth16
 from proofmill._group import Group
+from proofmill._kzg import Kzg
 from proofmill._leases import Leased
 from proofmill._operations import Operations, Step
 from proofmill._pairing import Pairing
@@ -119,6 +121,29 @@ class AsyncGroth16(_Twin[Groth16]):
     setup = _awaitable(Groth16.setup)
 
 
+class AsyncKzg(_Twin[Kzg]):
+    upload = _awaitable(Kzg.upload)
+    upload_points = _awaitable(Kzg.upload_points)
+    setup = _awaitable(Kzg.setup)
+    commit = _awaitable(Kzg.commit)
+    commit_batch = _awaitable(Kzg.commit_batch)
+    open = _awaitable(Kzg.open)
+    open_batch = _awaitable(Kzg.open_batch)
+    verify = _awaitable(Kzg.verify)
+    verify_batch = _awaitable(Kzg.verify_batch)
+
+
+class AsyncEip4844(_Twin[Eip4844]):
+    blob_to_commitment = _awaitable(Eip4844.blob_to_commitment)
+    blob_to_commitment_batch = _awaitable(Eip4844.blob_to_commitment_batch)
+    compute_proof = _awaitable(Eip4844.compute_proof)
+    compute_proof_batch = _awaitable(Eip4844.compute_proof_batch)
+    compute_blob_proof = _awaitable(Eip4844.compute_blob_proof)
+    compute_blob_proof_batch = _awaitable(Eip4844.compute_blob_proof_batch)
+    verify_blob_proof = _awaitable(Eip4844.verify_blob_proof)
+    verify_blob_proof_batch = _awaitable(Eip4844.verify_blob_proof_batch)
+
+
 class AsyncStark(_Twin[Stark]):
     """A tree's own methods block, so they are here too, and take the tree first."""
 
@@ -154,6 +179,8 @@ class AsyncClient(_Twin[Client]):
         super().__init__(Client(address, **options), ThreadPoolExecutor(_CALLS_AT_ONCE, "proofmill"))
         self.address = address
         self.artifacts = AsyncArtifacts(self._blocking.artifacts, self._threads)
+        self.kzg = AsyncKzg(self._blocking.kzg, self._threads)
+        self.eip4844 = AsyncEip4844(self._blocking.eip4844, self._threads)
         self.stark = AsyncStark(self._blocking.stark, self._threads)
         self.groth16 = AsyncGroth16(self._blocking.groth16, self._threads)
 

@@ -61,6 +61,8 @@ GROUPS = {
         for name, base in [("pallas", "vesta.fr"), ("vesta", "pallas.fr"), ("grumpkin", "bn254.fr")]
     },
 }
+CURVES = {name.removesuffix(".g2"): spec for name, spec in GROUPS.items() if spec.degree == 2}
+"""Those with a pairing, and their G2."""
 HASHES = {f"{name}-poseidon2-{width}": FIELDS[name] for name in ("babybear", "koalabear") for width in (16, 24)}
 
 

@@ -11,11 +11,13 @@ from proofmill._artifacts import Artifacts
 from proofmill._catalog import FIELDS, GROUPS, look_up
 from proofmill._connection import Connection, Tls, Token
 from proofmill._devices import Device, Status
+from proofmill._eip4844 import Eip4844
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Link
 from proofmill._field import Field
 from proofmill._groth16 import Groth16
 from proofmill._group import Group
+from proofmill._kzg import Kzg
 from proofmill._pairing import Pairing
 from proofmill._shared import SharedRegions
 from proofmill._stark import Stark
@@ -66,6 +68,8 @@ class Client:
         self.artifacts = Artifacts(connection)
         self._link = Link(connection, SharedRegions(connection))
         self.groth16 = Groth16(self._link)
+        self.kzg = Kzg(self._link)
+        self.eip4844 = Eip4844(self._link)
         self.stark = Stark(self._link)
 
     def field(self, name: str) -> Field:

@@ -65,7 +65,7 @@ class Group:
         """Stored bases, by name or id."""
         artifact = get_artifact(self._link.connection, reference, self._link.connection.deadline(timeout))
         if artifact.group != self.name:
-            held = artifact.group if artifact.kind == data_pb2.ARTIFACT_KIND_BASES else "a key"
+            held = artifact.group if artifact.kind == data_pb2.ARTIFACT_KIND_BASES else "a key or a setup"
             raise InvalidInput(f"{reference} holds {held} where {self.name} is needed", "TYPE_MISMATCH")
         return Bases(self._link, self._spec, artifact)
 

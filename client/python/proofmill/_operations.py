@@ -54,7 +54,9 @@ class Operations(ABC, Generic[R]):
 
     def pow(self, values: Values, exponent: int, **options: Unpack[Options]) -> R:
         """0^0 is 1."""
-        return self._apply(Step("pow", {"values": values}, {"exponent": _unsigned(exponent, "the exponent")}, options))
+        return self._apply(
+            Step("pow", {"values": values}, {"exponent": unsigned_bytes(exponent, "the exponent")}, options)
+        )
 
     def inverse(self, values: Values, **options: Unpack[Options]) -> R:
         """Zero gives zero."""
@@ -145,14 +147,14 @@ def _shape(coset: int, root: int | None, order: str, columns: int) -> dict[str, 
         raise InvalidInput("a transform has at least one column", "WRONG_LENGTH")
     return {
         "columns": operator.index(columns),
-        "coset": _unsigned(coset, "the coset"),
-        "root": b"" if root is None else _unsigned(root, "the root"),
+        "coset": unsigned_bytes(coset, "the coset"),
+        "root": b"" if root is None else unsigned_bytes(root, "the root"),
         "bit_reversed_input": order[0] == "r",
         "bit_reversed_output": order[1] == "r",
     }
 
 
-def _unsigned(number: int, label: str) -> bytes:
+def unsigned_bytes(number: int, label: str) -> bytes:
     if (number := operator.index(number)) < 0:
         raise InvalidInput(f"{label} is negative; reduce or invert first", "VALUE_OUT_OF_RANGE")
     return number.to_bytes(max(1, -(-number.bit_length() // 8)), "little")

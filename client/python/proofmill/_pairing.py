@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from proofmill import _packing
-from proofmill._catalog import GROUPS, look_up
+from proofmill._catalog import CURVES, GROUPS, look_up
 from proofmill._errors import InvalidInput, require_success
 from proofmill._exchange import Exchange, Link, Packed
 from proofmill._group import PointValues
@@ -15,7 +15,6 @@ from proofmill.v1 import pairing_pb2 as pb
 from proofmill.wire import status
 from proofmill.wire.names import CHECKS
 
-_CURVES = {name.removesuffix(".g2"): spec for name, spec in GROUPS.items() if spec.degree == 2}
 _REFUSED = 2
 _MAX_PAIRS = 1 << 22
 
@@ -31,13 +30,13 @@ class Gt:
 
     def to_bytes(self) -> bytes:
         """Little-endian, as arkworks serialises it."""
-        return b"".join(c.to_bytes(_CURVES[self.curve].base.nbytes, "little") for c in self.coefficients)
+        return b"".join(c.to_bytes(CURVES[self.curve].base.nbytes, "little") for c in self.coefficients)
 
 
 class Pairing:
     def __init__(self, link: Link, curve: str) -> None:
         self.curve = curve
-        self._base = look_up(_CURVES, curve, "curve").base
+        self._base = look_up(CURVES, curve, "curve").base
         self._link = link
 
     def product(

@@ -60,7 +60,7 @@ def all_units() -> Iterator[Unit]:
             yield Unit(file, group)
     for curve in CURVES.values():
         yield Unit("pairing.c", curve.g2)
-        yield from (Unit(file, curve.g1.scalar) for file in ("sparse.c", "groth16.c"))
+        yield from (Unit(file, curve.g1.scalar) for file in ("sparse.c", "groth16.c", "division.c"))
     yield from (Unit("poseidon2.c", permutation) for permutation in HASHES.values())
     for field in dict.fromkeys(permutation.field for permutation in HASHES.values()):
         yield from (Unit(file, field) for file in ("ntt_words.c", "matrices.c"))

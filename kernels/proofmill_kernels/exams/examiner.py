@@ -15,6 +15,7 @@ _FIELD_EXAMS: dict[str, Callable[[Engine, Field], bool]] = {
     "ntt.c": fields.transforms,
     "ntt_words.c": fields.word_transform,
     "matrices.c": stark.matrices,
+    "division.c": fields.division,
     "sparse.c": fields.sparse_product,
     "groth16.c": fields.quotient_steps,
 }

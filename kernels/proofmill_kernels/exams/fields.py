@@ -11,6 +11,7 @@ from proofmill_kernels.devices import Buffer
 from proofmill_kernels.exams.plans import Given, Steps, evaluate, given, host_bytes, internal
 from proofmill_kernels.ops import field as ops
 from proofmill_kernels.ops.encodings import Encoding
+from proofmill_kernels.ops.kzg.division import Division
 from proofmill_kernels.ops.ntt import Domain, Ntt, twiddles
 from proofmill_kernels.ops.sparse import MatrixProduct, MatrixUpload, Terms
 from proofmill_kernels.ops.transfer import Download, upload
@@ -85,6 +86,12 @@ def _are_geometric_sums(field: Field, values: bytes, points: list[int]) -> bool:
     p, g = field.modulus, _ratio(field)
     numerator = field.to_internal(pow(g * points[0], len(points), p) - 1)
     return all(v < p and v * (g * x - 1) % p == numerator for v, x in zip(field.unpack(values), points, strict=True))
+
+
+def division(engine: Engine, field: Field) -> bool:
+    coefficients, point = sample(field, 40)[::-1], _ratio(field)
+    value, *quotient = [*accumulate(reversed(coefficients), lambda total, a: (total * point + a) % field.modulus)][::-1]
+    return evaluate(engine, Division(given(field, coefficients), [point], 40)) == internal(field, [*quotient, 0, value])
 
 
 def sparse_product(engine: Engine, field: Field) -> bool:

@@ -90,7 +90,11 @@ class Resident(Expression):
     def __init__(self, vector: Vector, start: int = 0, count: int | None = None, *, label: str = "vector") -> None:
         super().__init__(vector.subject, range_length(vector.count, start, count, label))
         self.start = start
+        self._vector = vector
         self.buffer = Buffer(vector.allocation.memory, vector.offset + start * vector.subject.nbytes, self.nbytes)
+
+    def slice(self, start: int, count: int) -> "Resident":
+        return Resident(self._vector, self.start + start, count)
 
     def peak_bytes(self) -> int:
         return 0

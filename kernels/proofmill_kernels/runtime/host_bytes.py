@@ -16,6 +16,9 @@ class HostBytes:
         """Waits up to `timeout` seconds for the first `nbytes`, and returns how many are there."""
         return self.array.nbytes
 
+    def part(self, start: int, stop: int) -> "HostBytes":
+        return _Part(self, start, stop)
+
     def require(self, nbytes: int, job: Job) -> None:
         """Waits for the first `nbytes` for as long as the job is wanted."""
         job.check()
@@ -23,3 +26,13 @@ class HostBytes:
         while self.wait(nbytes, POLL_SECONDS) < nbytes:
             job.check()
         job.transfer_seconds += time.monotonic() - started
+
+
+class _Part(HostBytes):
+    def __init__(self, whole: HostBytes, start: int, stop: int) -> None:
+        super().__init__(whole.array[start:stop])
+        self._whole = whole
+        self._start = start
+
+    def wait(self, nbytes: int, timeout: float) -> int:
+        return min(max(0, self._whole.wait(self._start + nbytes, timeout) - self._start), self.array.nbytes)

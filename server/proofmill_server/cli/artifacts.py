@@ -52,7 +52,9 @@ def list_artifacts(server: options.ServerOption = None, as_json: options.JsonOpt
 
 @app.command()
 def upload(
-    points: Annotated[Path, typer.Argument(metavar="FILE", help="A .zkey file or, with --group, points.")],
+    points: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A .zkey, .ptau or trusted_setup.txt file or, with --group, points.")
+    ],
     group: Annotated[str | None, typer.Option(help="Of the points, such as bn254.g1.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call them.")] = None,
     replace: _Replace = False,
@@ -61,13 +63,15 @@ def upload(
     server: options.ServerOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Check and store a Groth16 key or the bases of an MSM, and print its id."""
+    """Check and store a Groth16 key, a KZG setup or the bases of an MSM, and print its id."""
     values = read_values(points) if group else b""
     with options.connect(server, None, table_share="0") as mill, working("Uploading"):
         if group:
             stored = (
                 mill.group(group).upload(values, encoding=encoding, check=check, name=name, replace_name=replace).id
             )
+        elif points.suffix.lower() in (".ptau", ".txt"):
+            stored = mill.kzg.upload(points, name=name, replace_name=replace).id
         else:
             stored = mill.groth16.upload(points, name=name, replace_name=replace).id
         artifact = mill.artifacts.get(stored)

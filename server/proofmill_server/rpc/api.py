@@ -9,14 +9,31 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.message_factory import GetMessageClass
 
-from proofmill.v1 import cluster_pb2, data_pb2, devices_pb2, field_ops_pb2, groth16_pb2, msm_pb2, pairing_pb2, stark_pb2
+from proofmill.v1 import (
+    cluster_pb2,
+    data_pb2,
+    devices_pb2,
+    eip4844_pb2,
+    field_ops_pb2,
+    groth16_pb2,
+    kzg_pb2,
+    msm_pb2,
+    pairing_pb2,
+    stark_pb2,
+)
 
-_PUBLIC_FILES = data_pb2, field_ops_pb2, msm_pb2, pairing_pb2, groth16_pb2, stark_pb2, devices_pb2
+_PUBLIC_FILES = data_pb2, field_ops_pb2, msm_pb2, pairing_pb2, groth16_pb2, kzg_pb2, eip4844_pb2, stark_pb2, devices_pb2
 
 PUBLIC_SERVICES: list[ServiceDescriptor] = [s for f in _PUBLIC_FILES for s in f.DESCRIPTOR.services_by_name.values()]
 WORKER_SERVICES: list[ServiceDescriptor] = [*PUBLIC_SERVICES, cluster_pb2.DESCRIPTOR.services_by_name["Cluster"]]
 
-MANAGING_METHODS = {"Data/CreateArtifact", "Data/NameArtifact", "Data/DeleteArtifact", "Groth16/UploadKey"}
+MANAGING_METHODS = {
+    "Data/CreateArtifact",
+    "Data/NameArtifact",
+    "Data/DeleteArtifact",
+    "Groth16/UploadKey",
+    "Kzg/UploadSetup",
+}
 """That change the store."""
 
 FORWARDING_KEY = "proofmill-forwarding-bin"

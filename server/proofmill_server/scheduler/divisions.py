@@ -12,12 +12,21 @@ from proofmill import Error
 from proofmill.v1 import msm_pb2, pairing_pb2
 from proofmill.v1.common_pb2 import POINT_CHECK_NONE, ItemError, Operand
 from proofmill.wire import status
-from proofmill.wire.limits import MAX_INLINE_BYTES
+from proofmill.wire.limits import BLOB_BYTES, MAX_INLINE_BYTES
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, MAX_POINTS
 from proofmill_kernels.ops.pairing import MAX_DESCRIBED_ERRORS, MAX_ITEMS, MAX_PAIRS
 from proofmill_kernels.params import curve_named, group_named
-from proofmill_server.scheduler.estimates import BAD_REQUEST, count_of, element_bytes, item_products, scalar_count
+from proofmill_server.scheduler.estimates import (
+    BAD_REQUEST,
+    count_of,
+    element_bytes,
+    item_products,
+    polynomial_products,
+    scalar_count,
+)
 from proofmill_server.scheduler.inventory import Inventory, inline_bytes
+
+_BLOB_ENTRIES = {"points": 32, "commitments": 48, "proofs": 48}
 
 Parts = Sequence[tuple[int, Any]]
 """Each piece's start, and its response, in order."""
@@ -94,6 +103,31 @@ class ByChecks(Division):
         return pairing_pb2.CheckPairingsResponse(verdicts=verdicts, errors=dict(errors[:MAX_DESCRIBED_ERRORS]))
 
 
+class ByBlobs(Division):
+    """Every field of bytes, in the request and in the response, has an entry for each blob."""
+
+    def __init__(self, request: Any, inventory: Inventory) -> None:
+        super().__init__(request, inventory.count(request.blobs, BLOB_BYTES))
+        self._sizes = {name: size for name, size in _BLOB_ENTRIES.items() if hasattr(request, name)}
+
+    def is_sound(self, inventory: Inventory) -> bool:
+        fit = all(len(getattr(self._request, name)) == size * self.count for name, size in self._sizes.items())
+        return fit and self.count <= MAX_BATCH_ITEMS and _is_whole(self._request.blobs, BLOB_BYTES, inventory)
+
+    def piece(self, start: int, stop: int) -> Any:
+        _narrow((piece := copy.deepcopy(self._request)).blobs, BLOB_BYTES, start, stop)
+        for name, size in self._sizes.items():
+            setattr(piece, name, getattr(piece, name)[start * size : stop * size])
+        return piece
+
+    def join(self, parts: Parts, run: Run) -> Any:
+        names = [field.name for field in parts[0][1].DESCRIPTOR.fields if field.type == field.TYPE_BYTES]
+        return type(parts[0][1])(**{name: b"".join(getattr(response, name) for _, response in parts) for name in names})
+
+    def renumber(self, error: Error, start: int) -> Error:
+        return _shifted(error, start)
+
+
 class ByPoints(Division):
     """One MSM or a batch of them, over ranges of the bases. The pieces' points are then summed."""
 
@@ -148,6 +182,8 @@ def division_of(inventory: Inventory, *, by_points: bool = False) -> Division | 
         if method == "Msm/Multiply" or (method == "Msm/BatchMultiply" and by_points):
             division = ByPoints(request, inventory)
             return division if division.is_sound(inventory) and len(_items_of(request)) <= MAX_BATCH_ITEMS else None
+        if method.startswith("Eip4844/"):
+            return blobs if (blobs := ByBlobs(request, inventory)).is_sound(inventory) else None
         if method == "Pairing/CheckPairings":
             return ByChecks(request) if _checks_are_sound(request, inventory) else None
         batch = _batch_of(method, request, inventory)
@@ -166,6 +202,11 @@ def _batch_of(method: str, request: Any, inventory: Inventory) -> ByItems | None
             return ByItems(request, "witnesses") if public_bytes <= MAX_INLINE_BYTES else None
         case "Groth16/Verify":
             return ByItems(request, "proofs")
+        case "Kzg/CommitPolynomials" | "Kzg/OpenPolynomials":
+            field = "queries" if hasattr(request, "queries") else "polynomials"
+            return ByItems(request, field, polynomial_products(request, inventory))
+        case "Kzg/VerifyOpenings":
+            return ByItems(request, "claims")
     return None
 
 

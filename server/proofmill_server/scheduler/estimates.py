@@ -6,6 +6,7 @@ from typing import Any
 
 from proofmill import InvalidInput
 from proofmill.v1 import common_pb2, data_pb2, field_ops_pb2, groth16_pb2, msm_pb2, stark_pb2
+from proofmill.wire.limits import BLOB_BYTES, BLOB_ELEMENTS
 from proofmill.wire.names import ENCODINGS
 from proofmill_kernels import errors
 from proofmill_kernels.ops.encodings import Encoding, Subject, encoded_size
@@ -14,6 +15,7 @@ from proofmill_kernels.ops.multiples import ADDITION, MIXED_ADDITION
 from proofmill_kernels.ops.vectors import power_cost, product_cost
 from proofmill_kernels.params import Curve, Group, curve_named, field_named, group_named
 from proofmill_server.residency import Residence, is_oversized
+from proofmill_server.rpc.api import METHODS
 from proofmill_server.scheduler.inventory import Inventory, device_bytes
 from proofmill_server.scheduler.placement import Demand
 from proofmill_server.stark_schemes import outline_plan
@@ -124,6 +126,21 @@ def _field_operations(request: field_ops_pb2.ComputeRequest, inventory: Inventor
     return count * sum(each.get(step.WhichOneof("kind") or "", 2 * product_cost(field)) for step in request.operations)
 
 
+def polynomial_products(request: Any, inventory: Inventory) -> list[float]:
+    """For each item of a KZG batch."""
+    operands = [query.polynomial for query in request.queries] if hasattr(request, "queries") else request.polynomials
+    group = curve_named(setup.group if (setup := inventory.artifacts.get(request.setup)) else "").g1
+    return [msm_products(group, count_of(group.scalar, operand, inventory)) for operand in operands]
+
+
+def _blobs(request: Any, inventory: Inventory) -> float:
+    return inventory.count(request.blobs, BLOB_BYTES) * msm_products(group_named("bls12-381.g1"), BLOB_ELEMENTS)
+
+
+def _claims(request: Any, inventory: Inventory) -> float:
+    return len(request.claims) * 2 * _PAIRING * product_cost(group_named("bls12-381.g2"))
+
+
 def _commitment(request: stark_pb2.CommitRequest, inventory: Inventory) -> float:
     return outline_plan(request.scheme, [matrix.shape for matrix in request.matrices]).cost()
 
@@ -152,6 +169,9 @@ _ESTIMATES: dict[str, Callable[[Any, Inventory], float]] = {
     "Pairing/CheckPairings": _pairings,
     "Groth16/Prove": _proofs,
     "Groth16/Verify": _verdicts,
+    **dict.fromkeys(["Kzg/CommitPolynomials", "Kzg/OpenPolynomials"], lambda *given: sum(polynomial_products(*given))),
+    "Kzg/VerifyOpenings": _claims,
+    **{name: _blobs for name in METHODS if name.startswith("Eip4844/")},
     "Stark/Permute": _hashes,
     "Stark/HashRows": _hashes,
     "Stark/Commit": _commitment,

@@ -21,7 +21,7 @@ from proofmill_server.scheduler.outline import outline
 _REMEMBERED_ARTIFACTS = 4096
 # No sound request names more, and each may cost a call to a worker.
 _MOST_LOOK_UPS = 8
-_ARTIFACT_FIELDS = ("key", "artifact")
+_ARTIFACT_FIELDS = ("key", "setup", "artifact")
 
 
 class Catalog:

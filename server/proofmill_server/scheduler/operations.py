@@ -25,7 +25,16 @@ from proofmill_server.scheduler.member import Member
 from proofmill_server.scheduler.placement import SHORTEST_PIECE_SECONDS
 
 _MSMS = ("Msm/Multiply", "Msm/BatchMultiply")
-_DIVISIBLE = (*_MSMS, "Pairing/CheckPairings", "Groth16/Prove", "Groth16/Verify")
+_DIVISIBLE = (
+    *_MSMS,
+    "Pairing/CheckPairings",
+    "Groth16/Prove",
+    "Groth16/Verify",
+    "Kzg/Commit",
+    "Kzg/Open",
+    "Kzg/Verify",
+    "Eip4844/",
+)
 
 
 class _Piece(NamedTuple):
@@ -71,7 +80,7 @@ class Operations:
         return Errand(inventory, demand_of(inventory, largest), wishes)
 
     def _split(self, errand: Errand, call: Call) -> _Split | None:
-        if errand.demand.method not in _DIVISIBLE:
+        if not errand.demand.method.startswith(_DIVISIBLE):
             return None
         if _bases_bytes(errand.inventory) and not self._bookings.eligible(Wishes()):
             self._attempts.on_any(lambda member: None, call)  # only a device can tell whether the bases fit

@@ -25,6 +25,8 @@ class Manifest(BaseModel):
     create_time: AwareDatetime
     signals: NonNegativeInt | None = None
     public_signals: NonNegativeInt | None = None
+    layout: str | None = None
+    """Of a KZG setup: the words that its id is hashed after."""
 
     @classmethod
     def parse(cls, text: bytes, artifact_id: str) -> Self:
@@ -49,8 +51,8 @@ class Manifest(BaseModel):
         return self.model_dump_json(indent=2, exclude_none=True).encode() + b"\n"
 
     def verify(self, content: memoryview) -> None:
-        is_key = self.kind == "groth16_key"
-        digest = ArtifactHash.of_zkey() if is_key else ArtifactHash(self.kind, self.group, self.encoding, self.check)
+        details = {"groth16_key": ["zkey"], "kzg_setup": [self.layout or ""]}
+        digest = ArtifactHash(self.kind, *details.get(self.kind, [self.group, self.encoding, self.check]))
         if digest.update(content).id != self.id or content.nbytes != self.size_bytes:
             raise damaged(self.id, "its bytes do not match its hash")
 

@@ -12,12 +12,14 @@ from proofmill import Error, NotFound, ResourceExhausted
 from proofmill.formats.zkey import Zkey
 from proofmill.wire.names import ArtifactHash
 from proofmill_kernels.codegen.constants import Check
+from proofmill_kernels.ops import kzg
 from proofmill_kernels.ops.encodings import Encoding, encoded_size
 from proofmill_kernels.ops.groth16 import LoadKey
 from proofmill_kernels.ops.transfer import UploadPoints, upload
 from proofmill_kernels.ops.vectors import Keep, Vector, range_length
 from proofmill_kernels.params import Group, group_named
 from proofmill_kernels.runtime import Engine, HostBytes, Job
+from proofmill_server.formats.kzg_setup import read_setup
 from proofmill_server.formats.zkey import read_key
 from proofmill_server.residency import Residence, is_oversized, shard_length
 from proofmill_server.rpc.call import DEFAULT_TENANT, Call, Caller
@@ -35,10 +37,11 @@ _SWEEP_SECONDS = 60
 class Artifacts:
     """The store is the truth. The device caches what is used, and tables for it."""
 
-    def __init__(self, engine: Engine, stores: Stores, table_share: float) -> None:
+    def __init__(self, engine: Engine, host_engine: Engine, stores: Stores, table_share: float) -> None:
         self.stores = stores
         self.residents = Residents(engine, table_share)
         self._engine = engine
+        self._host_engine = host_engine
         self._closed = threading.Event()
 
     def start(self, pins: Sequence[str]) -> None:
@@ -68,6 +71,21 @@ class Artifacts:
             return {"kind": "groth16_key", "group": key.curve, "encoding": "montgomery", "check": "subgroup", **sizes}
 
         return self._create(call, pieces, ArtifactHash.of_zkey(), describe, name, replace)
+
+    def create_setup(self, call: Call, data: HostBytes, layout: str, name: str, *, replace: bool) -> Manifest:
+        def describe(content: memoryview) -> dict[str, object]:
+            setup = read_setup(content, layout)
+            count = (
+                1 << setup.domain.bits
+                if setup.domain
+                else setup.g1.nbytes // encoded_size(setup.curve.g1, setup.encoding)
+            )
+            details = {"group": setup.curve.name, "encoding": setup.encoding.value, "check": "subgroup"}
+            return {"kind": "kzg_setup", "layout": layout, "count": count, **details}
+
+        return self._create(
+            call, _snapshots(data, call.job), ArtifactHash("kzg_setup", layout), describe, name, replace
+        )
 
     def use(
         self, call: Call, reference: str, offset: int = 0, length: int | None = None
@@ -130,6 +148,8 @@ class Artifacts:
             value = self._checked(manifest, content, call.job)
             if value is not None:
                 call.holds.enter_context(value.allocation)
+            if isinstance(value, kzg.Setup):
+                kzg.require_consistent(self._engine, self._host_engine, value, call.job)
             # A tenant with a limit stores one artifact at a time, or several could each find the same room.
             guarded = residence if call.caller.max_stored_bytes is None else Residence(call.tenant, "")
             with self.residents.alone(guarded, call.job):
@@ -168,6 +188,8 @@ class Artifacts:
         offset: int = 0,
         length: int | None = None,
     ) -> Loaded:
+        if manifest.kind == "kzg_setup":
+            return kzg.load_setup(self._engine, read_setup(content, manifest.layout or ""), check, job)
         if manifest.kind == "groth16_key":
             return self._engine.run(LoadKey(read_key(content, _KEY_LABEL), check), job)
         return self._points(

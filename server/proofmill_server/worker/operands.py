@@ -111,7 +111,7 @@ class Operands:
                 part = operand.artifact
                 stored = self.artifact(part.handle, part.offset, length_of(part))
                 if not isinstance(stored.value, Vector):
-                    raise InvalidInput(f"{label} names a Groth16 key, where points are needed", "TYPE_MISMATCH")
+                    raise InvalidInput(f"{label} names a key or a setup, where points are needed", "TYPE_MISMATCH")
                 vector, self.table = stored.value, stored.tables[0] if stored.tables else None
                 if stored.residence.is_part:
                     part = common_pb2.Range()

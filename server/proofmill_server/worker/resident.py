@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from proofmill_kernels.ops.groth16 import ProvingKey
+from proofmill_kernels.ops.kzg import Setup
 from proofmill_kernels.ops.msm import Table, Tables
 from proofmill_kernels.ops.vectors import Vector
 from proofmill_kernels.runtime import Engine, Job
@@ -14,7 +15,7 @@ from proofmill_kernels.runtime.cache import Tier
 from proofmill_kernels.runtime.job import POLL_SECONDS
 from proofmill_server.residency import Residence
 
-Loaded = Vector | ProvingKey
+Loaded = Vector | ProvingKey | Setup
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class Residents:
         self._tables.close()
 
     def _request_tables(self, residence: Residence, value: Loaded) -> None:
-        self._tables.request(residence, value.bases if isinstance(value, ProvingKey) else [value])
+        self._tables.request(residence, [value] if isinstance(value, Vector) else value.bases)
 
     def _held(self, residence: Residence) -> Loaded | None:
         """The caller gets a hold on it."""

@@ -19,8 +19,10 @@ from proofmill_server.worker.readings import readings
 from proofmill_server.worker.services.cluster import ClusterServicer
 from proofmill_server.worker.services.data import DataServicer
 from proofmill_server.worker.services.devices import DevicesServicer
+from proofmill_server.worker.services.eip4844 import Eip4844Servicer
 from proofmill_server.worker.services.field_ops import FieldOpsServicer
 from proofmill_server.worker.services.groth16 import Groth16Servicer
+from proofmill_server.worker.services.kzg import KzgServicer
 from proofmill_server.worker.services.msm import MsmServicer
 from proofmill_server.worker.services.pairing import PairingServicer
 from proofmill_server.worker.services.stark import StarkServicer
@@ -76,6 +78,8 @@ class Service:
             "Msm": MsmServicer(worker),
             "Pairing": PairingServicer(worker),
             "Groth16": Groth16Servicer(worker),
+            "Kzg": KzgServicer(worker),
+            "Eip4844": Eip4844Servicer(worker),
             "Stark": StarkServicer(worker),
             "Devices": devices,
             "Cluster": ClusterServicer(worker, devices),

@@ -60,7 +60,7 @@ class Worker:
             self.host_engine = Engine(discover("cpu")[0], cache, examiner=examiner)
         self.handles = Handles(self.id)
         stores = Stores(settings.store, settings.store_cache, settings.store_cache_limit)
-        self.artifacts = Artifacts(self.engine, stores, settings.table_share)
+        self.artifacts = Artifacts(self.engine, self.host_engine, stores, settings.table_share)
         self.totals = Totals()
         self.workload = Workload(self.engine.traits.products_per_second, lambda: self.fault)
 

@@ -17,9 +17,11 @@ class ArtifactKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ARTIFACT_KIND_UNSPECIFIED: _ClassVar[ArtifactKind]
     ARTIFACT_KIND_BASES: _ClassVar[ArtifactKind]
     ARTIFACT_KIND_GROTH16_KEY: _ClassVar[ArtifactKind]
+    ARTIFACT_KIND_KZG_SETUP: _ClassVar[ArtifactKind]
 ARTIFACT_KIND_UNSPECIFIED: ArtifactKind
 ARTIFACT_KIND_BASES: ArtifactKind
 ARTIFACT_KIND_GROTH16_KEY: ArtifactKind
+ARTIFACT_KIND_KZG_SETUP: ArtifactKind
 
 class AllocateRequest(_message.Message):
     __slots__ = ("size_bytes", "lease", "single_use", "placement", "used_with")

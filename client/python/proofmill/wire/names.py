@@ -44,6 +44,11 @@ MATRIX_KINDS: Names[stark_pb2.MatrixKind] = Names("matrix kind", stark_pb2.Matri
 STATES: Names[devices_pb2.WorkerState] = Names("worker state", devices_pb2.WorkerState)
 
 
+def setup_layout(curve: str, encoding: str, lagrange: bool, root: int | None) -> str:
+    """See UploadSetupRequest in kzg.proto."""
+    return f"{curve} {encoding} " + (f"lagrange {root or 0}" if lagrange else "monomial")
+
+
 class ArtifactHash:
     """See Artifact.id in data.proto."""
 

@@ -31,7 +31,9 @@ class ArtifactMethods:
     def create_artifact(self, request: pb.CreateArtifactRequest, call: Call) -> pb.CreateArtifactResponse:
         with self._worker.totals.measure("artifact.create", call.job):
             if KINDS.name(request.kind) != "bases":
-                raise InvalidInput("this call stores bases; a key goes to Groth16.UploadKey", "TYPE_MISMATCH")
+                raise InvalidInput(
+                    "this call stores only bases; see Groth16.UploadKey and Kzg.UploadSetup", "TYPE_MISMATCH"
+                )
             group, operands = group_named(request.group), Operands(self._worker, call, request.placement)
             encoding, check = encoding_of(request.content.encoding), check_of(request.check)
             if (data := operands.packed(request.content, "points")) is None:

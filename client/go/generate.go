@@ -1,0 +1,3 @@
+package proofmill
+
+//go:generate buf generate

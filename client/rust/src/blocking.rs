@@ -1,0 +1,71 @@
+//! The client for code that is not async. Each method waits for the one of [`crate::Client`] with its name.
+
+use std::sync::Arc;
+
+use tokio::runtime::{Builder, Runtime};
+
+use crate::{
+    v1::{CommitScheme, Proof, Tree},
+    Artifact, Bases, Element, Error, Matrix, Opening, Options, Packed, Point, PointCheck, Result, Setup, Transform,
+};
+
+/// It has a runtime of its own, and so must not be used within another.
+#[derive(Clone)]
+pub struct Client {
+    inner: crate::Client,
+    runtime: Arc<Runtime>,
+}
+
+macro_rules! waiting {
+    ($($name:ident $(<$($generic:ident: $bound:path),*>)? ($($argument:ident: $kind:ty),*) -> $result:ty;)*) => {$(
+        #[doc = concat!("See [`crate::Client::", stringify!($name), "`].")]
+        pub fn $name $(<$($generic: $bound),*>)? (&self, $($argument: $kind),*) -> Result<$result> {
+            self.runtime.block_on(self.inner.$name($($argument),*))
+        }
+    )*};
+}
+
+impl Client {
+    pub fn new(address: &str, options: Options) -> Result<Self> {
+        let runtime = Builder::new_multi_thread().worker_threads(options.connections.max(1)).enable_all().build();
+        let runtime = runtime.map_err(|error| Error::new(tonic::Code::Internal, "", format!("no runtime: {error}")))?;
+        let inner = runtime.block_on(async { crate::Client::new(address, options) })?;
+        Ok(Self { inner, runtime: runtime.into() })
+    }
+
+    waiting! {
+        artifact(reference: &str) -> Artifact;
+        name(reference: &str, name: &str, replace: bool) -> Artifact;
+        upload<P: Point>(points: &[P]) -> Bases<P>;
+        bases<P: Point>(reference: &str) -> Bases<P>;
+        msm<P: Point>(bases: &Bases<P>, scalars: &[P::Scalar]) -> P::Sum;
+        ntt<E: Element>(coefficients: &[E], coset: Option<E>) -> Vec<E>;
+        inverse_ntt<E: Element>(values: &[E], coset: Option<E>) -> Vec<E>;
+        upload_bytes(group: &str, points: Packed, check: PointCheck) -> Artifact;
+        msm_bytes(bases: &Artifact, scalars: Packed) -> Vec<u8>;
+        ntt_bytes(field: &str, values: Packed, element_bytes: usize, transform: &Transform) -> Vec<u8>;
+        pairing_bytes(curve: &str, g1: Packed, g2: Packed) -> Vec<u8>;
+        upload_setup<P: Point, Q: Point>(g1: &[P], g2: &[Q; 2]) -> Setup<P>;
+        upload_setup_file<P: Point>(file: &[u8]) -> Setup<P>;
+        commit<P: Point>(setup: &Setup<P>, coefficients: &[P::Scalar]) -> P;
+        commit_evaluations<P: Point>(setup: &Setup<P>, values: &[P::Scalar]) -> P;
+        open<P: Point>(setup: &Setup<P>, coefficients: &[P::Scalar], point: P::Scalar) -> Opening<P>;
+        verify_opening<P: Point>(setup: &Setup<P>, commitment: P, opening: &Opening<P>) -> bool;
+        upload_key(zkey: &[u8]) -> Artifact;
+        prove<E: Element>(key: &Artifact, witness: &[E]) -> Proof;
+        prove_bytes(key: &Artifact, witness: Packed) -> Proof;
+        verify(key: &Artifact, proof: &Proof) -> bool;
+        commit_traces(scheme: &CommitScheme, traces: &[Matrix]) -> Tree;
+        open_tree(tree: &Tree, indices: &[u32]) -> Vec<Vec<u32>>;
+        release(tree: &Tree) -> ();
+    }
+
+    /// See [`crate::Client::multi_pairing`].
+    #[cfg(feature = "arkworks")]
+    pub fn multi_pairing<E>(&self, g1: &[E::G1Affine], g2: &[E::G2Affine]) -> Result<ark_ec::pairing::PairingOutput<E>>
+    where
+        E: ark_ec::pairing::Pairing<G1Affine: Point, G2Affine: Point>,
+    {
+        self.runtime.block_on(self.inner.multi_pairing(g1, g2))
+    }
+}

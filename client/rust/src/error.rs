@@ -1,0 +1,105 @@
+use std::{collections::HashMap, fmt, time::Duration};
+
+use tonic::{Code, Status};
+use tonic_types::StatusExt;
+
+use crate::v1::ItemError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The same kinds as the Python client's exceptions.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    InvalidInput,
+    UnsatisfiedWitness,
+    NotFound,
+    HandleLost,
+    Unauthenticated,
+    PermissionDenied,
+    ResourceExhausted,
+    DeadlineExceeded,
+    Cancelled,
+    Unavailable,
+    Internal,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Error {
+    pub kind: ErrorKind,
+    /// Stable, and meant for programs. Empty where the service itself gave none.
+    pub reason: String,
+    pub message: String,
+    /// The first offending element, where there is one.
+    pub index: Option<u64>,
+    /// How long the service asked the caller to wait, if trying again may help.
+    pub retry_after: Option<Duration>,
+    pub metadata: HashMap<String, String>,
+}
+
+impl Error {
+    pub(crate) fn new(code: Code, reason: &str, message: impl Into<String>) -> Self {
+        let kind = match (reason, code) {
+            ("UNSATISFIED_WITNESS", _) => ErrorKind::UnsatisfiedWitness,
+            ("HANDLE_LOST", _) => ErrorKind::HandleLost,
+            (_, Code::InvalidArgument) => ErrorKind::InvalidInput,
+            (_, Code::NotFound) => ErrorKind::NotFound,
+            (_, Code::Unauthenticated) => ErrorKind::Unauthenticated,
+            (_, Code::PermissionDenied) => ErrorKind::PermissionDenied,
+            (_, Code::ResourceExhausted) => ErrorKind::ResourceExhausted,
+            (_, Code::DeadlineExceeded) => ErrorKind::DeadlineExceeded,
+            (_, Code::Cancelled) => ErrorKind::Cancelled,
+            (_, Code::Unavailable) => ErrorKind::Unavailable,
+            _ => ErrorKind::Internal,
+        };
+        let metadata = HashMap::new();
+        Self { kind, reason: reason.into(), message: message.into(), index: None, retry_after: None, metadata }
+    }
+
+    pub(crate) fn invalid(reason: &str, message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidArgument, reason, message)
+    }
+
+    pub(crate) fn malformed() -> Self {
+        Self::new(Code::Internal, "MALFORMED_RESPONSE", "the service's response is not what this call gives")
+    }
+}
+
+impl From<Status> for Error {
+    fn from(status: Status) -> Self {
+        let Some(info) = status.get_details_error_info() else {
+            // tonic has several codes for a connection that broke, and gives each a source.
+            let is_broken = std::error::Error::source(&status).is_some() || status.code() == Code::Unavailable;
+            return match is_broken {
+                true => Self::new(Code::Unavailable, "", format!("cannot reach the service: {}", status.message())),
+                false => Self::new(status.code(), "", status.message()),
+            };
+        };
+        Self {
+            index: info.metadata.get("index").and_then(|index| index.parse().ok()),
+            retry_after: status.get_details_retry_info().and_then(|retry| retry.retry_delay),
+            metadata: info.metadata,
+            ..Self::new(status.code(), &info.reason, status.message())
+        }
+    }
+}
+
+impl From<ItemError> for Error {
+    fn from(item: ItemError) -> Self {
+        Self { index: item.index, ..Self::new(Code::from(item.code), &item.reason, item.message) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// For a field that every response has.
+pub(crate) fn present<T>(field: Option<T>) -> Result<T> {
+    field.ok_or_else(Error::malformed)
+}

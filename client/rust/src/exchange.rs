@@ -1,0 +1,197 @@
+//! One operation: its request, the bytes that go beside it, and its response.
+
+use std::sync::Mutex;
+
+use futures_util::future::try_join_all;
+use prost::Message;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::transport::Channel;
+use tonic_prost::ProstCodec;
+
+use crate::{
+    connection::{path, ready, Attempt},
+    error::present,
+    v1::{self, operand::Source, result::Location, Operand, Range},
+    Client, Error, ErrorKind, Packed, Result,
+};
+
+const MAX_INLINE_BYTES: usize = 3 << 20;
+const MOST_HINTS: usize = 8;
+
+/// Each message costs the service a turn at Python's lock, but too few cannot overlap.
+pub(crate) fn chunk_bytes(total: usize) -> usize {
+    (total >> 24).clamp(1, 3) << 20
+}
+
+/// An operation's method, its packed operands, and the artifacts and trees that it names.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    pub method: &'a str,
+    pub operands: &'a [Packed<'a>],
+    pub held: &'a [&'a str],
+}
+
+impl Client {
+    /// `build` makes the request from the operands.
+    pub(crate) async fn exchange<Q, A>(&self, call: Call<'_>, build: impl Fn(Vec<Operand>) -> Q) -> Result<A>
+    where
+        Q: Message + 'static,
+        A: Message + Default + 'static,
+    {
+        self.persist(call.held, |attempt| self.send(call, &build, attempt)).await
+    }
+
+    /// The same, for an operation whose response names a sequence. Fetching that is tried again with it.
+    pub(crate) async fn compute<Q, A>(
+        &self,
+        call: Call<'_>,
+        build: impl Fn(Vec<Operand>) -> Q,
+        result: impl Fn(A) -> Result<v1::Result>,
+        element_bytes: usize,
+    ) -> Result<Vec<u8>>
+    where
+        Q: Message + 'static,
+        A: Message + Default + 'static,
+    {
+        let (build, result) = (&build, &result);
+        self.persist(call.held, |attempt| async move {
+            let result = result(self.send(call, build, attempt).await?)?;
+            match present(result.location)? {
+                Location::Data(data) => Ok(data),
+                Location::Buffer(handle) => {
+                    let read = self.read(&handle, result.count as usize * element_bytes, attempt).await;
+                    self.release_quietly(handle, attempt).await;
+                    read
+                }
+                Location::Vector(_) => Err(Error::malformed()),
+            }
+        })
+        .await
+    }
+
+    /// Operands go inline if all fit. Otherwise they share one buffer, which is written while the call runs.
+    async fn send<Q, A>(&self, call: Call<'_>, build: &impl Fn(Vec<Operand>) -> Q, attempt: Attempt) -> Result<A>
+    where
+        Q: Message + 'static,
+        A: Message + Default + 'static,
+    {
+        let operand = |packed: &Packed, source| Operand { source: Some(source), encoding: packed.encoding.into() };
+        let total: usize = call.operands.iter().map(|packed| packed.bytes.len()).sum();
+        if total <= MAX_INLINE_BYTES {
+            let inline = call.operands.iter().map(|packed| operand(packed, Source::Data(packed.bytes.to_vec())));
+            return self.call(call.method, build(inline.collect()), attempt).await;
+        }
+        let allocation = v1::AllocateRequest {
+            size_bytes: total as u64,
+            single_use: true,
+            placement: self.placement.clone(),
+            used_with: call.held.iter().take(MOST_HINTS).map(|&held| held.into()).collect(),
+            lease: None,
+        };
+        let v1::AllocateResponse { handle } = self.call("Data/Allocate", allocation, attempt).await?;
+        let (mut operands, mut chunks, mut offset, step) = (vec![], vec![], 0, chunk_bytes(total));
+        for packed in call.operands {
+            operands.push(operand(packed, Source::Buffer(range(&handle, offset, packed.bytes.len()))));
+            chunks.extend((offset..).step_by(step).zip(packed.bytes.chunks(step)));
+            offset += packed.bytes.len();
+        }
+        let chunks = Mutex::new(chunks.into_iter());
+        let writing = async {
+            match try_join_all(self.lanes.iter().map(|lane| self.write(lane, &handle, &chunks, attempt))).await {
+                // The buffer is gone once the operation has ended, whose own answer then says why.
+                Err(error) if !matches!(error.kind, ErrorKind::NotFound | ErrorKind::HandleLost) => error,
+                _ => std::future::pending().await,
+            }
+        };
+        let outcome = tokio::select! {
+            biased;
+            answer = self.call(call.method, build(operands), attempt) => answer,
+            error = writing => Err(error),
+        };
+        if outcome.is_err() {
+            self.release_quietly(handle, attempt).await;
+        }
+        outcome
+    }
+
+    /// Each stream takes the next chunk that none has taken, so the buffer fills from the front.
+    async fn write<'a>(
+        &self,
+        lane: &Channel,
+        handle: &str,
+        chunks: &Mutex<impl Iterator<Item = (usize, &'a [u8])>>,
+        attempt: Attempt,
+    ) -> Result<v1::WriteResponse> {
+        let mut is_done = false;
+        let messages = std::iter::from_fn(|| {
+            let chunk = chunks.lock().expect("taking a chunk cannot panic").next();
+            let (offset, data) = chunk.unwrap_or_default();
+            let message = v1::WriteRequest {
+                handle: handle.into(),
+                offset: offset as u64,
+                last: chunk.is_none(),
+                data: data.into(),
+            };
+            (!std::mem::replace(&mut is_done, chunk.is_none())).then_some(message)
+        });
+        self.stream(lane, "Data/Write", messages, attempt).await
+    }
+
+    /// tonic wants a stream that owns its data, so borrowed messages reach it through a channel.
+    pub(crate) async fn stream<Q, A>(
+        &self,
+        lane: &Channel,
+        method: &str,
+        mut messages: impl Iterator<Item = Q>,
+        attempt: Attempt,
+    ) -> Result<A>
+    where
+        Q: Message + 'static,
+        A: Message + Default + 'static,
+    {
+        let (sender, receiver) = mpsc::channel(1);
+        let feeding = async move {
+            while let Ok(room) = sender.reserve().await {
+                let Some(message) = messages.next() else { break };
+                room.send(message);
+            }
+            drop(sender);
+            std::future::pending().await
+        };
+        let (mut grpc, request) = (ready(lane).await?, self.request(ReceiverStream::new(receiver), attempt));
+        tokio::select! {
+            response = grpc.client_streaming(request, path(method), ProstCodec::default()) => Ok(response?.into_inner()),
+            never = feeding => never,
+        }
+    }
+
+    async fn read(&self, handle: &str, size: usize, attempt: Attempt) -> Result<Vec<u8>> {
+        let (mut whole, share) = (vec![0; size], size.div_ceil(self.lanes.len()).max(1));
+        let parts = whole.chunks_mut(share).zip((0..).step_by(share)).zip(self.lanes.iter());
+        try_join_all(parts.map(|((mut rest, offset), lane)| async move {
+            let request = self.request(v1::ReadRequest { buffer: Some(range(handle, offset, rest.len())) }, attempt);
+            let codec = ProstCodec::<_, v1::ReadResponse>::default();
+            let mut responses =
+                ready(lane).await?.server_streaming(request, path("Data/Read"), codec).await?.into_inner();
+            while let Some(response) = responses.message().await? {
+                let (front, back) = present(rest.split_at_mut_checked(response.data.len()))?;
+                front.copy_from_slice(&response.data);
+                rest = back;
+            }
+            present(rest.is_empty().then_some(()))
+        }))
+        .await?;
+        Ok(whole)
+    }
+
+    /// If this fails too, the lease runs out.
+    async fn release_quietly(&self, handle: String, attempt: Attempt) {
+        let request = v1::ReleaseRequest { handles: vec![handle] };
+        let _: Result<v1::ReleaseResponse> = self.call("Data/Release", request, attempt.aside()).await;
+    }
+}
+
+pub(crate) fn range(handle: &str, offset: usize, length: usize) -> Range {
+    Range { handle: handle.into(), offset: offset as u64, length: Some(length as u64) }
+}

@@ -1,0 +1,145 @@
+//! KZG commitments.
+
+use std::marker::PhantomData;
+
+use crate::{
+    error::present,
+    exchange::Call,
+    typed::{curve, in_place, packed, root_bytes},
+    v1::{self, claim_outcome, opening_outcome, point_outcome, upload_setup_request::Points, Operand},
+    Artifact, Client, Element, Error, Packed, Point, Result,
+};
+
+/// A setup that the service has stored, for commitments of type `P`.
+#[derive(Clone, Debug)]
+pub struct Setup<P> {
+    pub artifact: Artifact,
+    points: PhantomData<P>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Opening<P: Point> {
+    pub point: P::Scalar,
+    pub value: P::Scalar,
+    pub proof: P,
+}
+
+impl<P: Point> Setup<P> {
+    /// From [`Client::artifact`], for one that has a name.
+    pub fn of(artifact: Artifact) -> Result<Self> {
+        let curve = curve::<P>()?;
+        if artifact.kind() != v1::ArtifactKind::KzgSetup || artifact.group != curve {
+            return Err(Error::invalid("TYPE_MISMATCH", format!("{} is not a KZG setup on {curve}", artifact.id)));
+        }
+        Ok(Self { artifact, points: PhantomData })
+    }
+}
+
+impl Client {
+    /// Checks and stores the powers of tau in G1, and the first two in G2. If the service has them, none is sent.
+    pub async fn upload_setup<P: Point, Q: Point>(&self, g1: &[P], g2: &[Q; 2]) -> Result<Setup<P>> {
+        let points = Points { curve: curve::<P>()?.into(), ..Default::default() };
+        let layout = format!("{} le monomial", points.curve);
+        Setup::of(self.store_setup(&layout, &[packed(g2), packed(g1)].concat(), Some(points)).await?)
+    }
+
+    /// The same for the content of Ethereum's trusted_setup.txt, or of a .ptau file.
+    pub async fn upload_setup_file<P: Point>(&self, file: &[u8]) -> Result<Setup<P>> {
+        Setup::of(self.store_setup("file", file, None).await?)
+    }
+
+    /// To coefficients, the constant term first.
+    pub async fn commit<P: Point>(&self, setup: &Setup<P>, coefficients: &[P::Scalar]) -> Result<P> {
+        self.commit_to(setup, coefficients, None).await
+    }
+
+    /// To the values at the powers of the library's own root of unity.
+    pub async fn commit_evaluations<P: Point>(&self, setup: &Setup<P>, values: &[P::Scalar]) -> Result<P> {
+        let form = v1::Evaluations { root: root_bytes::<P::Scalar>(values.len())?, bit_reversed: false };
+        self.commit_to(setup, values, Some(form)).await
+    }
+
+    pub async fn open<P: Point>(
+        &self,
+        setup: &Setup<P>,
+        coefficients: &[P::Scalar],
+        point: P::Scalar,
+    ) -> Result<Opening<P>> {
+        let call =
+            Call { method: "Kzg/OpenPolynomials", operands: &[in_place(coefficients)], held: &[&setup.artifact.id] };
+        let build = |mut operands: Vec<Operand>| v1::OpenPolynomialsRequest {
+            setup: setup.artifact.id.clone(),
+            queries: vec![v1::Query { polynomial: operands.pop(), point: point.to_le_bytes() }],
+            placement: self.placement.clone(),
+            ..Default::default()
+        };
+        let mut response: v1::OpenPolynomialsResponse = self.exchange(call, build).await?;
+        match present(present(response.outcomes.pop())?.outcome)? {
+            opening_outcome::Outcome::Opening(opening) => {
+                let value = present(P::Scalar::from_le_bytes(&opening.value))?;
+                Ok(Opening { point, value, proof: present(P::read(&opening.proof))? })
+            }
+            opening_outcome::Outcome::Error(error) => Err(error.into()),
+        }
+    }
+
+    pub async fn verify_opening<P: Point>(
+        &self,
+        setup: &Setup<P>,
+        commitment: P,
+        opening: &Opening<P>,
+    ) -> Result<bool> {
+        let (point, value, proof) =
+            (opening.point.to_le_bytes(), opening.value.to_le_bytes(), packed(&[opening.proof]));
+        let request = v1::VerifyOpeningsRequest {
+            setup: setup.artifact.id.clone(),
+            claims: vec![v1::Claim {
+                commitment: packed(&[commitment]),
+                opening: Some(v1::Opening { point, value, proof }),
+            }],
+            placement: self.placement.clone(),
+            ..Default::default()
+        };
+        let call = Call { method: "Kzg/VerifyOpenings", operands: &[], held: &[] };
+        let mut response: v1::VerifyOpeningsResponse = self.exchange(call, |_| request.clone()).await?;
+        match present(present(response.outcomes.pop())?.outcome)? {
+            claim_outcome::Outcome::Valid(valid) => Ok(valid),
+            claim_outcome::Outcome::Error(error) => Err(error.into()),
+        }
+    }
+
+    async fn commit_to<P: Point>(
+        &self,
+        setup: &Setup<P>,
+        values: &[P::Scalar],
+        form: Option<v1::Evaluations>,
+    ) -> Result<P> {
+        let call = Call { method: "Kzg/CommitPolynomials", operands: &[in_place(values)], held: &[&setup.artifact.id] };
+        let build = |polynomials| v1::CommitPolynomialsRequest {
+            setup: setup.artifact.id.clone(),
+            polynomials,
+            evaluations: form.clone(),
+            placement: self.placement.clone(),
+            ..Default::default()
+        };
+        let mut response: v1::CommitPolynomialsResponse = self.exchange(call, build).await?;
+        match present(present(response.outcomes.pop())?.outcome)? {
+            point_outcome::Outcome::Point(point) => present(P::read(&point)),
+            point_outcome::Outcome::Error(error) => Err(error.into()),
+        }
+    }
+
+    async fn store_setup(&self, layout: &str, content: &[u8], points: Option<Points>) -> Result<Artifact> {
+        if let Some(known) = self.find(&format!("kzg_setup {layout}"), content).await? {
+            return Ok(known);
+        }
+        let call = Call { method: "Kzg/UploadSetup", operands: &[Packed::le(content)], held: &[] };
+        let build = |mut operands: Vec<Operand>| v1::UploadSetupRequest {
+            content: operands.pop(),
+            points: points.clone(),
+            placement: self.placement.clone(),
+            ..Default::default()
+        };
+        present(self.exchange::<_, v1::UploadSetupResponse>(call, build).await?.artifact)
+    }
+}

@@ -1,0 +1,18 @@
+"""KZG commitments."""
+
+from proofmill_kernels.ops.kzg.committer import Committer, Form, Opening
+from proofmill_kernels.ops.kzg.setup import Setup, SetupData, load_setup
+from proofmill_kernels.ops.kzg.verifier import Claim, require_consistent, trusted, verdicts
+
+__all__ = [
+    "Claim",
+    "Committer",
+    "Form",
+    "Opening",
+    "Setup",
+    "SetupData",
+    "load_setup",
+    "require_consistent",
+    "trusted",
+    "verdicts",
+]

@@ -1,0 +1,142 @@
+"""Committing to polynomials, and opening them."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import numpy as np
+
+from proofmill_kernels.devices import Buffer
+from proofmill_kernels.errors import InvalidInput, Miscomputed
+from proofmill_kernels.ops.encodings import Encoding, encoded_size
+from proofmill_kernels.ops.kzg.division import Division
+from proofmill_kernels.ops.kzg.setup import Setup
+from proofmill_kernels.ops.limits import require_length
+from proofmill_kernels.ops.msm import Bases, Msm, Table
+from proofmill_kernels.ops.ntt import Domain, Ntt, twiddles
+from proofmill_kernels.ops.scalars import Scalars
+from proofmill_kernels.ops.transfer import Download
+from proofmill_kernels.ops.vectors import Expression, Keep, Resident, Vector, Window
+from proofmill_kernels.runtime import Engine, Job, Task
+
+
+class Form(NamedTuple):
+    """Coefficients with the constant term first, or values at the powers of a root of unity."""
+
+    is_evaluations: bool = False
+    root: int | None = None
+    is_bit_reversed: bool = False
+
+
+class Opening(NamedTuple):
+    proof: bytes
+    value: int
+
+
+class Committer:
+    """Polynomials of one length, end to end, share their launches. Each goes to whichever basis the setup has."""
+
+    def __init__(self, engine: Engine, setup: Setup, tables: Sequence[Table] | None, job: Job) -> None:
+        self._engine, self._setup, self._job = engine, setup, job
+        self._field = setup.curve.g1.scalar
+        self._tables = dict(zip((vector.offset for vector in setup.bases), tables or (), strict=False))
+
+    def require_fitting(self, length: int, form: Form, label: str) -> None:
+        most = self._setup.bases[-1].count
+        if not 0 < length <= most:
+            raise InvalidInput("WRONG_LENGTH", f"{label} has {length:,} elements, and the setup allows 1 to {most:,}")
+        if form.is_evaluations:
+            Domain.of(self._field, length, form.root)
+
+    def commit(self, polynomials: Sequence[Expression], columns: int, form: Form, encoding: Encoding) -> list[bytes]:
+        setup, values = self._setup, _Joined.of(polynomials)
+        encoded_size(setup.curve.g1, encoding)
+        with ExitStack() as holds:
+            domain = Domain.of(self._field, values.count // columns, form.root) if form.is_evaluations else None
+            if setup.lagrange and domain == setup.domain and not form.is_bit_reversed:
+                return self._multiply(setup.lagrange, values, columns, encoding, holds)
+            return self._commit_coefficients(self._coefficients(values, columns, form, holds), columns, encoding, holds)
+
+    def open(
+        self, polynomials: Sequence[Expression], points: Sequence[int], form: Form, encoding: Encoding
+    ) -> list[Opening]:
+        """In coefficients, a point inside the domain is no special case."""
+        with ExitStack() as holds:
+            quotients, values = self._divide(_Joined.of(polynomials), points, form, holds)
+            return list(map(Opening, self._commit_coefficients(quotients, len(points), encoding, holds), values))
+
+    def evaluate(self, polynomials: Expression, points: Sequence[int], form: Form) -> list[int]:
+        with ExitStack() as holds:
+            return self._divide(polynomials, points, form, holds)[1]
+
+    def _divide(
+        self, values: Expression, points: Sequence[int], form: Form, holds: ExitStack
+    ) -> tuple[Resident, list[int]]:
+        columns, length = len(points), values.count // len(points)
+        padded = length if self._setup.monomial else 1 << (length - 1).bit_length()
+        both = self._keep(Division(self._coefficients(values, columns, form, holds), points, padded), holds)
+        download = Download(Resident(both, columns * padded), Encoding.LE)
+        self._engine.run(download.into(np.empty(download.nbytes, np.uint8)), self._job)
+        return Resident(both, 0, columns * padded), self._field.unpack(download.target.tobytes())
+
+    def _coefficients(self, values: Expression, columns: int, form: Form, holds: ExitStack) -> Expression:
+        if not form.is_evaluations:
+            return values
+        domain = Domain.of(self._field, values.count // columns, form.root)
+        table = holds.enter_context(twiddles(self._engine, domain, self._job))
+        return Ntt(
+            values, columns, domain, table, self._engine.traits, inverse=True, reversed_input=form.is_bit_reversed
+        )
+
+    def _commit_coefficients(
+        self, values: Expression, columns: int, encoding: Encoding, holds: ExitStack
+    ) -> list[bytes]:
+        setup, length = self._setup, values.count // columns
+        if setup.monomial:
+            return self._multiply(setup.monomial, values, columns, encoding, holds)
+        assert setup.lagrange is not None
+        assert setup.domain is not None
+        if (padded := 1 << (length - 1).bit_length()) != length:
+            kept = self._keep(values, holds)
+            values = _Joined.of([Window(Resident(kept, i * length, length), 0, padded) for i in range(columns)])
+        table = holds.enter_context(twiddles(self._engine, setup.domain, self._job))
+        return self._multiply(
+            setup.lagrange, Ntt(values, columns, setup.domain, table, self._engine.traits), columns, encoding, holds
+        )
+
+    def _multiply(
+        self, bases: Vector, values: Expression, columns: int, encoding: Encoding, holds: ExitStack
+    ) -> list[bytes]:
+        length, resident = (
+            values.count // columns,
+            values if isinstance(values, Resident) else Resident(self._keep(values, holds)),
+        )
+        items = [Scalars.resident(self._field, resident.slice(i * length, length)) for i in range(columns)]
+        plan = Msm(self._engine, [Bases(Resident(bases), self._tables.get(bases.offset))], items, encoding)
+        results = self._engine.run(plan, self._job)
+        if not all(isinstance(result, list) for result in results):
+            raise Miscomputed("the device left a value that is no field element; check its health")
+        return [result[0] for result in results if isinstance(result, list)]
+
+    def _keep(self, values: Expression, holds: ExitStack) -> Vector:
+        vector = self._engine.run(Keep(values), self._job)
+        holds.enter_context(vector.allocation)
+        return vector
+
+
+class _Joined(Expression):
+    def __init__(self, parts: Sequence[Expression]) -> None:
+        require_length(count := sum(part.count for part in parts), parts[0].subject, "the batch")
+        super().__init__(parts[0].subject, count)
+        self._parts = parts
+
+    @staticmethod
+    def of(parts: Sequence[Expression]) -> Expression:
+        return parts[0] if len(parts) == 1 else _Joined(parts)
+
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        """Each part is an upload or is resident, and so needs no memory of its own."""
+        offset = 0
+        for part in self._parts:
+            part.run_into(task, out.view(offset, part.nbytes))
+            offset += part.nbytes

@@ -1,0 +1,47 @@
+"""Launches division.c."""
+
+from collections.abc import Sequence
+
+from proofmill_kernels.codegen import Unit
+from proofmill_kernels.devices import Buffer
+from proofmill_kernels.ops.ntt import constants
+from proofmill_kernels.ops.vectors import Expression
+from proofmill_kernels.params import Field
+from proofmill_kernels.runtime import Task
+
+_RUN = 16  # as in division.c
+
+
+class Division(Expression):
+    """Each column's quotient by X - its point, as `padded` coefficients, and then each column's value there."""
+
+    subject: Field
+
+    def __init__(self, coefficients: Expression, points: Sequence[int], padded: int) -> None:
+        super().__init__(coefficients.subject, len(points) * (padded + 1), [coefficients])
+        self._points, self._columns, self._padded = constants(self.subject, points), len(points), padded
+        self._lengths = [coefficients.count // len(points)]
+        while self._lengths[-1] > _RUN:
+            self._lengths.append(-(-self._lengths[-1] // _RUN))
+
+    def scratch_sizes(self) -> Sequence[int]:
+        return [self._columns * length * self.subject.nbytes for length in (1, *self._lengths)]
+
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        kernels, (source, points, sums, *higher) = task.kernels(Unit("division.c", self.subject)), buffers
+        task.stream.upload(points, self._points)
+
+        def run_level(level: int, target: Buffer | None) -> None:
+            length, above = self._lengths[level], higher[level] if level < len(higher) else None
+            count = self._columns * -(-length // _RUN)
+            task.launch(
+                kernels["divide_runs"], count, [source, *higher][level], length, count, points, level, above, target
+            )
+
+        for level in range(len(higher)):
+            run_level(level, None)
+        for level in range(len(higher), -1, -1):
+            run_level(level, [sums, *higher][level])
+        count = self._columns * self._padded
+        arguments = sums, self._lengths[0], out, self._padded, count, self.part(out, count, self._columns)
+        task.launch(kernels["split_quotients"], count, *arguments)

@@ -1,0 +1,52 @@
+"""The Rust and Go clients' own tests, and every example, against a live service."""
+
+import sys
+
+import pytest
+
+from tests.circuits import DEMO
+from tests.conftest import ROOT
+from tests.processes import output_of, program
+
+pytestmark = [pytest.mark.integration, pytest.mark.timeout(2400)]
+
+
+def cargo(command, *arguments, env=()):
+    manifest = ROOT / "client/rust/Cargo.toml"
+    options = "--quiet", "--locked", "--all-features", "--manifest-path", manifest
+    return output_of(program("cargo"), command, *options, *arguments, env=env)
+
+
+def go(*arguments, env=()):
+    return output_of(program("go"), "-C", ROOT / "client/go", *arguments, env=env)
+
+
+@pytest.fixture
+def secured(processes, tmp_path):
+    """The variables that lead a client to a service with TLS and a token."""
+    printed = output_of(sys.executable, "-m", "proofmill_server", "credentials", tmp_path / "credentials")
+    env = dict(line.split("=", 1) for line in printed.splitlines())
+    return {
+        "PROOFMILL_SERVER": processes.proofmill("serve", env=env).address,
+        "PROOFMILL_TOKEN": (tmp_path / "credentials/tokens").read_text().strip(),
+        "PROOFMILL_TLS_CA": tmp_path / "credentials/ca.crt",
+    }
+
+
+def test_rust_agrees_with_arkworks_and_halo2curves(secured):
+    assert "test result: ok" in cargo("test", env=secured)
+
+
+def test_go_agrees_with_gnark(secured):
+    assert go("test", "-count=1", ".", env=secured).startswith("ok")
+
+
+def test_the_examples(processes):
+    server, examples = processes.proofmill("serve").address, ROOT / "examples"
+    program("grpcurl")
+    assert '"data": "BgAAAA=="' in output_of(examples / "grpcurl.sh", server)
+    assert output_of(sys.executable, examples / "kzg_pipeline.py", server) == "p(1) = 7, valid: True\n"
+    circuit = DEMO / "factors.zkey", DEMO / "factors.wtns"
+    assert output_of(sys.executable, examples / "many_proofs.py", *circuit, server) == "64 of 64 proofs are valid\n"
+    assert "agree" in cargo("run", "--example", "msm", server)
+    assert "agree" in go("run", "./examples/multiexp", "-server", server)
