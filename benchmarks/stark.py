@@ -64,20 +64,22 @@ def _ntt_ms(engine: Engine, values: np.ndarray, expected: np.ndarray) -> float:
     network = Network(_BABYBEAR, domain.bits, len(values), Ntt(0), engine.traits)
 
     def steps(task: Task) -> Buffer:
-        source, work = Given(_BABYBEAR, values.tobytes()).run(task), task.allocate(values.nbytes)
-        for _ in range(1 + 3 * RUNS):
+        source = Given(_BABYBEAR, values.tobytes()).run(task)
+        results = [task.allocate(values.nbytes) for _ in range(1 + 3 * RUNS)]
+        for work in results:
             task.stream.copy(work, source)
             task.stream.synchronize()
             started = time.perf_counter()
             network.run(task, (work, work, work), table)
             task.stream.synchronize()
             times.append(1e3 * (time.perf_counter() - started))
-            if not np.array_equal(task.read(work).view(np.uint32), expected):
-                raise AssertionError("a timed run gave a wrong result")
-        return work.view(0, 0)
+        # Checked afterwards, since sppark's runs also follow each other with only a copy between.
+        if not all(np.array_equal(task.read(work).view(np.uint32), expected) for work in results):
+            raise AssertionError("a timed run gave a wrong result")
+        return source.view(0, 0)
 
     with twiddles(engine, domain, Job()) as table:
-        engine.run(Steps(steps, 3 * values.nbytes))
+        engine.run(Steps(steps, (3 + 3 * RUNS) * values.nbytes))
     return statistics.median(times[1:])
 
 

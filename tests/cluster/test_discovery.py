@@ -28,7 +28,7 @@ def test_workers_come_and_go_with_a_name(processes, monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
     settings, stop, ready = (
-        load_settings(listen="none", worker_addresses=f"workers.test:{port}"),
+        load_settings(listen="none", worker_addresses=f"workers.test:{port}", insecure=True),
         threading.Event(),
         SimpleQueue(),
     )

@@ -21,7 +21,7 @@ INLINE void load_twiddles(fe *tree, GLOBAL const fe *table, u32 above) {
 }
 
 INLINE void butterfly(fe *a, fe *b, fe twiddle) {
-    fe product = fe_mul(*b, twiddle);
+    fe product = fe_of_signed(signed_product((i32)b->words[0], (i32)twiddle.words[0]));
     *b = fe_sub(*a, product);
     *a = fe_add(*a, product);
 }
@@ -71,10 +71,11 @@ KERNEL(128) RESIDENT(4) void ntt_strided(GLOBAL const quad *source, GLOBAL quad 
 // Keeps each eight threads, in either round, on different banks.
 INLINE u32 swizzled(u32 slot) { return slot ^ (slot >> 3 & 3) ^ (slot >> 4 & 4); }
 
-// The last eight stages, in place.
+// The last eight stages, in place. It starts from the end, which the pass before has left in the cache.
 KERNEL(128) RESIDENT(4) void ntt_contiguous(GLOBAL quad *data, u32 size_bits, GLOBAL const fe *table,
                                             SHARED quad *tile) {
-    u32 base = block_index() * TILE_QUADS, first_group = (base & ((1u << (size_bits - 2)) - 1)) / 4;
+    u32 base = (block_count() - 1 - block_index()) * TILE_QUADS;
+    u32 first_group = (base & ((1u << (size_bits - 2)) - 1)) / 4;
     fe tree[16];
 
     FOR_BLOCK (item, TILE_QUADS / 16) {
