@@ -1,4 +1,4 @@
-use std::{collections::HashMap, fmt, time::Duration};
+use std::{collections::BTreeMap, fmt, time::Duration};
 
 use tonic::{Code, Status};
 use tonic_types::StatusExt;
@@ -35,7 +35,7 @@ pub struct Error {
     pub index: Option<u64>,
     /// How long the service asked the caller to wait, if trying again may help.
     pub retry_after: Option<Duration>,
-    pub metadata: HashMap<String, String>,
+    pub metadata: BTreeMap<String, String>,
 }
 
 impl Error {
@@ -53,7 +53,7 @@ impl Error {
             (_, Code::Unavailable) => ErrorKind::Unavailable,
             _ => ErrorKind::Internal,
         };
-        let metadata = HashMap::new();
+        let metadata = BTreeMap::new();
         Self { kind, reason: reason.into(), message: message.into(), index: None, retry_after: None, metadata }
     }
 
@@ -79,7 +79,7 @@ impl From<Status> for Error {
         Self {
             index: info.metadata.get("index").and_then(|index| index.parse().ok()),
             retry_after: status.get_details_retry_info().and_then(|retry| retry.retry_delay),
-            metadata: info.metadata,
+            metadata: info.metadata.into_iter().collect(),
             ..Self::new(status.code(), &info.reason, status.message())
         }
     }
