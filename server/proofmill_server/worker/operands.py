@@ -86,10 +86,14 @@ class Operands:
     def artifact(self, reference: str, offset: int = 0, length: int | None = None) -> InUse:
         return self._call.holds.enter_context(self._worker.artifacts.use(self._call, reference, offset, length))
 
-    def whole(self, operand: common_pb2.Operand, label: str) -> HostArray:
-        """Bytes that must all be there before anything can be done with them."""
+    def on_host(self, operand: common_pb2.Operand, label: str) -> HostBytes:
         if (data := self.packed(operand, label)) is None:
             raise InvalidInput(f"{label} must be inline or in a buffer", "MISSING_OPERAND")
+        return data
+
+    def whole(self, operand: common_pb2.Operand, label: str) -> HostArray:
+        """Bytes that must all be there before anything can be done with them."""
+        data = self.on_host(operand, label)
         data.require(data.array.nbytes, self._call.job)
         return data.array
 

@@ -31,10 +31,8 @@ class _Blobs(SetupInUse):
         if self.setup.curve.name != "bls12-381":
             raise InvalidInput(f"blobs need a setup on bls12-381, not {self.setup.curve.name}", "TYPE_MISMATCH")
         self.committer.require_fitting(BLOB_ELEMENTS, _FORM, "a blob")
-        if (data := self.operands.packed(request.blobs, "blobs")) is None:
-            raise InvalidInput("blobs must be inline or in a buffer", "MISSING_OPERAND")
-        self._data = data
-        self.count = whole_count(data.array.nbytes, BLOB_BYTES, "the input", "blobs")
+        self._data = self.operands.on_host(request.blobs, "blobs")
+        self.count = whole_count(self._data.array.nbytes, BLOB_BYTES, "the input", "blobs")
         require_at_most(self.count, MAX_BATCH_ITEMS, "the batch", "blobs")
 
     def entries(self, packed: bytes, size: int, label: str) -> list[bytes]:

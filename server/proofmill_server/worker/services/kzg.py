@@ -58,8 +58,7 @@ class KzgServicer:
             if request.HasField("points"):
                 curve, encoding = curve_named(points.curve).name, ENCODINGS.name(request.content.encoding)
                 layout = setup_layout(curve, encoding, points.lagrange, _root(points.root))
-            if (data := Operands(worker, call, request.placement).packed(request.content, "the setup")) is None:
-                raise InvalidInput("the setup must be inline or in a buffer", "MISSING_OPERAND")
+            data = Operands(worker, call, request.placement).on_host(request.content, "the setup")
             manifest = worker.artifacts.create_setup(call, data, layout, request.name, replace=request.replace_name)
         return pb.UploadSetupResponse(
             artifact=describe(worker.artifacts, manifest, call), execution=worker.execution(call)

@@ -59,8 +59,7 @@ class StarkServicer:
     def pad_frequencies(self, request: pb.PadFrequenciesRequest, call: Call) -> pb.PadFrequenciesResponse:
         with self._worker.totals.measure("stark.frequencies", call.job):
             operands = Operands(self._worker, call, request.placement)
-            if (counts := operands.packed(request.counts, "counts")) is None:
-                raise InvalidInput("counts must be inline or in a buffer", "MISSING_OPERAND")
+            counts = operands.on_host(request.counts, "counts")
             column = stark.Frequencies(operands.hold(request.tree, stark.Tree), counts)
             result = Outputs(self._worker, call).deliver(column, request.output)
         return pb.PadFrequenciesResponse(result=result, execution=self._worker.execution(call))
