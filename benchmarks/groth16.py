@@ -38,7 +38,7 @@ def large_circuits() -> Iterator[Row]:
 def _prove(mill: proofmill.Client, wtns: Path) -> Row:
     key = mill.groth16.key("key")
     load, tables = _seconds(mill.groth16.verifying_key, key), _seconds(mill.artifacts.load, key)
-    shared, in_worker = mill.shared_array((key.signals, 32), "u1"), []
+    shared, in_worker = mill.shared_array((key.signal_count, 32), "u1"), []
     shared.data.cast("B")[:] = read_witness(*open_file(wtns, ""))[1]
 
     def is_valid(proof: proofmill.Proof) -> bool:

@@ -25,11 +25,11 @@ func Upload[P Point](ctx context.Context, c *Client, points []P) (Bases[P], erro
 	if !errors.Is(err, ErrNotFound) {
 		return known, err
 	}
-	var response pb.CreateArtifactResponse
+	var response pb.UploadBasesResponse
 	request := func(operands []*pb.Operand) any {
-		return &pb.CreateArtifactRequest{Group: group, Content: operands[0], Placement: c.placement}
+		return &pb.UploadBasesRequest{Group: group, Content: operands[0], Placement: c.placement}
 	}
-	err = c.run(ctx, exchange{"Data/CreateArtifact", [][]byte{inPlace(points)}, nil, request, &response})
+	err = c.run(ctx, exchange{"Data/UploadBases", [][]byte{inPlace(points)}, nil, request, &response})
 	return Bases[P]{response.Artifact.GetId(), len(points)}, err
 }
 

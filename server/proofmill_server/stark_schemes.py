@@ -20,7 +20,7 @@ _PRESETS = {
 
 def commit_plan(message: pb.CommitScheme, traces: Sequence[Trace]) -> Commit:
     hash_, shapes = hash_named(message.hash), [trace.shape for trace in traces]
-    match message.WhichOneof("encoding"):
+    match message.WhichOneof("kind"):
         case "openvm":
             scheme: Scheme = OpenVm(hash_.field, shapes, *_parameters(message.openvm))
         case "plonky3":

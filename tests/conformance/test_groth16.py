@@ -39,7 +39,11 @@ def test_published_keys(mill, vectors, name):
         replace(theirs, a=(theirs.a[0], theirs.a[1] ^ 1)),
         replace(theirs, c=(theirs.c[0] + g1.q, theirs.c[1])),
         replace(theirs, b=g2.add(theirs.b, g2.mul(g2.r, g2.random_point(Random(0))))),
-        *(replace(theirs, public=(theirs.public[0] + step, *theirs.public[1:])) for step in (1, g1.r) if theirs.public),
+        *(
+            replace(theirs, public_signals=(theirs.public_signals[0] + step, *theirs.public_signals[1:]))
+            for step in (1, g1.r)
+            if theirs.public_signals
+        ),
     ]
     upstream = [Proof.from_json(path, folder / "public.json") for path in folder.glob("upstream_proof.json")]
     verdicts = groth16.verify_batch(folder / "verification_key.json", [ours, theirs, *upstream, *tampered])
@@ -51,11 +55,11 @@ def test_setup_and_uneven_rows(mill, curve, tmp_path):
     r1cs, wtns = uneven_circuit(curve, Random(curve))
     mill.groth16.setup(r1cs, tmp_path / "key")
     key = mill.groth16.upload(tmp_path / "key")
-    assert (key.curve, key.public_signals, key.domain_size) == (curve, 40, 64)
+    assert (key.curve, key.public_signal_count, key.domain_size) == (curve, 40, 64)
     proof = mill.groth16.prove(key, wtns)
-    assert list(proof.public) == values_of(wtns)[1:41]
+    assert list(proof.public_signals) == values_of(wtns)[1:41]
     assert (
-        mill.groth16.verify_batch(key, [proof, replace(proof, public=(*proof.public[:-1], 7))] * 20)
+        mill.groth16.verify_batch(key, [proof, replace(proof, public_signals=(*proof.public_signals[:-1], 7))] * 20)
         == [True, False] * 20
     )
 
@@ -69,7 +73,7 @@ def test_every_form_of_witness_with_and_without_tables(mill):
         proofs = mill.groth16.prove_batch(key, forms)
         assert mill.artifacts.load(key).table_bytes > 0
         proofs += mill.groth16.prove_batch(key, forms)
-    assert {proof.public for proof in proofs} == {(2**64 + 1,)}
+    assert {proof.public_signals for proof in proofs} == {(2**64 + 1,)}
     assert len({proof.a for proof in proofs}) == len({proof.b for proof in proofs}) == 10
     assert all(mill.groth16.verify_batch(key, proofs))
     assert mill.groth16.prove_batch(key, []) == mill.groth16.verify_batch(key, []) == []

@@ -81,7 +81,7 @@ def test_every_query_finds_its_series(processes, tmp_path, monkeypatch):
             mill.groth16.prove(key, DEMO / "factors.wtns")
             mill.field("babybear").sum(np.ones(1 << 20, np.uint32))
             for wrong in (
-                lambda: mill.groth16.prove(key, [1] * key.signals),
+                lambda: mill.groth16.prove(key, [1] * key.signal_count),
                 lambda: mill.field("babybear").pad([], 1 << 28, timeout=0.02),
                 lambda: mill.shared_array(1 << 45, "u1"),
             ):

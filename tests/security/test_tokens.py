@@ -78,7 +78,7 @@ def test_every_rpc_but_health_is_refused_without_a_token(service):
 def test_a_compute_token_uses_artifacts_and_cannot_change_them(service):
     admin, prover = service.client(ADMIN), service.client(PROVER)
     admin.groth16.upload(DEMO / "factors.zkey", name="key")
-    assert prover.groth16.prove(prover.groth16.upload(DEMO / "factors.zkey"), DEMO / "factors.wtns").public
+    assert prover.groth16.prove(prover.groth16.upload(DEMO / "factors.zkey"), DEMO / "factors.wtns").public_signals
     assert prover.is_shared(prover.shared_array(1, "u1"))
     group, artifacts = prover.group("bn254.g1"), prover.artifacts
     for change in (
@@ -161,7 +161,7 @@ def test_no_token_or_scalar_reaches_a_log_a_metric_or_an_error(service):
         lambda: mill.field("bn254.fr").neg([value]),
         lambda: mill.field("bn254.fr").neg([value << 8]),
         lambda: mill.group("bn254.g1").msm([(value >> 4, 1)], [value]),
-        lambda: mill.groth16.prove(key, [1] + [value >> 4] * (key.signals - 1)),
+        lambda: mill.groth16.prove(key, [1] + [value >> 4] * (key.signal_count - 1)),
         lambda: service.client(f"{ADMIN}x").devices(),
         lambda: service.client(f"{ADMIN}\né").devices(),
     ):

@@ -28,9 +28,9 @@ def test_the_id_is_the_documented_hash(mill):
 
 def test_uploading_again_sends_no_bytes(mill):
     group = mill.group(NAME)
-    first, before = group.upload(POINTS), totals(mill, "artifact.create").count
+    first, before = group.upload(POINTS), totals(mill, "artifact.upload").count
     assert group.upload(POINTS).id == group.upload(POINTS, name="again").id == first.id
-    assert totals(mill, "artifact.create").count == before
+    assert totals(mill, "artifact.upload").count == before
     assert mill.artifacts.get("again").id == first.id
 
 

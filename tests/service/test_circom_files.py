@@ -61,7 +61,7 @@ def test_sections_and_records_may_come_in_any_order(mill):
     records = np.frombuffer(sections[4], np.uint8, offset=4).reshape(-1, 44)
     sections[4] = sections[4][:4] + np.random.default_rng(0).permutation(records).tobytes()
     key = mill.groth16.upload(container(b"zkey", 1, {77: b"unknown", **sections}))
-    assert mill.groth16.prove(key, WTNS).public == (2**64 + 1,)
+    assert mill.groth16.prove(key, WTNS).public_signals == (2**64 + 1,)
 
 
 def test_things_of_the_wrong_kind(mill, raw, tmp_path):
@@ -80,7 +80,7 @@ def test_things_of_the_wrong_kind(mill, raw, tmp_path):
         stub.UploadKey(iter([groth16_pb2.UploadKeyRequest(data=ZKEY)]))
     with fails("INVALID_ARGUMENT", "MALFORMED_FILE"):
         stub.UploadKey(iter([groth16_pb2.UploadKeyRequest(data=ZKEY[:99], last=True)]))
-    unmatched = {"values": {"data": b""}, "small_values": {"data": b"\xff" * key.signals}}
+    unmatched = {"values": {"data": b""}, "small_values": {"data": b"\xff" * key.signal_count}}
     assert (
         stub.Prove(groth16_pb2.ProveRequest(key="key", witnesses=[unmatched])).outcomes[0].error.reason
         == "WRONG_LENGTH"
@@ -155,7 +155,7 @@ def test_json_as_people_save_it(mill):
             json.dumps(respelt(d, spell), indent=1).replace("\n", "\r\n").encode(encoding) for d in documents
         )
         assert mill.groth16.verify(key_file, proofmill.Proof.from_json(*rest))
-    assert proofmill.Proof.from_json(proof.to_json(), b"null").public == ()
+    assert proofmill.Proof.from_json(proof.to_json(), b"null").public_signals == ()
     with refused("WRONG_LENGTH", saying="0 public signals"):
         mill.groth16.verify(key, proofmill.Proof.from_json(proof.to_json(), None))
     for public in (b"[1.5]", b'["-1"]', b'["1_0"]', b"[true]", b"{}", b"[1"):
@@ -174,10 +174,10 @@ def test_bits_and_bytes_travel_as_one_byte_each():
 def test_a_key_file_is_hashed_once_and_again_when_it_changes(mill, tmp_path, monkeypatch):
     monkeypatch.setattr(proofmill._file_ids, "_SETTLING_NS", -(10**9))
     (path := tmp_path / "key.zkey").write_bytes(ZKEY)
-    first, uploads = mill.groth16.upload(path), totals(mill, "artifact.create").count
+    first, uploads = mill.groth16.upload(path), totals(mill, "artifact.upload").count
     with monkeypatch.context() as patch:
         patch.setattr(proofmill._keys, "open_file", None)
-        assert (mill.groth16.upload(path), totals(mill, "artifact.create").count) == (first, uploads)
+        assert (mill.groth16.upload(path), totals(mill, "artifact.upload").count) == (first, uploads)
     mill.artifacts.delete(first)
     assert mill.groth16.upload(path) == first
     path.write_bytes(container(b"zkey", 1, {**sections_of(ZKEY), 11: b""}))
@@ -188,4 +188,4 @@ def test_a_key_outlasts_its_service(tmp_path):
     with proofmill.local("cpu", store=tmp_path) as mill:
         mill.groth16.upload(ZKEY, name="factors")
     with proofmill.local("cpu", store=tmp_path) as mill:
-        assert mill.groth16.prove(mill.groth16.key("factors"), WTNS).public == (2**64 + 1,)
+        assert mill.groth16.prove(mill.groth16.key("factors"), WTNS).public_signals == (2**64 + 1,)

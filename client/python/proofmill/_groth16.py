@@ -143,10 +143,10 @@ def _witness_source(key: ProvingKey, witness: Any) -> tuple[Source, str | None]:
         return source, None
     content, label = open_file(witness, "the witness")
     curve, values = read_witness(content, label)
-    if (curve, values.nbytes // VALUE_BYTES) != (key.curve, key.signals):
+    if (curve, values.nbytes // VALUE_BYTES) != (key.curve, key.signal_count):
         raise InvalidInput(
             f"{label} has {values.nbytes // VALUE_BYTES:,} signals on {curve}, and the key's circuit has"
-            f" {key.signals:,} on {key.curve}; they are not of the same circuit",
+            f" {key.signal_count:,} on {key.curve}; they are not of the same circuit",
             "WITNESS_MISMATCH",
         )
     return Packed(values, "le"), label if isinstance(witness, str | os.PathLike) else None
@@ -165,7 +165,7 @@ def _pack_key(key: VerifyingKey) -> pb.VerifyingKey:
 def _pack_proof(proof: Proof, curve: str) -> pb.Proof:
     if proof.curve not in (None, curve):
         raise InvalidInput(f"the proof is on {proof.curve} and the key on {curve}", "TYPE_MISMATCH")
-    public = _packing.elements(FIELDS[f"{curve}.fr"], proof.public, "le", "the public signals").data.tobytes()
+    public = _packing.elements(FIELDS[f"{curve}.fr"], proof.public_signals, "le", "the public signals").data.tobytes()
     a, b, c = (
         _packed(curve, 1, [proof.a], "pi_a"),
         _packed(curve, 2, [proof.b], "pi_b"),

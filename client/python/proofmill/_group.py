@@ -50,15 +50,15 @@ class Group:
     ) -> Bases:
         """Checks and stores bases. If the service has them already, no bytes are sent."""
         exchange, source = Exchange(self._link, timeout), self._points(points, encoding, "points")
-        request = self._request(data_pb2.CreateArtifactRequest, check, name=name, replace_name=replace_name)
-        request.content.encoding = ENCODINGS.number(encoding)
+        request = self._request(data_pb2.UploadBasesRequest, check, name=name, replace_name=replace_name)
+        request.points.encoding = ENCODINGS.number(encoding)
         if isinstance(source, Packed):
             artifact_id = ArtifactHash("bases", self.name, source.encoding, check).update(source.data).id
             with suppress(NotFound):
                 known = find_artifact(exchange.connection, artifact_id, name, replace_name, exchange.deadline)
                 return Bases(self._link, self._spec, known)
-        exchange.fill(request.content, source)
-        response = exchange.send("Data/CreateArtifact", request, data_pb2.CreateArtifactResponse)
+        exchange.fill(request.points, source)
+        response = exchange.send("Data/UploadBases", request, data_pb2.UploadBasesResponse)
         return Bases(self._link, self._spec, response.artifact, Execution.of(response.execution))
 
     def bases(self, reference: str, *, timeout: float | None = None) -> Bases:

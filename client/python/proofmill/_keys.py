@@ -27,16 +27,16 @@ class ProvingKey:
 
     id: str
     curve: str
-    signals: int
+    signal_count: int
     """With the constant 1."""
-    public_signals: int
+    public_signal_count: int
     domain_size: int
 
     @classmethod
     def of(cls, artifact: data_pb2.Artifact, reference: str) -> "ProvingKey":
         if artifact.kind != data_pb2.ARTIFACT_KIND_GROTH16_KEY:
             raise InvalidInput(f"{reference} is not a Groth16 key", "TYPE_MISMATCH")
-        return cls(artifact.id, artifact.group, artifact.signals, artifact.public_signals, artifact.count)
+        return cls(artifact.id, artifact.group, artifact.signal_count, artifact.public_signal_count, artifact.count)
 
 
 def upload_key(

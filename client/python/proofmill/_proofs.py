@@ -15,7 +15,7 @@ class Proof:
     a: Coordinates
     b: Coordinates
     c: Coordinates
-    public: tuple[int, ...]
+    public_signals: tuple[int, ...]
     curve: str | None = None
     """None where it was read from JSON that does not say."""
     execution: Execution | None = field(default=None, compare=False, repr=False)
@@ -39,7 +39,7 @@ class Proof:
 
     def public_json(self) -> list[str]:
         """What public.json holds."""
-        return [str(signal) for signal in self.public]
+        return [str(signal) for signal in self.public_signals]
 
 
 @dataclass(frozen=True)

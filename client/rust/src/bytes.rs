@@ -52,15 +52,15 @@ impl Client {
         if let Some(known) = self.find(&format!("bases {group} {encoding} {checked}"), points.bytes).await? {
             return Ok(known);
         }
-        let call = Call { method: "Data/CreateArtifact", operands: &[points], held: &[] };
-        let build = |mut operands: Vec<Operand>| v1::CreateArtifactRequest {
+        let call = Call { method: "Data/UploadBases", operands: &[points], held: &[] };
+        let build = |mut operands: Vec<Operand>| v1::UploadBasesRequest {
             group: group.into(),
             content: operands.pop(),
             check: check.into(),
             placement: self.placement.clone(),
             ..Default::default()
         };
-        present(self.exchange::<_, v1::CreateArtifactResponse>(call, build).await?.artifact)
+        present(self.exchange::<_, v1::UploadBasesResponse>(call, build).await?.artifact)
     }
 
     /// Over as many of the first bases as there are 32-byte scalars. The point comes little-endian.

@@ -54,7 +54,7 @@ def _prove(mill: proofmill.Client) -> dict[str, Any]:
         started = time.perf_counter()
         proof = mill.groth16.prove(key, witness)
         elapsed = time.perf_counter() - started
-        about_another = proofmill.Proof(proof.a, proof.b, proof.c, (proof.public[0] + 1,))
+        about_another = proofmill.Proof(proof.a, proof.b, proof.c, (proof.public_signals[0] + 1,))
         if mill.groth16.verify_batch(key, [proof, about_another]) != [True, False]:
             raise proofmill.Internal("the verifier gave a wrong verdict", "WRONG_RESULT")
     finally:

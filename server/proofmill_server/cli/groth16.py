@@ -55,8 +55,8 @@ def verify(
 ) -> None:
     """Verify a Groth16 proof. It takes snarkjs's arguments, and exits with 1 unless the proof is valid."""
     key, claim = proofmill.VerifyingKey.from_json(verification_key), proofmill.Proof.from_json(proof, public)
-    if len(claim.public) != len(key.ic) - 1:
-        message = f"{public} has {len(claim.public):,} public signals and {verification_key} needs {len(key.ic) - 1:,}"
+    if (given := len(claim.public_signals)) != len(key.ic) - 1:
+        message = f"{public} has {given:,} public signals and {verification_key} needs {len(key.ic) - 1:,}"
         raise proofmill.InvalidInput(message, "WRONG_LENGTH")
     with options.connect(server, backend, own_store=True) as mill, working("Verifying"):
         is_valid = mill.groth16.verify(key, claim)

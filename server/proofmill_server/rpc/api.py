@@ -28,7 +28,7 @@ PUBLIC_SERVICES: list[ServiceDescriptor] = [s for f in _PUBLIC_FILES for s in f.
 WORKER_SERVICES: list[ServiceDescriptor] = [*PUBLIC_SERVICES, cluster_pb2.DESCRIPTOR.services_by_name["Cluster"]]
 
 MANAGING_METHODS = {
-    "Data/CreateArtifact",
+    "Data/UploadBases",
     "Data/NameArtifact",
     "Data/DeleteArtifact",
     "Groth16/UploadKey",

@@ -198,7 +198,9 @@ def _batch_of(method: str, request: Any, inventory: Inventory) -> ByItems | None
             group = group_named(request.group)
             return ByItems(request, "items", [item_products(group, item, inventory) for item in request.items])
         case "Groth16/Prove":
-            public_bytes = 32 * len(request.witnesses) * sum(a.public_signals for a in inventory.artifacts.values())
+            public_bytes = (
+                32 * len(request.witnesses) * sum(a.public_signal_count for a in inventory.artifacts.values())
+            )
             return ByItems(request, "witnesses") if public_bytes <= MAX_INLINE_BYTES else None
         case "Groth16/Verify":
             return ByItems(request, "proofs")

@@ -95,8 +95,8 @@ def _fixed_base(request: msm_pb2.MultiplyFixedBaseRequest, inventory: Inventory)
     return 2 * item_products(group_named(request.group), request.scalars, inventory)
 
 
-def _points_in(request: data_pb2.ConvertRequest | data_pb2.CreateArtifactRequest, inventory: Inventory) -> float:
-    operand = request.values if isinstance(request, data_pb2.ConvertRequest) else request.content
+def _points_in(request: data_pb2.ConvertRequest | data_pb2.UploadBasesRequest, inventory: Inventory) -> float:
+    operand = request.values if isinstance(request, data_pb2.ConvertRequest) else request.points
     return _checking(group_named(request.group), operand, request.check, inventory) if request.group else 0
 
 
@@ -107,7 +107,7 @@ def _pairings(request: Any, inventory: Inventory) -> float:
 
 def _proofs(request: groth16_pb2.ProveRequest, inventory: Inventory) -> float:
     key = inventory.artifacts.get(request.key)
-    return len(request.witnesses) * proof_products(curve_named(key.group), key.signals, key.count) if key else 0
+    return len(request.witnesses) * proof_products(curve_named(key.group), key.signal_count, key.count) if key else 0
 
 
 def _verdicts(request: groth16_pb2.VerifyRequest, inventory: Inventory) -> float:
@@ -159,7 +159,7 @@ def _hashes(request: stark_pb2.PermuteRequest | stark_pb2.HashRowsRequest, inven
 
 _ESTIMATES: dict[str, Callable[[Any, Inventory], float]] = {
     "Data/Convert": _points_in,
-    "Data/CreateArtifact": _points_in,
+    "Data/UploadBases": _points_in,
     "FieldOps/Compute": _field_operations,
     "Msm/Multiply": _msms,
     "Msm/BatchMultiply": _msms,

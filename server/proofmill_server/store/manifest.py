@@ -23,8 +23,8 @@ class Manifest(BaseModel):
     count: NonNegativeInt
     size_bytes: NonNegativeInt
     create_time: AwareDatetime
-    signals: NonNegativeInt | None = None
-    public_signals: NonNegativeInt | None = None
+    signal_count: NonNegativeInt | None = None
+    public_signal_count: NonNegativeInt | None = None
     layout: str | None = None
     """Of a KZG setup: the words that its id is hashed after."""
 

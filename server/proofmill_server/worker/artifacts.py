@@ -67,7 +67,7 @@ class Artifacts:
     def create_key(self, call: Call, pieces: Iterable[memoryview], name: str, *, replace: bool) -> Manifest:
         def describe(content: memoryview) -> dict[str, object]:
             key = Zkey.parse(content, _KEY_LABEL)
-            sizes = {"count": key.domain_size, "signals": key.signals, "public_signals": key.public}
+            sizes = {"count": key.domain_size, "signal_count": key.signals, "public_signal_count": key.public}
             return {"kind": "groth16_key", "group": key.curve, "encoding": "montgomery", "check": "subgroup", **sizes}
 
         return self._create(call, pieces, ArtifactHash.of_zkey(), describe, name, replace)

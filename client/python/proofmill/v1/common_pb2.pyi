@@ -106,6 +106,24 @@ class ItemError(_message.Message):
     index: int
     def __init__(self, code: _Optional[int] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ..., index: _Optional[int] = ...) -> None: ...
 
+class PointOutcome(_message.Message):
+    __slots__ = ("point", "error")
+    POINT_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    point: bytes
+    error: ItemError
+    def __init__(self, point: _Optional[bytes] = ..., error: _Optional[_Union[ItemError, _Mapping]] = ...) -> None: ...
+
+class VerdictOutcome(_message.Message):
+    __slots__ = ("valid", "error", "objection")
+    VALID_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    OBJECTION_FIELD_NUMBER: _ClassVar[int]
+    valid: bool
+    error: ItemError
+    objection: str
+    def __init__(self, valid: _Optional[bool] = ..., error: _Optional[_Union[ItemError, _Mapping]] = ..., objection: _Optional[str] = ...) -> None: ...
+
 class Placement(_message.Message):
     __slots__ = ("affinity", "device")
     AFFINITY_FIELD_NUMBER: _ClassVar[int]

@@ -150,7 +150,7 @@ class ConvertResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[_common_pb2.Result, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
 
 class Artifact(_message.Message):
-    __slots__ = ("id", "names", "kind", "group", "encoding", "check", "count", "size_bytes", "create_time", "device_bytes", "table_bytes", "signals", "public_signals")
+    __slots__ = ("id", "names", "kind", "group", "encoding", "check", "count", "size_bytes", "create_time", "device_bytes", "table_bytes", "signal_count", "public_signal_count")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
@@ -162,8 +162,8 @@ class Artifact(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
     DEVICE_BYTES_FIELD_NUMBER: _ClassVar[int]
     TABLE_BYTES_FIELD_NUMBER: _ClassVar[int]
-    SIGNALS_FIELD_NUMBER: _ClassVar[int]
-    PUBLIC_SIGNALS_FIELD_NUMBER: _ClassVar[int]
+    SIGNAL_COUNT_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_SIGNAL_COUNT_FIELD_NUMBER: _ClassVar[int]
     id: str
     names: _containers.RepeatedScalarFieldContainer[str]
     kind: ArtifactKind
@@ -175,29 +175,27 @@ class Artifact(_message.Message):
     create_time: _timestamp_pb2.Timestamp
     device_bytes: int
     table_bytes: int
-    signals: int
-    public_signals: int
-    def __init__(self, id: _Optional[str] = ..., names: _Optional[_Iterable[str]] = ..., kind: _Optional[_Union[ArtifactKind, str]] = ..., group: _Optional[str] = ..., encoding: _Optional[_Union[_common_pb2.Encoding, str]] = ..., check: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., count: _Optional[int] = ..., size_bytes: _Optional[int] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., device_bytes: _Optional[int] = ..., table_bytes: _Optional[int] = ..., signals: _Optional[int] = ..., public_signals: _Optional[int] = ...) -> None: ...
+    signal_count: int
+    public_signal_count: int
+    def __init__(self, id: _Optional[str] = ..., names: _Optional[_Iterable[str]] = ..., kind: _Optional[_Union[ArtifactKind, str]] = ..., group: _Optional[str] = ..., encoding: _Optional[_Union[_common_pb2.Encoding, str]] = ..., check: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., count: _Optional[int] = ..., size_bytes: _Optional[int] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., device_bytes: _Optional[int] = ..., table_bytes: _Optional[int] = ..., signal_count: _Optional[int] = ..., public_signal_count: _Optional[int] = ...) -> None: ...
 
-class CreateArtifactRequest(_message.Message):
-    __slots__ = ("kind", "group", "content", "check", "name", "replace_name", "placement")
-    KIND_FIELD_NUMBER: _ClassVar[int]
+class UploadBasesRequest(_message.Message):
+    __slots__ = ("group", "points", "check", "name", "replace_name", "placement")
     GROUP_FIELD_NUMBER: _ClassVar[int]
-    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    POINTS_FIELD_NUMBER: _ClassVar[int]
     CHECK_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     REPLACE_NAME_FIELD_NUMBER: _ClassVar[int]
     PLACEMENT_FIELD_NUMBER: _ClassVar[int]
-    kind: ArtifactKind
     group: str
-    content: _common_pb2.Operand
+    points: _common_pb2.Operand
     check: _common_pb2.PointCheck
     name: str
     replace_name: bool
     placement: _common_pb2.Placement
-    def __init__(self, kind: _Optional[_Union[ArtifactKind, str]] = ..., group: _Optional[str] = ..., content: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., check: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., name: _Optional[str] = ..., replace_name: _Optional[bool] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ...) -> None: ...
+    def __init__(self, group: _Optional[str] = ..., points: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., check: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., name: _Optional[str] = ..., replace_name: _Optional[bool] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ...) -> None: ...
 
-class CreateArtifactResponse(_message.Message):
+class UploadBasesResponse(_message.Message):
     __slots__ = ("artifact", "execution")
     ARTIFACT_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]

@@ -78,10 +78,10 @@ class DataStub:
                 request_serializer=proofmill_dot_v1_dot_data__pb2.ConvertRequest.SerializeToString,
                 response_deserializer=proofmill_dot_v1_dot_data__pb2.ConvertResponse.FromString,
                 _registered_method=True)
-        self.CreateArtifact = channel.unary_unary(
-                '/proofmill.v1.Data/CreateArtifact',
-                request_serializer=proofmill_dot_v1_dot_data__pb2.CreateArtifactRequest.SerializeToString,
-                response_deserializer=proofmill_dot_v1_dot_data__pb2.CreateArtifactResponse.FromString,
+        self.UploadBases = channel.unary_unary(
+                '/proofmill.v1.Data/UploadBases',
+                request_serializer=proofmill_dot_v1_dot_data__pb2.UploadBasesRequest.SerializeToString,
+                response_deserializer=proofmill_dot_v1_dot_data__pb2.UploadBasesResponse.FromString,
                 _registered_method=True)
         self.GetArtifact = channel.unary_unary(
                 '/proofmill.v1.Data/GetArtifact',
@@ -173,7 +173,7 @@ class DataServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def CreateArtifact(self, request, context):
+    def UploadBases(self, request, context):
         """Checks and stores bases. To send no bytes for one that exists, compute its id and try GetArtifact first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -258,10 +258,10 @@ def add_DataServicer_to_server(servicer, server):
                     request_deserializer=proofmill_dot_v1_dot_data__pb2.ConvertRequest.FromString,
                     response_serializer=proofmill_dot_v1_dot_data__pb2.ConvertResponse.SerializeToString,
             ),
-            'CreateArtifact': grpc.unary_unary_rpc_method_handler(
-                    servicer.CreateArtifact,
-                    request_deserializer=proofmill_dot_v1_dot_data__pb2.CreateArtifactRequest.FromString,
-                    response_serializer=proofmill_dot_v1_dot_data__pb2.CreateArtifactResponse.SerializeToString,
+            'UploadBases': grpc.unary_unary_rpc_method_handler(
+                    servicer.UploadBases,
+                    request_deserializer=proofmill_dot_v1_dot_data__pb2.UploadBasesRequest.FromString,
+                    response_serializer=proofmill_dot_v1_dot_data__pb2.UploadBasesResponse.SerializeToString,
             ),
             'GetArtifact': grpc.unary_unary_rpc_method_handler(
                     servicer.GetArtifact,
@@ -520,7 +520,7 @@ class Data:
             _registered_method=True)
 
     @staticmethod
-    def CreateArtifact(request,
+    def UploadBases(request,
             target,
             options=(),
             channel_credentials=None,
@@ -533,9 +533,9 @@ class Data:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/proofmill.v1.Data/CreateArtifact',
-            proofmill_dot_v1_dot_data__pb2.CreateArtifactRequest.SerializeToString,
-            proofmill_dot_v1_dot_data__pb2.CreateArtifactResponse.FromString,
+            '/proofmill.v1.Data/UploadBases',
+            proofmill_dot_v1_dot_data__pb2.UploadBasesRequest.SerializeToString,
+            proofmill_dot_v1_dot_data__pb2.UploadBasesResponse.FromString,
             options,
             channel_credentials,
             insecure,

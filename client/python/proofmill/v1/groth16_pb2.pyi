@@ -122,19 +122,9 @@ class VerifyResponse(_message.Message):
     __slots__ = ("outcomes", "execution")
     OUTCOMES_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
-    outcomes: _containers.RepeatedCompositeFieldContainer[VerdictOutcome]
+    outcomes: _containers.RepeatedCompositeFieldContainer[_common_pb2.VerdictOutcome]
     execution: _common_pb2.Execution
-    def __init__(self, outcomes: _Optional[_Iterable[_Union[VerdictOutcome, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
-
-class VerdictOutcome(_message.Message):
-    __slots__ = ("valid", "error", "objection")
-    VALID_FIELD_NUMBER: _ClassVar[int]
-    ERROR_FIELD_NUMBER: _ClassVar[int]
-    OBJECTION_FIELD_NUMBER: _ClassVar[int]
-    valid: bool
-    error: _common_pb2.ItemError
-    objection: str
-    def __init__(self, valid: _Optional[bool] = ..., error: _Optional[_Union[_common_pb2.ItemError, _Mapping]] = ..., objection: _Optional[str] = ...) -> None: ...
+    def __init__(self, outcomes: _Optional[_Iterable[_Union[_common_pb2.VerdictOutcome, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
 
 class SetupRequest(_message.Message):
     __slots__ = ("r1cs", "placement")

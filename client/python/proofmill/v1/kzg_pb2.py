@@ -24,46 +24,43 @@ _sym_db = _symbol_database.Default()
 
 from proofmill.v1 import common_pb2 as proofmill_dot_v1_dot_common__pb2
 from proofmill.v1 import data_pb2 as proofmill_dot_v1_dot_data__pb2
-from proofmill.v1 import msm_pb2 as proofmill_dot_v1_dot_msm__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16proofmill/v1/kzg.proto\x12\x0cproofmill.v1\x1a\x19proofmill/v1/common.proto\x1a\x17proofmill/v1/data.proto\x1a\x16proofmill/v1/msm.proto\"\xfe\x01\n\x12UploadSetupRequest\x12&\n\x07\x63ontent\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x37\n\x06points\x18\x02 \x01(\x0b\x32\'.proofmill.v1.UploadSetupRequest.Points\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x14\n\x0creplace_name\x18\x04 \x01(\x08\x12*\n\tplacement\x18\x05 \x01(\x0b\x32\x17.proofmill.v1.Placement\x1a\x37\n\x06Points\x12\r\n\x05\x63urve\x18\x01 \x01(\t\x12\x10\n\x08lagrange\x18\x02 \x01(\x08\x12\x0c\n\x04root\x18\x03 \x01(\x0c\"k\n\x13UploadSetupResponse\x12(\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x16.proofmill.v1.Artifact\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"1\n\x0b\x45valuations\x12\x0c\n\x04root\x18\x01 \x01(\x0c\x12\x14\n\x0c\x62it_reversed\x18\x02 \x01(\x08\"\xe2\x01\n\x18\x43ommitPolynomialsRequest\x12\r\n\x05setup\x18\x01 \x01(\t\x12*\n\x0bpolynomials\x18\x02 \x03(\x0b\x32\x15.proofmill.v1.Operand\x12.\n\x0b\x65valuations\x18\x03 \x01(\x0b\x32\x19.proofmill.v1.Evaluations\x12/\n\x0fresult_encoding\x18\x04 \x01(\x0e\x32\x16.proofmill.v1.Encoding\x12*\n\tplacement\x18\x05 \x01(\x0b\x32\x17.proofmill.v1.Placement\"u\n\x19\x43ommitPolynomialsResponse\x12,\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1a.proofmill.v1.PointOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"A\n\x05Query\x12)\n\npolynomial\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\r\n\x05point\x18\x02 \x01(\x0c\"\xda\x01\n\x16OpenPolynomialsRequest\x12\r\n\x05setup\x18\x01 \x01(\t\x12$\n\x07queries\x18\x02 \x03(\x0b\x32\x13.proofmill.v1.Query\x12.\n\x0b\x65valuations\x18\x03 \x01(\x0b\x32\x19.proofmill.v1.Evaluations\x12/\n\x0fresult_encoding\x18\x04 \x01(\x0e\x32\x16.proofmill.v1.Encoding\x12*\n\tplacement\x18\x05 \x01(\x0b\x32\x17.proofmill.v1.Placement\"6\n\x07Opening\x12\r\n\x05point\x18\x01 \x01(\x0c\x12\r\n\x05value\x18\x02 \x01(\x0c\x12\r\n\x05proof\x18\x03 \x01(\x0c\"o\n\x0eOpeningOutcome\x12(\n\x07opening\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.OpeningH\x00\x12(\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.ItemErrorH\x00\x42\t\n\x07outcome\"u\n\x17OpenPolynomialsResponse\x12.\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1c.proofmill.v1.OpeningOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"C\n\x05\x43laim\x12\x12\n\ncommitment\x18\x01 \x01(\x0c\x12&\n\x07opening\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Opening\"\xa1\x01\n\x15VerifyOpeningsRequest\x12\r\n\x05setup\x18\x01 \x01(\t\x12#\n\x06\x63laims\x18\x02 \x03(\x0b\x32\x13.proofmill.v1.Claim\x12(\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x16.proofmill.v1.Encoding\x12*\n\tplacement\x18\x04 \x01(\x0b\x32\x17.proofmill.v1.Placement\"T\n\x0c\x43laimOutcome\x12\x0f\n\x05valid\x18\x01 \x01(\x08H\x00\x12(\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.ItemErrorH\x00\x42\t\n\x07outcome\"r\n\x16VerifyOpeningsResponse\x12,\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1a.proofmill.v1.ClaimOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution2\xfc\x02\n\x03Kzg\x12R\n\x0bUploadSetup\x12 .proofmill.v1.UploadSetupRequest\x1a!.proofmill.v1.UploadSetupResponse\x12\x64\n\x11\x43ommitPolynomials\x12&.proofmill.v1.CommitPolynomialsRequest\x1a\'.proofmill.v1.CommitPolynomialsResponse\x12^\n\x0fOpenPolynomials\x12$.proofmill.v1.OpenPolynomialsRequest\x1a%.proofmill.v1.OpenPolynomialsResponse\x12[\n\x0eVerifyOpenings\x12#.proofmill.v1.VerifyOpeningsRequest\x1a$.proofmill.v1.VerifyOpeningsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16proofmill/v1/kzg.proto\x12\x0cproofmill.v1\x1a\x19proofmill/v1/common.proto\x1a\x17proofmill/v1/data.proto\"\xfe\x01\n\x12UploadSetupRequest\x12&\n\x07\x63ontent\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x37\n\x06points\x18\x02 \x01(\x0b\x32\'.proofmill.v1.UploadSetupRequest.Points\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x14\n\x0creplace_name\x18\x04 \x01(\x08\x12*\n\tplacement\x18\x05 \x01(\x0b\x32\x17.proofmill.v1.Placement\x1a\x37\n\x06Points\x12\r\n\x05\x63urve\x18\x01 \x01(\t\x12\x10\n\x08lagrange\x18\x02 \x01(\x08\x12\x0c\n\x04root\x18\x03 \x01(\x0c\"k\n\x13UploadSetupResponse\x12(\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x16.proofmill.v1.Artifact\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"1\n\x0b\x45valuations\x12\x0c\n\x04root\x18\x01 \x01(\x0c\x12\x14\n\x0c\x62it_reversed\x18\x02 \x01(\x08\"\xe2\x01\n\x18\x43ommitPolynomialsRequest\x12\r\n\x05setup\x18\x01 \x01(\t\x12*\n\x0bpolynomials\x18\x02 \x03(\x0b\x32\x15.proofmill.v1.Operand\x12.\n\x0b\x65valuations\x18\x03 \x01(\x0b\x32\x19.proofmill.v1.Evaluations\x12/\n\x0fresult_encoding\x18\x04 \x01(\x0e\x32\x16.proofmill.v1.Encoding\x12*\n\tplacement\x18\x05 \x01(\x0b\x32\x17.proofmill.v1.Placement\"u\n\x19\x43ommitPolynomialsResponse\x12,\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1a.proofmill.v1.PointOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"A\n\x05Query\x12)\n\npolynomial\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\r\n\x05point\x18\x02 \x01(\x0c\"\xda\x01\n\x16OpenPolynomialsRequest\x12\r\n\x05setup\x18\x01 \x01(\t\x12$\n\x07queries\x18\x02 \x03(\x0b\x32\x13.proofmill.v1.Query\x12.\n\x0b\x65valuations\x18\x03 \x01(\x0b\x32\x19.proofmill.v1.Evaluations\x12/\n\x0fresult_encoding\x18\x04 \x01(\x0e\x32\x16.proofmill.v1.Encoding\x12*\n\tplacement\x18\x05 \x01(\x0b\x32\x17.proofmill.v1.Placement\"6\n\x07Opening\x12\r\n\x05point\x18\x01 \x01(\x0c\x12\r\n\x05value\x18\x02 \x01(\x0c\x12\r\n\x05proof\x18\x03 \x01(\x0c\"o\n\x0eOpeningOutcome\x12(\n\x07opening\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.OpeningH\x00\x12(\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.ItemErrorH\x00\x42\t\n\x07outcome\"u\n\x17OpenPolynomialsResponse\x12.\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1c.proofmill.v1.OpeningOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"C\n\x05\x43laim\x12\x12\n\ncommitment\x18\x01 \x01(\x0c\x12&\n\x07opening\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Opening\"\xa1\x01\n\x15VerifyOpeningsRequest\x12\r\n\x05setup\x18\x01 \x01(\t\x12#\n\x06\x63laims\x18\x02 \x03(\x0b\x32\x13.proofmill.v1.Claim\x12(\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x16.proofmill.v1.Encoding\x12*\n\tplacement\x18\x04 \x01(\x0b\x32\x17.proofmill.v1.Placement\"t\n\x16VerifyOpeningsResponse\x12.\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1c.proofmill.v1.VerdictOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution2\xfc\x02\n\x03Kzg\x12R\n\x0bUploadSetup\x12 .proofmill.v1.UploadSetupRequest\x1a!.proofmill.v1.UploadSetupResponse\x12\x64\n\x11\x43ommitPolynomials\x12&.proofmill.v1.CommitPolynomialsRequest\x1a\'.proofmill.v1.CommitPolynomialsResponse\x12^\n\x0fOpenPolynomials\x12$.proofmill.v1.OpenPolynomialsRequest\x1a%.proofmill.v1.OpenPolynomialsResponse\x12[\n\x0eVerifyOpenings\x12#.proofmill.v1.VerifyOpeningsRequest\x1a$.proofmill.v1.VerifyOpeningsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'proofmill.v1.kzg_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_UPLOADSETUPREQUEST']._serialized_start=117
-  _globals['_UPLOADSETUPREQUEST']._serialized_end=371
-  _globals['_UPLOADSETUPREQUEST_POINTS']._serialized_start=316
-  _globals['_UPLOADSETUPREQUEST_POINTS']._serialized_end=371
-  _globals['_UPLOADSETUPRESPONSE']._serialized_start=373
-  _globals['_UPLOADSETUPRESPONSE']._serialized_end=480
-  _globals['_EVALUATIONS']._serialized_start=482
-  _globals['_EVALUATIONS']._serialized_end=531
-  _globals['_COMMITPOLYNOMIALSREQUEST']._serialized_start=534
-  _globals['_COMMITPOLYNOMIALSREQUEST']._serialized_end=760
-  _globals['_COMMITPOLYNOMIALSRESPONSE']._serialized_start=762
-  _globals['_COMMITPOLYNOMIALSRESPONSE']._serialized_end=879
-  _globals['_QUERY']._serialized_start=881
-  _globals['_QUERY']._serialized_end=946
-  _globals['_OPENPOLYNOMIALSREQUEST']._serialized_start=949
-  _globals['_OPENPOLYNOMIALSREQUEST']._serialized_end=1167
-  _globals['_OPENING']._serialized_start=1169
-  _globals['_OPENING']._serialized_end=1223
-  _globals['_OPENINGOUTCOME']._serialized_start=1225
-  _globals['_OPENINGOUTCOME']._serialized_end=1336
-  _globals['_OPENPOLYNOMIALSRESPONSE']._serialized_start=1338
-  _globals['_OPENPOLYNOMIALSRESPONSE']._serialized_end=1455
-  _globals['_CLAIM']._serialized_start=1457
-  _globals['_CLAIM']._serialized_end=1524
-  _globals['_VERIFYOPENINGSREQUEST']._serialized_start=1527
-  _globals['_VERIFYOPENINGSREQUEST']._serialized_end=1688
-  _globals['_CLAIMOUTCOME']._serialized_start=1690
-  _globals['_CLAIMOUTCOME']._serialized_end=1774
-  _globals['_VERIFYOPENINGSRESPONSE']._serialized_start=1776
-  _globals['_VERIFYOPENINGSRESPONSE']._serialized_end=1890
-  _globals['_KZG']._serialized_start=1893
-  _globals['_KZG']._serialized_end=2273
+  _globals['_UPLOADSETUPREQUEST']._serialized_start=93
+  _globals['_UPLOADSETUPREQUEST']._serialized_end=347
+  _globals['_UPLOADSETUPREQUEST_POINTS']._serialized_start=292
+  _globals['_UPLOADSETUPREQUEST_POINTS']._serialized_end=347
+  _globals['_UPLOADSETUPRESPONSE']._serialized_start=349
+  _globals['_UPLOADSETUPRESPONSE']._serialized_end=456
+  _globals['_EVALUATIONS']._serialized_start=458
+  _globals['_EVALUATIONS']._serialized_end=507
+  _globals['_COMMITPOLYNOMIALSREQUEST']._serialized_start=510
+  _globals['_COMMITPOLYNOMIALSREQUEST']._serialized_end=736
+  _globals['_COMMITPOLYNOMIALSRESPONSE']._serialized_start=738
+  _globals['_COMMITPOLYNOMIALSRESPONSE']._serialized_end=855
+  _globals['_QUERY']._serialized_start=857
+  _globals['_QUERY']._serialized_end=922
+  _globals['_OPENPOLYNOMIALSREQUEST']._serialized_start=925
+  _globals['_OPENPOLYNOMIALSREQUEST']._serialized_end=1143
+  _globals['_OPENING']._serialized_start=1145
+  _globals['_OPENING']._serialized_end=1199
+  _globals['_OPENINGOUTCOME']._serialized_start=1201
+  _globals['_OPENINGOUTCOME']._serialized_end=1312
+  _globals['_OPENPOLYNOMIALSRESPONSE']._serialized_start=1314
+  _globals['_OPENPOLYNOMIALSRESPONSE']._serialized_end=1431
+  _globals['_CLAIM']._serialized_start=1433
+  _globals['_CLAIM']._serialized_end=1500
+  _globals['_VERIFYOPENINGSREQUEST']._serialized_start=1503
+  _globals['_VERIFYOPENINGSREQUEST']._serialized_end=1664
+  _globals['_VERIFYOPENINGSRESPONSE']._serialized_start=1666
+  _globals['_VERIFYOPENINGSRESPONSE']._serialized_end=1782
+  _globals['_KZG']._serialized_start=1785
+  _globals['_KZG']._serialized_end=2165
 # @@protoc_insertion_point(module_scope)

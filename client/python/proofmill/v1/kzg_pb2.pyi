@@ -1,6 +1,5 @@
 from proofmill.v1 import common_pb2 as _common_pb2
 from proofmill.v1 import data_pb2 as _data_pb2
-from proofmill.v1 import msm_pb2 as _msm_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -66,9 +65,9 @@ class CommitPolynomialsResponse(_message.Message):
     __slots__ = ("outcomes", "execution")
     OUTCOMES_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
-    outcomes: _containers.RepeatedCompositeFieldContainer[_msm_pb2.PointOutcome]
+    outcomes: _containers.RepeatedCompositeFieldContainer[_common_pb2.PointOutcome]
     execution: _common_pb2.Execution
-    def __init__(self, outcomes: _Optional[_Iterable[_Union[_msm_pb2.PointOutcome, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    def __init__(self, outcomes: _Optional[_Iterable[_Union[_common_pb2.PointOutcome, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
 
 class Query(_message.Message):
     __slots__ = ("polynomial", "point")
@@ -138,18 +137,10 @@ class VerifyOpeningsRequest(_message.Message):
     placement: _common_pb2.Placement
     def __init__(self, setup: _Optional[str] = ..., claims: _Optional[_Iterable[_Union[Claim, _Mapping]]] = ..., encoding: _Optional[_Union[_common_pb2.Encoding, str]] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ...) -> None: ...
 
-class ClaimOutcome(_message.Message):
-    __slots__ = ("valid", "error")
-    VALID_FIELD_NUMBER: _ClassVar[int]
-    ERROR_FIELD_NUMBER: _ClassVar[int]
-    valid: bool
-    error: _common_pb2.ItemError
-    def __init__(self, valid: _Optional[bool] = ..., error: _Optional[_Union[_common_pb2.ItemError, _Mapping]] = ...) -> None: ...
-
 class VerifyOpeningsResponse(_message.Message):
     __slots__ = ("outcomes", "execution")
     OUTCOMES_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
-    outcomes: _containers.RepeatedCompositeFieldContainer[ClaimOutcome]
+    outcomes: _containers.RepeatedCompositeFieldContainer[_common_pb2.VerdictOutcome]
     execution: _common_pb2.Execution
-    def __init__(self, outcomes: _Optional[_Iterable[_Union[ClaimOutcome, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    def __init__(self, outcomes: _Optional[_Iterable[_Union[_common_pb2.VerdictOutcome, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...

@@ -59,17 +59,9 @@ class BatchMultiplyResponse(_message.Message):
     __slots__ = ("outcomes", "execution")
     OUTCOMES_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
-    outcomes: _containers.RepeatedCompositeFieldContainer[PointOutcome]
+    outcomes: _containers.RepeatedCompositeFieldContainer[_common_pb2.PointOutcome]
     execution: _common_pb2.Execution
-    def __init__(self, outcomes: _Optional[_Iterable[_Union[PointOutcome, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
-
-class PointOutcome(_message.Message):
-    __slots__ = ("point", "error")
-    POINT_FIELD_NUMBER: _ClassVar[int]
-    ERROR_FIELD_NUMBER: _ClassVar[int]
-    point: bytes
-    error: _common_pb2.ItemError
-    def __init__(self, point: _Optional[bytes] = ..., error: _Optional[_Union[_common_pb2.ItemError, _Mapping]] = ...) -> None: ...
+    def __init__(self, outcomes: _Optional[_Iterable[_Union[_common_pb2.PointOutcome, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
 
 class SumPointsRequest(_message.Message):
     __slots__ = ("group", "points", "check", "result_encoding", "placement")

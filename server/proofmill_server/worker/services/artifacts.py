@@ -28,20 +28,16 @@ class ArtifactMethods:
         self._worker = worker
         self._artifacts = worker.artifacts
 
-    def create_artifact(self, request: pb.CreateArtifactRequest, call: Call) -> pb.CreateArtifactResponse:
-        with self._worker.totals.measure("artifact.create", call.job):
-            if KINDS.name(request.kind) != "bases":
-                raise InvalidInput(
-                    "this call stores only bases; see Groth16.UploadKey and Kzg.UploadSetup", "TYPE_MISMATCH"
-                )
+    def upload_bases(self, request: pb.UploadBasesRequest, call: Call) -> pb.UploadBasesResponse:
+        with self._worker.totals.measure("artifact.upload", call.job):
             group, operands = group_named(request.group), Operands(self._worker, call, request.placement)
-            encoding, check = encoding_of(request.content.encoding), check_of(request.check)
-            if (data := operands.packed(request.content, "points")) is None:
-                data = self._to_host(Download(operands.sequence(group, request.content, "points"), encoding), call)
+            encoding, check = encoding_of(request.points.encoding), check_of(request.check)
+            if (data := operands.packed(request.points, "points")) is None:
+                data = self._to_host(Download(operands.sequence(group, request.points, "points"), encoding), call)
             manifest = self._artifacts.create_bases(
                 call, group, data, encoding, check, request.name, replace=request.replace_name
             )
-        return pb.CreateArtifactResponse(
+        return pb.UploadBasesResponse(
             artifact=describe(self._artifacts, manifest, call), execution=self._worker.execution(call)
         )
 
@@ -111,6 +107,6 @@ def describe(artifacts: Artifacts, manifest: Manifest, call: Call, names: Sequen
         create_time=manifest.create_time,
         device_bytes=device_bytes,
         table_bytes=table_bytes,
-        signals=manifest.signals,
-        public_signals=manifest.public_signals,
+        signal_count=manifest.signal_count,
+        public_signal_count=manifest.public_signal_count,
     )

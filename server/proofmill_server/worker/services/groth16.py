@@ -7,7 +7,7 @@ from itertools import chain
 from proofmill import InvalidInput
 from proofmill.formats.zkey import MAX_PUBLIC_SIGNALS
 from proofmill.v1 import groth16_pb2 as pb
-from proofmill.v1.common_pb2 import Range
+from proofmill.v1.common_pb2 import Range, VerdictOutcome
 from proofmill.wire import chunks
 from proofmill.wire.generators import GENERATORS
 from proofmill.wire.limits import MAX_INLINE_BYTES
@@ -40,7 +40,7 @@ class Groth16Servicer:
         self._coalescer: Coalescer[Witness, Proof | Exception] = Coalescer()
 
     def upload_key(self, messages: Iterator[Bytes], call: Call) -> pb.UploadKeyResponse:
-        with self._worker.totals.measure("artifact.create", call.job):
+        with self._worker.totals.measure("artifact.upload", call.job):
             opening = bytes(next(messages, b""))
             first = pb.UploadKeyRequest.FromString(opening)
             self._worker.require_placement(first.placement, call)
@@ -99,15 +99,15 @@ class Groth16Servicer:
                 try:
                     key.require_shape(proof := Proof(message.a, message.b, message.c, message.public_signals))
                     sound[position] = proof
-                    outcomes.append(pb.VerdictOutcome())
+                    outcomes.append(VerdictOutcome())
                 except ITEM_FAILURES as error:
-                    outcomes.append(pb.VerdictOutcome(error=to_item(error)))
+                    outcomes.append(VerdictOutcome(error=to_item(error)))
             tally.errors = count - len(sound)
             inputs = key.input_points(worker.host_engine, [proof.public for proof in sound.values()], call.job)
             engine = worker.engine_for_pairs(_PAIRS_A_PROOF * count)
             objections = key.objections(engine, [*sound.values()], inputs, call.job)
         for position, objection in zip(sound, objections, strict=True):
-            outcomes[position] = pb.VerdictOutcome(valid=objection is None, objection=objection)
+            outcomes[position] = VerdictOutcome(valid=objection is None, objection=objection)
         return pb.VerifyResponse(outcomes=outcomes, execution=worker.execution(call))
 
     def setup(self, request: pb.SetupRequest, call: Call) -> pb.SetupResponse:

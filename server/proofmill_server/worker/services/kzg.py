@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 
 from proofmill import InvalidInput
 from proofmill.v1 import kzg_pb2 as pb
-from proofmill.v1.common_pb2 import Operand, Placement
-from proofmill.v1.msm_pb2 import PointOutcome
+from proofmill.v1.common_pb2 import Operand, Placement, PointOutcome, VerdictOutcome
 from proofmill.wire.names import ENCODINGS, setup_layout
 from proofmill_kernels.ops import kzg
 from proofmill_kernels.ops.encodings import encoded_size
@@ -54,7 +53,7 @@ class KzgServicer:
 
     def upload_setup(self, request: pb.UploadSetupRequest, call: Call) -> pb.UploadSetupResponse:
         worker, points, layout = self._worker, request.points, FILE
-        with worker.totals.measure("artifact.create", call.job):
+        with worker.totals.measure("artifact.upload", call.job):
             if request.HasField("points"):
                 curve, encoding = curve_named(points.curve).name, ENCODINGS.name(request.content.encoding)
                 layout = setup_layout(curve, encoding, points.lagrange, _root(points.root))
@@ -98,7 +97,7 @@ class KzgServicer:
             held = SetupInUse(worker, call, request.setup, request.placement)
             size = encoded_size(held.group, encoding)
 
-            def verify(claims: Sequence[pb.Claim]) -> list[pb.ClaimOutcome]:
+            def verify(claims: Sequence[pb.Claim]) -> list[VerdictOutcome]:
                 if any(len(point) != size for claim in claims for point in (claim.commitment, claim.opening.proof)):
                     raise InvalidInput(f"a commitment and a proof each have {size} bytes", "WRONG_LENGTH")
                 packed = b"".join(claim.commitment + claim.opening.proof for claim in claims)
@@ -109,9 +108,9 @@ class KzgServicer:
                     [element(held.field, getattr(c.opening, n), f"the {n}") for n in ("point", "value")] for c in claims
                 ]
                 checked = [kzg.Claim(next(points), next(points), point, value) for point, value in numbers]
-                return [pb.ClaimOutcome(valid=valid) for valid in held.verdicts(checked)]
+                return [VerdictOutcome(valid=valid) for valid in held.verdicts(checked)]
 
-            outcomes = _together_or_alone(request.claims[:], verify, pb.ClaimOutcome) if request.claims else []
+            outcomes = _together_or_alone(request.claims[:], verify, VerdictOutcome) if request.claims else []
             tally.errors = sum(outcome.HasField("error") for outcome in outcomes)
         return pb.VerifyOpeningsResponse(outcomes=outcomes, execution=worker.execution(call))
 

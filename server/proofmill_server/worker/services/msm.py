@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from proofmill import InvalidInput
 from proofmill.v1 import msm_pb2 as pb
+from proofmill.v1.common_pb2 import PointOutcome
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
 from proofmill_kernels.ops.msm import Bases, Msm
 from proofmill_kernels.ops.multiples import FixedBase
@@ -45,7 +46,7 @@ class MsmServicer:
             results = self._multiply_each(request, call)
             tally.errors = sum(isinstance(result, Exception) for result in results)
         outcomes = [
-            pb.PointOutcome(point=r[0]) if isinstance(r, list) else pb.PointOutcome(error=to_item(r)) for r in results
+            PointOutcome(point=r[0]) if isinstance(r, list) else PointOutcome(error=to_item(r)) for r in results
         ]
         return pb.BatchMultiplyResponse(outcomes=outcomes, execution=self._worker.execution(call))
 
