@@ -2,7 +2,7 @@ version: v2
 managed:
   enabled: true
   override:
-    - { file_option: go_package, value: proofmill/v1;v1 }
+    - { file_option: go_package, value: proofmill/internal/v1;v1 }
 plugins:
   - local: [go, tool, protoc-gen-go]
     out: .

@@ -6,37 +6,32 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"net"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/metadata"
 
-	pb "proofmill/v1"
+	pb "proofmill/internal/v1"
 )
 
-const (
-	maxResponseBytes = 8 << 20
-	firstPause       = 20 * time.Millisecond
-	longestPause     = 2 * time.Second
-)
+const maxResponseBytes = 8 << 20
 
 // Options may be left zero. A deadline comes with each call's context.
 type Options struct {
+	// Token is sent in the clear only to this host.
 	Token string
-	TLS   *tls.Config
-	// Affinity is a key that keeps calls on one worker, and Device names one.
-	Affinity, Device string
+	// TLS is not used on a Unix socket. An empty configuration trusts the system's authorities.
+	TLS *tls.Config
+	// Affinity is a key that keeps calls on one worker.
+	Affinity string
+	// Device is the id or UUID of the device to use.
+	Device string
 	// Connections is how many carry bulk data at once; 4 by default.
 	Connections int
 	// RetryFor is how long an operation may pause between its tries, in all: a minute by default, and never if negative.
@@ -45,6 +40,7 @@ type Options struct {
 
 // Client is a connection to a service, made on first use. Goroutines may share it.
 type Client struct {
+	address   string
 	main      *grpc.ClientConn
 	lanes     []*grpc.ClientConn
 	token     string
@@ -52,18 +48,20 @@ type Client struct {
 	retryFor  time.Duration
 	// Until it has, an unreachable service is more likely a wrong address than a restart.
 	hasAnswered atomic.Bool
+	isClosed    atomic.Bool
 }
 
 // New takes HOST:PORT or unix:PATH.
 func New(address string, options Options) (*Client, error) {
+	if err := options.check(address); err != nil {
+		return nil, err
+	}
 	transport := insecure.NewCredentials()
-	if options.TLS != nil {
+	if options.TLS != nil && !isUnix(address) {
 		transport = credentials.NewTLS(options.TLS)
-	} else if options.Token != "" && !isLocal(address) {
-		return nil, invalid("INSECURE_TOKEN", "a token would travel to %s in the clear", address)
 	}
 	reconnecting := backoff.Config{BaseDelay: 10 * firstPause, Multiplier: 1.6, Jitter: 0.2, MaxDelay: longestPause}
-	connections := make([]*grpc.ClientConn, 1+max(1, cmp.Or(options.Connections, 4)))
+	connections := make([]*grpc.ClientConn, 1+cmp.Or(options.Connections, 4))
 	for i := range connections {
 		var err error
 		connections[i], err = grpc.NewClient(address,
@@ -78,6 +76,7 @@ func New(address string, options Options) (*Client, error) {
 		}
 	}
 	return &Client{
+		address:   address,
 		main:      connections[0],
 		lanes:     connections[1:],
 		token:     strings.TrimSpace(options.Token),
@@ -86,9 +85,11 @@ func New(address string, options Options) (*Client, error) {
 	}, nil
 }
 
-// Close cancels the calls in flight.
+// Close cancels the calls in flight. Later ones fail with CLIENT_CLOSED.
 func (c *Client) Close() error {
-	c.hasAnswered.Store(false)
+	if c.isClosed.Swap(true) {
+		return nil
+	}
 	err := c.main.Close()
 	for _, lane := range c.lanes {
 		err = errors.Join(err, lane.Close())
@@ -96,53 +97,32 @@ func (c *Client) Close() error {
 	return err
 }
 
-// persist runs attempt until it succeeds, or trying again cannot help. Each try sends all its own data.
-func (c *Client) persist(ctx context.Context, attempt func(context.Context) error) error {
-	ctx = metadata.AppendToOutgoingContext(ctx, "x-request-id", fmt.Sprintf("%016x", rand.Uint64()))
-	if c.token != "" {
-		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.token)
-	}
-	var paused time.Duration
-	for pause, faults := firstPause, 0; ; pause = min(2*pause, longestPause) {
-		err := attempt(metadata.AppendToOutgoingContext(ctx, "proofmill-device-faults", strconv.Itoa(faults)))
-		if err == nil {
-			c.hasAnswered.Store(true)
-			return nil
-		}
-		failure := typed(err)
-		if failure.Reason != "" {
-			c.hasAnswered.Store(true)
-		}
-		if failure.Reason == "DEVICE_FAULT" {
-			faults++
-		}
-		// Callers that were refused together must not come back together.
-		wait := max(pause, failure.RetryAfter)
-		wait += rand.N(wait / 2)
-		if paused += wait; paused > c.retryFor || faults > 1 || !c.mayPass(failure) {
-			return failure
-		}
-		reported, _ := strconv.Atoi(failure.Metadata["device_faults"])
-		faults = max(faults, reported)
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return typed(ctx.Err())
-		}
-	}
-}
-
-func (c *Client) mayPass(failure *Error) bool {
-	isDataLost := failure.Metadata["handle"] != "" || failure.Reason == "INCOMPLETE_DATA"
-	return failure.RetryAfter > 0 || isDataLost || (failure.Code == codes.Unavailable && c.hasAnswered.Load())
-}
-
 // call takes a method spelt like "Data/Release".
 func (c *Client) call(ctx context.Context, method string, request, response any) error {
 	return c.main.Invoke(ctx, "/proofmill.v1."+method, request, response)
 }
 
+func (o Options) check(address string) error {
+	switch {
+	case o.Connections < 0:
+		return invalid("VALUE_OUT_OF_RANGE", "bulk data needs at least one connection")
+	case o.Token == "":
+		return nil
+	case o.TLS == nil && !isLocal(address):
+		return invalid("INSECURE_TOKEN", "a token would travel to %s in the clear; set Options.TLS", address)
+	case !isVisibleASCII(strings.TrimSpace(o.Token)):
+		return invalid("MALFORMED_TOKEN", "the token has a space, or a character that is not ASCII")
+	}
+	return nil
+}
+
+func isVisibleASCII(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '!' || r > '~' })
+}
+
+func isUnix(address string) bool { return strings.HasPrefix(address, "unix:") }
+
 func isLocal(address string) bool {
 	host, _, _ := net.SplitHostPort(address)
-	return strings.HasPrefix(address, "unix:") || host == "localhost" || net.ParseIP(host).IsLoopback()
+	return isUnix(address) || host == "localhost" || net.ParseIP(host).IsLoopback()
 }

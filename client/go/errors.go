@@ -1,29 +1,36 @@
 package proofmill
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
 	"time"
 
+	"google.golang.org/genproto/googleapis/rpc/code"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	pb "proofmill/v1"
+	pb "proofmill/internal/v1"
 )
 
 // The kinds of [Error], for errors.Is. They are those of the Python client.
 var (
-	ErrInvalidInput      = errors.New("invalid input")
-	ErrNotFound          = errors.New("not found")
+	ErrInvalidInput = errors.New("invalid input")
+	ErrNotFound     = errors.New("not found")
+	// ErrHandleLost is also an ErrNotFound: the worker that held the data is gone.
+	ErrHandleLost        = fmt.Errorf("handle lost: %w", ErrNotFound)
 	ErrUnauthenticated   = errors.New("unauthenticated")
 	ErrPermissionDenied  = errors.New("permission denied")
 	ErrResourceExhausted = errors.New("resource exhausted")
-	ErrDeadlineExceeded  = errors.New("deadline exceeded")
-	ErrCancelled         = errors.New("cancelled")
-	ErrUnavailable       = errors.New("unavailable")
-	ErrInternal          = errors.New("internal")
+	// ErrDeadlineExceeded is also a context.DeadlineExceeded.
+	ErrDeadlineExceeded = fmt.Errorf("%w", context.DeadlineExceeded)
+	// ErrCancelled is also a context.Canceled.
+	ErrCancelled   = fmt.Errorf("%w", context.Canceled)
+	ErrUnavailable = errors.New("unavailable")
+	ErrInternal    = errors.New("internal")
 )
 
 var kinds = map[codes.Code]error{
@@ -40,7 +47,7 @@ var kinds = map[codes.Code]error{
 // Error is what every function of this package fails with.
 type Error struct {
 	Code codes.Code
-	// Reason is stable, and meant for programs. It is empty where the service itself gave none.
+	// Reason is stable, and meant for programs. Where the service gave none, it is the code's name, such as "UNAVAILABLE".
 	Reason  string
 	Message string
 	// Index is the first offending element, or -1.
@@ -54,48 +61,60 @@ func (e *Error) Error() string { return "proofmill: " + e.Message }
 
 // Unwrap gives the error's kind.
 func (e *Error) Unwrap() error {
-	if kind, ok := kinds[e.Code]; ok {
-		return kind
+	if e.Reason == "HANDLE_LOST" {
+		return ErrHandleLost
 	}
-	return ErrInternal
+	return cmp.Or(kinds[e.Code], ErrInternal)
 }
 
+func newError(c codes.Code, reason, message string) *Error {
+	return &Error{Code: c, Reason: cmp.Or(reason, nameOf(c)), Message: message, Index: -1}
+}
+
+// nameOf spells a code as gRPC's specification does, which its String method does not.
+func nameOf(c codes.Code) string { return code.Code(c).String() }
+
 func invalid(reason, format string, arguments ...any) error {
-	return &Error{Code: codes.InvalidArgument, Reason: reason, Message: fmt.Sprintf(format, arguments...), Index: -1}
+	return newError(codes.InvalidArgument, reason, fmt.Sprintf(format, arguments...))
 }
 
 func malformed() error {
-	return &Error{Code: codes.Internal, Reason: "MALFORMED_RESPONSE", Message: "the response is not what this call gives", Index: -1}
+	return newError(codes.Internal, "MALFORMED_RESPONSE", "the service's response is not what this call gives")
 }
 
 func fromItem(item *pb.ItemError) error {
-	failure := &Error{Code: codes.Code(item.Code), Reason: item.Reason, Message: item.Message, Index: -1}
+	failure := newError(codes.Code(item.Code), item.Reason, item.Message)
 	if item.Index != nil {
 		failure.Index = int64(*item.Index)
 	}
 	return failure
 }
 
-func typed(err error) *Error {
-	var failure *Error
-	if errors.As(err, &failure) {
+func fromCall(err error, address string) *Error {
+	if failure, isOurs := errors.AsType[*Error](err); isOurs {
 		return failure
 	}
 	found, isStatus := status.FromError(err)
 	if !isStatus {
 		found = status.FromContextError(err)
 	}
-	failure = &Error{Code: found.Code(), Message: found.Message(), Index: -1}
+	failure := newError(found.Code(), "", found.Message())
+	if found.Code() == codes.Unavailable {
+		const advice = "is `proofmill serve` running there, and do both sides agree on TLS?"
+		failure.Message = fmt.Sprintf("cannot reach a Proofmill service at %s; %s (%s)", address, advice, found.Message())
+	}
 	for _, detail := range found.Details() {
 		switch detail := detail.(type) {
 		case *errdetails.ErrorInfo:
-			failure.Reason, failure.Metadata = detail.Reason, detail.Metadata
+			failure.Reason, failure.Message = cmp.Or(detail.Reason, failure.Reason), found.Message()
+			failure.Metadata = detail.Metadata
 		case *errdetails.RetryInfo:
 			failure.RetryAfter = detail.RetryDelay.AsDuration()
 		}
 	}
 	if index, err := strconv.ParseInt(failure.Metadata["index"], 10, 64); err == nil {
 		failure.Index = index
+		delete(failure.Metadata, "index")
 	}
 	return failure
 }

@@ -8,8 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
-	pb "proofmill/v1"
+	pb "proofmill/internal/v1"
 )
 
 const maxInlineBytes = 3 << 20
@@ -21,11 +23,24 @@ type exchange struct {
 	usedWith []string
 	request  func(operands []*pb.Operand) any
 	response any
+	// itemFailure is set for a batch, whose item can fail before the service has come to the buffer and released it.
+	itemFailure func() error
 }
 
 type chunk struct {
 	offset int
 	data   []byte
+}
+
+func (c *Client) run(ctx context.Context, e exchange) error {
+	return c.persist(ctx, func(ctx context.Context) error { return c.send(ctx, e) })
+}
+
+func (c *Client) ask(ctx context.Context, e exchange, operands []*pb.Operand) error {
+	if err := c.call(ctx, e.method, e.request(operands), e.response); err != nil || e.itemFailure == nil {
+		return err
+	}
+	return e.itemFailure()
 }
 
 // send puts the operands inline if all fit. Otherwise they share one buffer, which is written while the call runs.
@@ -36,7 +51,7 @@ func (c *Client) send(ctx context.Context, e exchange) error {
 		total += len(data)
 	}
 	if total <= maxInlineBytes {
-		return c.call(ctx, e.method, e.request(operands), e.response)
+		return c.ask(ctx, e, operands)
 	}
 	var buffer pb.AllocateResponse
 	allocation := &pb.AllocateRequest{SizeBytes: uint64(total), SingleUse: true, Placement: c.placement, UsedWith: e.usedWith}
@@ -60,17 +75,17 @@ func (c *Client) send(ctx context.Context, e exchange) error {
 	for _, lane := range c.lanes {
 		writers.Go(func() error {
 			// The buffer is gone once the operation has ended, whose own answer then says why.
-			if err := write(writing, lane, buffer.Handle, chunks); err != nil && !errors.Is(typed(err), ErrNotFound) {
+			if err := write(writing, lane, buffer.Handle, chunks); status.Code(err) != codes.NotFound {
 				return err
 			}
 			return nil
 		})
 	}
-	err := c.call(writing, e.method, e.request(operands), e.response)
+	err := c.ask(writing, e, operands)
 	stop()
 	if cause := writers.Wait(); err != nil {
 		c.releaseQuietly(ctx, buffer.Handle)
-		if cause != nil && errors.Is(typed(err), ErrCancelled) {
+		if cause != nil && status.Code(err) == codes.Canceled {
 			return cause
 		}
 	}

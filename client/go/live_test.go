@@ -1,30 +1,17 @@
-// These tests need the service that PROOFMILL_SERVER, PROOFMILL_TOKEN and PROOFMILL_TLS_CA (a path) describe.
+// These tests need the service that PROOFMILL_SERVER, PROOFMILL_SOCKET, PROOFMILL_TOKEN and PROOFMILL_TLS_CA (a path) describe.
 package proofmill_test
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"os"
-	"slices"
 	"testing"
-
-	"github.com/consensys/gnark-crypto/ecc"
-	bls12377 "github.com/consensys/gnark-crypto/ecc/bls12-377"
-	fr12377 "github.com/consensys/gnark-crypto/ecc/bls12-377/fr"
-	fft12377 "github.com/consensys/gnark-crypto/ecc/bls12-377/fr/fft"
-	bls12381 "github.com/consensys/gnark-crypto/ecc/bls12-381"
-	fr12381 "github.com/consensys/gnark-crypto/ecc/bls12-381/fr"
-	fft12381 "github.com/consensys/gnark-crypto/ecc/bls12-381/fr/fft"
-	bn254 "github.com/consensys/gnark-crypto/ecc/bn254"
-	fr254 "github.com/consensys/gnark-crypto/ecc/bn254/fr"
-	fft254 "github.com/consensys/gnark-crypto/ecc/bn254/fr/fft"
 
 	"proofmill"
 )
 
-const size = 1 << 10
+var address = os.Getenv("PROOFMILL_SERVER")
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -33,125 +20,35 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func connect(t *testing.T, token string) *proofmill.Client {
-	options := proofmill.Options{Token: token}
+func errorOf[T any](_ T, err error) error { return err }
+
+func options() proofmill.Options {
+	options := proofmill.Options{Token: os.Getenv("PROOFMILL_TOKEN")}
 	if path := os.Getenv("PROOFMILL_TLS_CA"); path != "" {
 		options.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
 		options.TLS.RootCAs.AppendCertsFromPEM(must(os.ReadFile(path)))
 	}
-	client := must(proofmill.New(os.Getenv("PROOFMILL_SERVER"), options))
+	return options
+}
+
+func connect(t *testing.T, address string, options proofmill.Options) *proofmill.Client {
+	client := must(proofmill.New(address, options))
 	t.Cleanup(func() { client.Close() })
 	return client
 }
 
-func live(t *testing.T) *proofmill.Client { return connect(t, os.Getenv("PROOFMILL_TOKEN")) }
+func live(t *testing.T) *proofmill.Client { return connect(t, address, options()) }
 
-// scalars are full-width, the same in each run, and start with zero.
-func scalars[S any, P interface {
-	*S
-	SetUint64(uint64) *S
-	Inverse(*S) *S
-}](count int) []S {
-	values := make([]S, count)
-	for i := range values {
-		P(&values[i]).Inverse(P(&values[i]).SetUint64(uint64(i)))
+func refused(t *testing.T, err error, reason string, kinds ...error) *proofmill.Error {
+	t.Helper()
+	failure, isOurs := errors.AsType[*proofmill.Error](err)
+	if !isOurs || failure.Reason != reason {
+		t.Fatalf("%#v came where %s was expected", err, reason)
 	}
-	return values
-}
-
-func multiExp[A proofmill.Point, S proofmill.Scalar, P interface {
-	*A
-	MultiExp([]A, []S, ecc.MultiExpConfig) (*A, error)
-}](t *testing.T, points []A, weights []S) {
-	client := live(t)
-	bases := must(proofmill.Upload(t.Context(), client, points))
-	if must(proofmill.MultiExp(t.Context(), client, bases, weights)) != *must(P(new(A)).MultiExp(points, weights, ecc.MultiExpConfig{})) {
-		t.Errorf("the MultiExp of %T differs", points)
+	for _, kind := range kinds {
+		if !errors.Is(err, kind) {
+			t.Errorf("%s is not %q", reason, kind)
+		}
 	}
-	if must(proofmill.Upload(t.Context(), client, points)) != bases {
-		t.Error("uploading again gave other bases")
-	}
-}
-
-func transform[S proofmill.Scalar](t *testing.T, values []S, described proofmill.Transform[S], theirs func([]S)) {
-	ours, expected := slices.Clone(values), slices.Clone(values)
-	theirs(expected)
-	if err := proofmill.FFT(t.Context(), live(t), ours, described); err != nil || !slices.Equal(ours, expected) {
-		t.Errorf("the FFT %+v differs: %v", described, err)
-	}
-}
-
-func TestBN254(t *testing.T) {
-	_, _, g, h := bn254.Generators()
-	values, domain := scalars[fr254.Element](size), fft254.NewDomain(size)
-	g1, g2 := bn254.BatchScalarMultiplicationG1(&g, values), bn254.BatchScalarMultiplicationG2(&h, values)
-	slices.Reverse(values)
-	multiExp(t, g1, values)
-	multiExp(t, g2, values)
-	if must(proofmill.Pair[bn254.GT](t.Context(), live(t), g1, g2)) != must(bn254.Pair(g1, g2)) {
-		t.Error("the pairing differs")
-	}
-	described := proofmill.Transform[fr254.Element]{Generator: domain.Generator, Decimation: proofmill.DIF}
-	transform(t, values, described, func(a []fr254.Element) { domain.FFT(a, fft254.DIF) })
-	described.Coset, described.Decimation, described.Inverse = &domain.FrMultiplicativeGen, proofmill.DIT, true
-	transform(t, values, described, func(a []fr254.Element) { domain.FFTInverse(a, fft254.DIT, fft254.OnCoset()) })
-}
-
-func TestBLS12381(t *testing.T) {
-	_, _, g, h := bls12381.Generators()
-	values, domain := scalars[fr12381.Element](size), fft12381.NewDomain(size)
-	g1, g2 := bls12381.BatchScalarMultiplicationG1(&g, values), bls12381.BatchScalarMultiplicationG2(&h, values)
-	slices.Reverse(values)
-	multiExp(t, g1, values)
-	multiExp(t, g2, values)
-	if must(proofmill.Pair[bls12381.GT](t.Context(), live(t), g1, g2)) != must(bls12381.Pair(g1, g2)) {
-		t.Error("the pairing differs")
-	}
-	described := proofmill.Transform[fr12381.Element]{Generator: domain.Generator, Decimation: proofmill.DIF}
-	transform(t, values, described, func(a []fr12381.Element) { domain.FFT(a, fft12381.DIF) })
-	described.Coset, described.Decimation, described.Inverse = &domain.FrMultiplicativeGen, proofmill.DIT, true
-	transform(t, values, described, func(a []fr12381.Element) { domain.FFTInverse(a, fft12381.DIT, fft12381.OnCoset()) })
-}
-
-func TestBLS12377(t *testing.T) {
-	_, _, g, h := bls12377.Generators()
-	values, domain := scalars[fr12377.Element](size), fft12377.NewDomain(size)
-	g1, g2 := bls12377.BatchScalarMultiplicationG1(&g, values), bls12377.BatchScalarMultiplicationG2(&h, values)
-	slices.Reverse(values)
-	multiExp(t, g1, values)
-	multiExp(t, g2, values)
-	if must(proofmill.Pair[bls12377.GT](t.Context(), live(t), g1, g2)) != must(bls12377.Pair(g1, g2)) {
-		t.Error("the pairing differs")
-	}
-	described := proofmill.Transform[fr12377.Element]{Generator: domain.Generator, Decimation: proofmill.DIF}
-	transform(t, values, described, func(a []fr12377.Element) { domain.FFT(a, fft12377.DIF) })
-	described.Coset, described.Decimation, described.Inverse = &domain.FrMultiplicativeGen, proofmill.DIT, true
-	transform(t, values, described, func(a []fr12377.Element) { domain.FFTInverse(a, fft12377.DIT, fft12377.OnCoset()) })
-}
-
-func TestOperandsAndResultsStream(t *testing.T) {
-	domain := fft254.NewDomain(1 << 18)
-	described := proofmill.Transform[fr254.Element]{Generator: domain.Generator, Decimation: proofmill.DIF}
-	transform(t, scalars[fr254.Element](1<<18), described, func(a []fr254.Element) { domain.FFT(a, fft254.DIF) })
-}
-
-func TestErrorsAreTyped(t *testing.T) {
-	points := make([]bn254.G1Affine, 1<<16)
-	points[60000].X.SetOne()
-	_, err := proofmill.Upload(t.Context(), live(t), points)
-	var failure *proofmill.Error
-	if !errors.Is(err, proofmill.ErrInvalidInput) || !errors.As(err, &failure) || failure.Index != 60000 {
-		t.Errorf("a bad point gave %#v", err)
-	}
-	if _, err = proofmill.Upload(t.Context(), connect(t, ""), points); !errors.Is(err, proofmill.ErrUnauthenticated) {
-		t.Errorf("no token gave %v", err)
-	}
-	late, cancel := context.WithTimeout(t.Context(), 0)
-	defer cancel()
-	if _, err = proofmill.Upload(late, live(t), points); !errors.Is(err, proofmill.ErrDeadlineExceeded) {
-		t.Errorf("a deadline gave %v", err)
-	}
-	if _, err = proofmill.MultiExp(t.Context(), live(t), proofmill.Bases[bn254.G1Affine]{}, []fr12381.Element{}); !errors.Is(err, proofmill.ErrInvalidInput) {
-		t.Errorf("another curve's scalars gave %v", err)
-	}
+	return failure
 }

@@ -59,7 +59,7 @@ func main() {
 	distinct := bn254.BatchScalarMultiplicationG1(&generator, uniform(distinctBases))
 	for bits := 12; bits <= *largest; bits += 2 {
 		points, scalars := slices.Repeat(distinct, 1+(1<<bits-1)/distinctBases)[:1<<bits], uniform(1<<bits)
-		bases := must(proofmill.Upload(ctx, client, points))
+		bases := must(proofmill.UploadBases(ctx, client, points))
 		own := func() bn254.G1Affine {
 			return *must(new(bn254.G1Affine).MultiExp(points, scalars, ecc.MultiExpConfig{}))
 		}

@@ -27,7 +27,7 @@ func main() {
 		log.Fatal(err)
 	}
 	defer client.Close()
-	bases, err := proofmill.Upload(context.Background(), client, points)
+	bases, err := proofmill.UploadBases(context.Background(), client, points)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -354,89 +354,6 @@ func (x *BatchMultiplyResponse) GetExecution() *Execution {
 	return nil
 }
 
-// How one item ended.
-type PointOutcome struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Types that are valid to be assigned to Outcome:
-	//
-	//	*PointOutcome_Point
-	//	*PointOutcome_Error
-	Outcome       isPointOutcome_Outcome `protobuf_oneof:"outcome"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *PointOutcome) Reset() {
-	*x = PointOutcome{}
-	mi := &file_proofmill_v1_msm_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *PointOutcome) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*PointOutcome) ProtoMessage() {}
-
-func (x *PointOutcome) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_msm_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use PointOutcome.ProtoReflect.Descriptor instead.
-func (*PointOutcome) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_msm_proto_rawDescGZIP(), []int{5}
-}
-
-func (x *PointOutcome) GetOutcome() isPointOutcome_Outcome {
-	if x != nil {
-		return x.Outcome
-	}
-	return nil
-}
-
-func (x *PointOutcome) GetPoint() []byte {
-	if x != nil {
-		if x, ok := x.Outcome.(*PointOutcome_Point); ok {
-			return x.Point
-		}
-	}
-	return nil
-}
-
-func (x *PointOutcome) GetError() *ItemError {
-	if x != nil {
-		if x, ok := x.Outcome.(*PointOutcome_Error); ok {
-			return x.Error
-		}
-	}
-	return nil
-}
-
-type isPointOutcome_Outcome interface {
-	isPointOutcome_Outcome()
-}
-
-type PointOutcome_Point struct {
-	Point []byte `protobuf:"bytes,1,opt,name=point,proto3,oneof"`
-}
-
-type PointOutcome_Error struct {
-	Error *ItemError `protobuf:"bytes,2,opt,name=error,proto3,oneof"`
-}
-
-func (*PointOutcome_Point) isPointOutcome_Outcome() {}
-
-func (*PointOutcome_Error) isPointOutcome_Outcome() {}
-
 // The request of Msm.SumPoints.
 type SumPointsRequest struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
@@ -451,7 +368,7 @@ type SumPointsRequest struct {
 
 func (x *SumPointsRequest) Reset() {
 	*x = SumPointsRequest{}
-	mi := &file_proofmill_v1_msm_proto_msgTypes[6]
+	mi := &file_proofmill_v1_msm_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -463,7 +380,7 @@ func (x *SumPointsRequest) String() string {
 func (*SumPointsRequest) ProtoMessage() {}
 
 func (x *SumPointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_msm_proto_msgTypes[6]
+	mi := &file_proofmill_v1_msm_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -476,7 +393,7 @@ func (x *SumPointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SumPointsRequest.ProtoReflect.Descriptor instead.
 func (*SumPointsRequest) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_msm_proto_rawDescGZIP(), []int{6}
+	return file_proofmill_v1_msm_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SumPointsRequest) GetGroup() string {
@@ -525,7 +442,7 @@ type SumPointsResponse struct {
 
 func (x *SumPointsResponse) Reset() {
 	*x = SumPointsResponse{}
-	mi := &file_proofmill_v1_msm_proto_msgTypes[7]
+	mi := &file_proofmill_v1_msm_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -537,7 +454,7 @@ func (x *SumPointsResponse) String() string {
 func (*SumPointsResponse) ProtoMessage() {}
 
 func (x *SumPointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_msm_proto_msgTypes[7]
+	mi := &file_proofmill_v1_msm_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -550,7 +467,7 @@ func (x *SumPointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SumPointsResponse.ProtoReflect.Descriptor instead.
 func (*SumPointsResponse) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_msm_proto_rawDescGZIP(), []int{7}
+	return file_proofmill_v1_msm_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SumPointsResponse) GetPoint() []byte {
@@ -583,7 +500,7 @@ type MultiplyFixedBaseRequest struct {
 
 func (x *MultiplyFixedBaseRequest) Reset() {
 	*x = MultiplyFixedBaseRequest{}
-	mi := &file_proofmill_v1_msm_proto_msgTypes[8]
+	mi := &file_proofmill_v1_msm_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -595,7 +512,7 @@ func (x *MultiplyFixedBaseRequest) String() string {
 func (*MultiplyFixedBaseRequest) ProtoMessage() {}
 
 func (x *MultiplyFixedBaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_msm_proto_msgTypes[8]
+	mi := &file_proofmill_v1_msm_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -608,7 +525,7 @@ func (x *MultiplyFixedBaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MultiplyFixedBaseRequest.ProtoReflect.Descriptor instead.
 func (*MultiplyFixedBaseRequest) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_msm_proto_rawDescGZIP(), []int{8}
+	return file_proofmill_v1_msm_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *MultiplyFixedBaseRequest) GetGroup() string {
@@ -664,7 +581,7 @@ type MultiplyFixedBaseResponse struct {
 
 func (x *MultiplyFixedBaseResponse) Reset() {
 	*x = MultiplyFixedBaseResponse{}
-	mi := &file_proofmill_v1_msm_proto_msgTypes[9]
+	mi := &file_proofmill_v1_msm_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -676,7 +593,7 @@ func (x *MultiplyFixedBaseResponse) String() string {
 func (*MultiplyFixedBaseResponse) ProtoMessage() {}
 
 func (x *MultiplyFixedBaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_msm_proto_msgTypes[9]
+	mi := &file_proofmill_v1_msm_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -689,7 +606,7 @@ func (x *MultiplyFixedBaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MultiplyFixedBaseResponse.ProtoReflect.Descriptor instead.
 func (*MultiplyFixedBaseResponse) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_msm_proto_rawDescGZIP(), []int{9}
+	return file_proofmill_v1_msm_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *MultiplyFixedBaseResponse) GetResult() *Result {
@@ -734,11 +651,7 @@ const file_proofmill_v1_msm_proto_rawDesc = "" +
 	"\tplacement\x18\x06 \x01(\v2\x17.proofmill.v1.PlacementR\tplacement\"\x86\x01\n" +
 	"\x15BatchMultiplyResponse\x126\n" +
 	"\boutcomes\x18\x01 \x03(\v2\x1a.proofmill.v1.PointOutcomeR\boutcomes\x125\n" +
-	"\texecution\x18\x02 \x01(\v2\x17.proofmill.v1.ExecutionR\texecution\"b\n" +
-	"\fPointOutcome\x12\x16\n" +
-	"\x05point\x18\x01 \x01(\fH\x00R\x05point\x12/\n" +
-	"\x05error\x18\x02 \x01(\v2\x17.proofmill.v1.ItemErrorH\x00R\x05errorB\t\n" +
-	"\aoutcome\"\xff\x01\n" +
+	"\texecution\x18\x02 \x01(\v2\x17.proofmill.v1.ExecutionR\texecution\"\xff\x01\n" +
 	"\x10SumPointsRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\tR\x05group\x12-\n" +
 	"\x06points\x18\x02 \x01(\v2\x15.proofmill.v1.OperandR\x06points\x12.\n" +
@@ -762,8 +675,8 @@ const file_proofmill_v1_msm_proto_rawDesc = "" +
 	"\bMultiply\x12\x1d.proofmill.v1.MultiplyRequest\x1a\x1e.proofmill.v1.MultiplyResponse\x12X\n" +
 	"\rBatchMultiply\x12\".proofmill.v1.BatchMultiplyRequest\x1a#.proofmill.v1.BatchMultiplyResponse\x12L\n" +
 	"\tSumPoints\x12\x1e.proofmill.v1.SumPointsRequest\x1a\x1f.proofmill.v1.SumPointsResponse\x12d\n" +
-	"\x11MultiplyFixedBase\x12&.proofmill.v1.MultiplyFixedBaseRequest\x1a'.proofmill.v1.MultiplyFixedBaseResponseB~\n" +
-	"\x10com.proofmill.v1B\bMsmProtoP\x01Z\x0fproofmill/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
+	"\x11MultiplyFixedBase\x12&.proofmill.v1.MultiplyFixedBaseRequest\x1a'.proofmill.v1.MultiplyFixedBaseResponseB\x87\x01\n" +
+	"\x10com.proofmill.v1B\bMsmProtoP\x01Z\x18proofmill/internal/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
 
 var (
 	file_proofmill_v1_msm_proto_rawDescOnce sync.Once
@@ -777,68 +690,66 @@ func file_proofmill_v1_msm_proto_rawDescGZIP() []byte {
 	return file_proofmill_v1_msm_proto_rawDescData
 }
 
-var file_proofmill_v1_msm_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_proofmill_v1_msm_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_proofmill_v1_msm_proto_goTypes = []any{
 	(*Scalars)(nil),                   // 0: proofmill.v1.Scalars
 	(*MultiplyRequest)(nil),           // 1: proofmill.v1.MultiplyRequest
 	(*MultiplyResponse)(nil),          // 2: proofmill.v1.MultiplyResponse
 	(*BatchMultiplyRequest)(nil),      // 3: proofmill.v1.BatchMultiplyRequest
 	(*BatchMultiplyResponse)(nil),     // 4: proofmill.v1.BatchMultiplyResponse
-	(*PointOutcome)(nil),              // 5: proofmill.v1.PointOutcome
-	(*SumPointsRequest)(nil),          // 6: proofmill.v1.SumPointsRequest
-	(*SumPointsResponse)(nil),         // 7: proofmill.v1.SumPointsResponse
-	(*MultiplyFixedBaseRequest)(nil),  // 8: proofmill.v1.MultiplyFixedBaseRequest
-	(*MultiplyFixedBaseResponse)(nil), // 9: proofmill.v1.MultiplyFixedBaseResponse
-	(*Operand)(nil),                   // 10: proofmill.v1.Operand
-	(PointCheck)(0),                   // 11: proofmill.v1.PointCheck
-	(Encoding)(0),                     // 12: proofmill.v1.Encoding
-	(*Placement)(nil),                 // 13: proofmill.v1.Placement
-	(*Execution)(nil),                 // 14: proofmill.v1.Execution
-	(*ItemError)(nil),                 // 15: proofmill.v1.ItemError
-	(*Output)(nil),                    // 16: proofmill.v1.Output
-	(*Result)(nil),                    // 17: proofmill.v1.Result
+	(*SumPointsRequest)(nil),          // 5: proofmill.v1.SumPointsRequest
+	(*SumPointsResponse)(nil),         // 6: proofmill.v1.SumPointsResponse
+	(*MultiplyFixedBaseRequest)(nil),  // 7: proofmill.v1.MultiplyFixedBaseRequest
+	(*MultiplyFixedBaseResponse)(nil), // 8: proofmill.v1.MultiplyFixedBaseResponse
+	(*Operand)(nil),                   // 9: proofmill.v1.Operand
+	(PointCheck)(0),                   // 10: proofmill.v1.PointCheck
+	(Encoding)(0),                     // 11: proofmill.v1.Encoding
+	(*Placement)(nil),                 // 12: proofmill.v1.Placement
+	(*Execution)(nil),                 // 13: proofmill.v1.Execution
+	(*PointOutcome)(nil),              // 14: proofmill.v1.PointOutcome
+	(*Output)(nil),                    // 15: proofmill.v1.Output
+	(*Result)(nil),                    // 16: proofmill.v1.Result
 }
 var file_proofmill_v1_msm_proto_depIdxs = []int32{
-	10, // 0: proofmill.v1.Scalars.values:type_name -> proofmill.v1.Operand
-	10, // 1: proofmill.v1.MultiplyRequest.bases:type_name -> proofmill.v1.Operand
-	11, // 2: proofmill.v1.MultiplyRequest.check:type_name -> proofmill.v1.PointCheck
+	9,  // 0: proofmill.v1.Scalars.values:type_name -> proofmill.v1.Operand
+	9,  // 1: proofmill.v1.MultiplyRequest.bases:type_name -> proofmill.v1.Operand
+	10, // 2: proofmill.v1.MultiplyRequest.check:type_name -> proofmill.v1.PointCheck
 	0,  // 3: proofmill.v1.MultiplyRequest.scalars:type_name -> proofmill.v1.Scalars
-	12, // 4: proofmill.v1.MultiplyRequest.result_encoding:type_name -> proofmill.v1.Encoding
-	13, // 5: proofmill.v1.MultiplyRequest.placement:type_name -> proofmill.v1.Placement
-	14, // 6: proofmill.v1.MultiplyResponse.execution:type_name -> proofmill.v1.Execution
-	10, // 7: proofmill.v1.BatchMultiplyRequest.bases:type_name -> proofmill.v1.Operand
-	11, // 8: proofmill.v1.BatchMultiplyRequest.check:type_name -> proofmill.v1.PointCheck
+	11, // 4: proofmill.v1.MultiplyRequest.result_encoding:type_name -> proofmill.v1.Encoding
+	12, // 5: proofmill.v1.MultiplyRequest.placement:type_name -> proofmill.v1.Placement
+	13, // 6: proofmill.v1.MultiplyResponse.execution:type_name -> proofmill.v1.Execution
+	9,  // 7: proofmill.v1.BatchMultiplyRequest.bases:type_name -> proofmill.v1.Operand
+	10, // 8: proofmill.v1.BatchMultiplyRequest.check:type_name -> proofmill.v1.PointCheck
 	0,  // 9: proofmill.v1.BatchMultiplyRequest.items:type_name -> proofmill.v1.Scalars
-	12, // 10: proofmill.v1.BatchMultiplyRequest.result_encoding:type_name -> proofmill.v1.Encoding
-	13, // 11: proofmill.v1.BatchMultiplyRequest.placement:type_name -> proofmill.v1.Placement
-	5,  // 12: proofmill.v1.BatchMultiplyResponse.outcomes:type_name -> proofmill.v1.PointOutcome
-	14, // 13: proofmill.v1.BatchMultiplyResponse.execution:type_name -> proofmill.v1.Execution
-	15, // 14: proofmill.v1.PointOutcome.error:type_name -> proofmill.v1.ItemError
-	10, // 15: proofmill.v1.SumPointsRequest.points:type_name -> proofmill.v1.Operand
-	11, // 16: proofmill.v1.SumPointsRequest.check:type_name -> proofmill.v1.PointCheck
-	12, // 17: proofmill.v1.SumPointsRequest.result_encoding:type_name -> proofmill.v1.Encoding
-	13, // 18: proofmill.v1.SumPointsRequest.placement:type_name -> proofmill.v1.Placement
-	14, // 19: proofmill.v1.SumPointsResponse.execution:type_name -> proofmill.v1.Execution
-	10, // 20: proofmill.v1.MultiplyFixedBaseRequest.base:type_name -> proofmill.v1.Operand
-	11, // 21: proofmill.v1.MultiplyFixedBaseRequest.check:type_name -> proofmill.v1.PointCheck
-	0,  // 22: proofmill.v1.MultiplyFixedBaseRequest.scalars:type_name -> proofmill.v1.Scalars
-	16, // 23: proofmill.v1.MultiplyFixedBaseRequest.output:type_name -> proofmill.v1.Output
-	13, // 24: proofmill.v1.MultiplyFixedBaseRequest.placement:type_name -> proofmill.v1.Placement
-	17, // 25: proofmill.v1.MultiplyFixedBaseResponse.result:type_name -> proofmill.v1.Result
-	14, // 26: proofmill.v1.MultiplyFixedBaseResponse.execution:type_name -> proofmill.v1.Execution
-	1,  // 27: proofmill.v1.Msm.Multiply:input_type -> proofmill.v1.MultiplyRequest
-	3,  // 28: proofmill.v1.Msm.BatchMultiply:input_type -> proofmill.v1.BatchMultiplyRequest
-	6,  // 29: proofmill.v1.Msm.SumPoints:input_type -> proofmill.v1.SumPointsRequest
-	8,  // 30: proofmill.v1.Msm.MultiplyFixedBase:input_type -> proofmill.v1.MultiplyFixedBaseRequest
-	2,  // 31: proofmill.v1.Msm.Multiply:output_type -> proofmill.v1.MultiplyResponse
-	4,  // 32: proofmill.v1.Msm.BatchMultiply:output_type -> proofmill.v1.BatchMultiplyResponse
-	7,  // 33: proofmill.v1.Msm.SumPoints:output_type -> proofmill.v1.SumPointsResponse
-	9,  // 34: proofmill.v1.Msm.MultiplyFixedBase:output_type -> proofmill.v1.MultiplyFixedBaseResponse
-	31, // [31:35] is the sub-list for method output_type
-	27, // [27:31] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	11, // 10: proofmill.v1.BatchMultiplyRequest.result_encoding:type_name -> proofmill.v1.Encoding
+	12, // 11: proofmill.v1.BatchMultiplyRequest.placement:type_name -> proofmill.v1.Placement
+	14, // 12: proofmill.v1.BatchMultiplyResponse.outcomes:type_name -> proofmill.v1.PointOutcome
+	13, // 13: proofmill.v1.BatchMultiplyResponse.execution:type_name -> proofmill.v1.Execution
+	9,  // 14: proofmill.v1.SumPointsRequest.points:type_name -> proofmill.v1.Operand
+	10, // 15: proofmill.v1.SumPointsRequest.check:type_name -> proofmill.v1.PointCheck
+	11, // 16: proofmill.v1.SumPointsRequest.result_encoding:type_name -> proofmill.v1.Encoding
+	12, // 17: proofmill.v1.SumPointsRequest.placement:type_name -> proofmill.v1.Placement
+	13, // 18: proofmill.v1.SumPointsResponse.execution:type_name -> proofmill.v1.Execution
+	9,  // 19: proofmill.v1.MultiplyFixedBaseRequest.base:type_name -> proofmill.v1.Operand
+	10, // 20: proofmill.v1.MultiplyFixedBaseRequest.check:type_name -> proofmill.v1.PointCheck
+	0,  // 21: proofmill.v1.MultiplyFixedBaseRequest.scalars:type_name -> proofmill.v1.Scalars
+	15, // 22: proofmill.v1.MultiplyFixedBaseRequest.output:type_name -> proofmill.v1.Output
+	12, // 23: proofmill.v1.MultiplyFixedBaseRequest.placement:type_name -> proofmill.v1.Placement
+	16, // 24: proofmill.v1.MultiplyFixedBaseResponse.result:type_name -> proofmill.v1.Result
+	13, // 25: proofmill.v1.MultiplyFixedBaseResponse.execution:type_name -> proofmill.v1.Execution
+	1,  // 26: proofmill.v1.Msm.Multiply:input_type -> proofmill.v1.MultiplyRequest
+	3,  // 27: proofmill.v1.Msm.BatchMultiply:input_type -> proofmill.v1.BatchMultiplyRequest
+	5,  // 28: proofmill.v1.Msm.SumPoints:input_type -> proofmill.v1.SumPointsRequest
+	7,  // 29: proofmill.v1.Msm.MultiplyFixedBase:input_type -> proofmill.v1.MultiplyFixedBaseRequest
+	2,  // 30: proofmill.v1.Msm.Multiply:output_type -> proofmill.v1.MultiplyResponse
+	4,  // 31: proofmill.v1.Msm.BatchMultiply:output_type -> proofmill.v1.BatchMultiplyResponse
+	6,  // 32: proofmill.v1.Msm.SumPoints:output_type -> proofmill.v1.SumPointsResponse
+	8,  // 33: proofmill.v1.Msm.MultiplyFixedBase:output_type -> proofmill.v1.MultiplyFixedBaseResponse
+	30, // [30:34] is the sub-list for method output_type
+	26, // [26:30] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_proofmill_v1_msm_proto_init() }
@@ -847,17 +758,13 @@ func file_proofmill_v1_msm_proto_init() {
 		return
 	}
 	file_proofmill_v1_common_proto_init()
-	file_proofmill_v1_msm_proto_msgTypes[5].OneofWrappers = []any{
-		(*PointOutcome_Point)(nil),
-		(*PointOutcome_Error)(nil),
-	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proofmill_v1_msm_proto_rawDesc), len(file_proofmill_v1_msm_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

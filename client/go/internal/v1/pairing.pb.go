@@ -361,8 +361,8 @@ const file_proofmill_v1_pairing_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x17.proofmill.v1.ItemErrorR\x05value:\x028\x012\xc6\x01\n" +
 	"\aPairing\x12a\n" +
 	"\x10MultiplyPairings\x12%.proofmill.v1.MultiplyPairingsRequest\x1a&.proofmill.v1.MultiplyPairingsResponse\x12X\n" +
-	"\rCheckPairings\x12\".proofmill.v1.CheckPairingsRequest\x1a#.proofmill.v1.CheckPairingsResponseB\x82\x01\n" +
-	"\x10com.proofmill.v1B\fPairingProtoP\x01Z\x0fproofmill/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
+	"\rCheckPairings\x12\".proofmill.v1.CheckPairingsRequest\x1a#.proofmill.v1.CheckPairingsResponseB\x8b\x01\n" +
+	"\x10com.proofmill.v1B\fPairingProtoP\x01Z\x18proofmill/internal/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
 
 var (
 	file_proofmill_v1_pairing_proto_rawDescOnce sync.Once

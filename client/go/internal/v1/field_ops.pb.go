@@ -1270,8 +1270,8 @@ const file_proofmill_v1_field_ops_proto_rawDesc = "" +
 	"\x05error\x18\x02 \x01(\v2\x17.proofmill.v1.ItemErrorH\x00R\x05errorB\t\n" +
 	"\aoutcome2R\n" +
 	"\bFieldOps\x12F\n" +
-	"\aCompute\x12\x1c.proofmill.v1.ComputeRequest\x1a\x1d.proofmill.v1.ComputeResponseB\x83\x01\n" +
-	"\x10com.proofmill.v1B\rFieldOpsProtoP\x01Z\x0fproofmill/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
+	"\aCompute\x12\x1c.proofmill.v1.ComputeRequest\x1a\x1d.proofmill.v1.ComputeResponseB\x8c\x01\n" +
+	"\x10com.proofmill.v1B\rFieldOpsProtoP\x01Z\x18proofmill/internal/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
 
 var (
 	file_proofmill_v1_field_ops_proto_rawDescOnce sync.Once

@@ -654,6 +654,181 @@ func (x *ItemError) GetIndex() uint64 {
 	return 0
 }
 
+// How an item that yields a point ended.
+type PointOutcome struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Outcome:
+	//
+	//	*PointOutcome_Point
+	//	*PointOutcome_Error
+	Outcome       isPointOutcome_Outcome `protobuf_oneof:"outcome"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PointOutcome) Reset() {
+	*x = PointOutcome{}
+	mi := &file_proofmill_v1_common_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PointOutcome) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PointOutcome) ProtoMessage() {}
+
+func (x *PointOutcome) ProtoReflect() protoreflect.Message {
+	mi := &file_proofmill_v1_common_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PointOutcome.ProtoReflect.Descriptor instead.
+func (*PointOutcome) Descriptor() ([]byte, []int) {
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *PointOutcome) GetOutcome() isPointOutcome_Outcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return nil
+}
+
+func (x *PointOutcome) GetPoint() []byte {
+	if x != nil {
+		if x, ok := x.Outcome.(*PointOutcome_Point); ok {
+			return x.Point
+		}
+	}
+	return nil
+}
+
+func (x *PointOutcome) GetError() *ItemError {
+	if x != nil {
+		if x, ok := x.Outcome.(*PointOutcome_Error); ok {
+			return x.Error
+		}
+	}
+	return nil
+}
+
+type isPointOutcome_Outcome interface {
+	isPointOutcome_Outcome()
+}
+
+type PointOutcome_Point struct {
+	Point []byte `protobuf:"bytes,1,opt,name=point,proto3,oneof"`
+}
+
+type PointOutcome_Error struct {
+	Error *ItemError `protobuf:"bytes,2,opt,name=error,proto3,oneof"`
+}
+
+func (*PointOutcome_Point) isPointOutcome_Outcome() {}
+
+func (*PointOutcome_Error) isPointOutcome_Outcome() {}
+
+// How an item that is verified ended.
+type VerdictOutcome struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Outcome:
+	//
+	//	*VerdictOutcome_Valid
+	//	*VerdictOutcome_Error
+	Outcome isVerdictOutcome_Outcome `protobuf_oneof:"outcome"`
+	// Why it is not valid, where there is more to say.
+	Objection     string `protobuf:"bytes,3,opt,name=objection,proto3" json:"objection,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VerdictOutcome) Reset() {
+	*x = VerdictOutcome{}
+	mi := &file_proofmill_v1_common_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VerdictOutcome) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VerdictOutcome) ProtoMessage() {}
+
+func (x *VerdictOutcome) ProtoReflect() protoreflect.Message {
+	mi := &file_proofmill_v1_common_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VerdictOutcome.ProtoReflect.Descriptor instead.
+func (*VerdictOutcome) Descriptor() ([]byte, []int) {
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *VerdictOutcome) GetOutcome() isVerdictOutcome_Outcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return nil
+}
+
+func (x *VerdictOutcome) GetValid() bool {
+	if x != nil {
+		if x, ok := x.Outcome.(*VerdictOutcome_Valid); ok {
+			return x.Valid
+		}
+	}
+	return false
+}
+
+func (x *VerdictOutcome) GetError() *ItemError {
+	if x != nil {
+		if x, ok := x.Outcome.(*VerdictOutcome_Error); ok {
+			return x.Error
+		}
+	}
+	return nil
+}
+
+func (x *VerdictOutcome) GetObjection() string {
+	if x != nil {
+		return x.Objection
+	}
+	return ""
+}
+
+type isVerdictOutcome_Outcome interface {
+	isVerdictOutcome_Outcome()
+}
+
+type VerdictOutcome_Valid struct {
+	Valid bool `protobuf:"varint,1,opt,name=valid,proto3,oneof"`
+}
+
+type VerdictOutcome_Error struct {
+	Error *ItemError `protobuf:"bytes,2,opt,name=error,proto3,oneof"`
+}
+
+func (*VerdictOutcome_Valid) isVerdictOutcome_Outcome() {}
+
+func (*VerdictOutcome_Error) isVerdictOutcome_Outcome() {}
+
 // Where a call should run. Empty leaves that to the service.
 type Placement struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -667,7 +842,7 @@ type Placement struct {
 
 func (x *Placement) Reset() {
 	*x = Placement{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[5]
+	mi := &file_proofmill_v1_common_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -679,7 +854,7 @@ func (x *Placement) String() string {
 func (*Placement) ProtoMessage() {}
 
 func (x *Placement) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[5]
+	mi := &file_proofmill_v1_common_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -692,7 +867,7 @@ func (x *Placement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Placement.ProtoReflect.Descriptor instead.
 func (*Placement) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{5}
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Placement) GetAffinity() string {
@@ -728,7 +903,7 @@ type Execution struct {
 
 func (x *Execution) Reset() {
 	*x = Execution{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[6]
+	mi := &file_proofmill_v1_common_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -740,7 +915,7 @@ func (x *Execution) String() string {
 func (*Execution) ProtoMessage() {}
 
 func (x *Execution) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[6]
+	mi := &file_proofmill_v1_common_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -753,7 +928,7 @@ func (x *Execution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Execution.ProtoReflect.Descriptor instead.
 func (*Execution) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{6}
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Execution) GetDevice() string {
@@ -802,7 +977,7 @@ type Output_Keep struct {
 
 func (x *Output_Keep) Reset() {
 	*x = Output_Keep{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[7]
+	mi := &file_proofmill_v1_common_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +989,7 @@ func (x *Output_Keep) String() string {
 func (*Output_Keep) ProtoMessage() {}
 
 func (x *Output_Keep) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[7]
+	mi := &file_proofmill_v1_common_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -846,7 +1021,7 @@ type Output_Discard struct {
 
 func (x *Output_Discard) Reset() {
 	*x = Output_Discard{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[8]
+	mi := &file_proofmill_v1_common_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +1033,7 @@ func (x *Output_Discard) String() string {
 func (*Output_Discard) ProtoMessage() {}
 
 func (x *Output_Discard) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[8]
+	mi := &file_proofmill_v1_common_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -913,7 +1088,16 @@ const file_proofmill_v1_common_proto_rawDesc = "" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12\x19\n" +
 	"\x05index\x18\x04 \x01(\x04H\x00R\x05index\x88\x01\x01B\b\n" +
-	"\x06_index\"?\n" +
+	"\x06_index\"b\n" +
+	"\fPointOutcome\x12\x16\n" +
+	"\x05point\x18\x01 \x01(\fH\x00R\x05point\x12/\n" +
+	"\x05error\x18\x02 \x01(\v2\x17.proofmill.v1.ItemErrorH\x00R\x05errorB\t\n" +
+	"\aoutcome\"\x82\x01\n" +
+	"\x0eVerdictOutcome\x12\x16\n" +
+	"\x05valid\x18\x01 \x01(\bH\x00R\x05valid\x12/\n" +
+	"\x05error\x18\x02 \x01(\v2\x17.proofmill.v1.ItemErrorH\x00R\x05error\x12\x1c\n" +
+	"\tobjection\x18\x03 \x01(\tR\tobjectionB\t\n" +
+	"\aoutcome\"?\n" +
 	"\tPlacement\x12\x1a\n" +
 	"\baffinity\x18\x01 \x01(\tR\baffinity\x12\x16\n" +
 	"\x06device\x18\x02 \x01(\tR\x06device\"\xdc\x01\n" +
@@ -936,8 +1120,8 @@ const file_proofmill_v1_common_proto_rawDesc = "" +
 	"\x17POINT_CHECK_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14POINT_CHECK_SUBGROUP\x10\x01\x12\x15\n" +
 	"\x11POINT_CHECK_CURVE\x10\x02\x12\x14\n" +
-	"\x10POINT_CHECK_NONE\x10\x03B\x81\x01\n" +
-	"\x10com.proofmill.v1B\vCommonProtoP\x01Z\x0fproofmill/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
+	"\x10POINT_CHECK_NONE\x10\x03B\x8a\x01\n" +
+	"\x10com.proofmill.v1B\vCommonProtoP\x01Z\x18proofmill/internal/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
 
 var (
 	file_proofmill_v1_common_proto_rawDescOnce sync.Once
@@ -952,7 +1136,7 @@ func file_proofmill_v1_common_proto_rawDescGZIP() []byte {
 }
 
 var file_proofmill_v1_common_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_proofmill_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_proofmill_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_proofmill_v1_common_proto_goTypes = []any{
 	(Encoding)(0),               // 0: proofmill.v1.Encoding
 	(PointCheck)(0),             // 1: proofmill.v1.PointCheck
@@ -961,29 +1145,33 @@ var file_proofmill_v1_common_proto_goTypes = []any{
 	(*Output)(nil),              // 4: proofmill.v1.Output
 	(*Result)(nil),              // 5: proofmill.v1.Result
 	(*ItemError)(nil),           // 6: proofmill.v1.ItemError
-	(*Placement)(nil),           // 7: proofmill.v1.Placement
-	(*Execution)(nil),           // 8: proofmill.v1.Execution
-	(*Output_Keep)(nil),         // 9: proofmill.v1.Output.Keep
-	(*Output_Discard)(nil),      // 10: proofmill.v1.Output.Discard
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(*PointOutcome)(nil),        // 7: proofmill.v1.PointOutcome
+	(*VerdictOutcome)(nil),      // 8: proofmill.v1.VerdictOutcome
+	(*Placement)(nil),           // 9: proofmill.v1.Placement
+	(*Execution)(nil),           // 10: proofmill.v1.Execution
+	(*Output_Keep)(nil),         // 11: proofmill.v1.Output.Keep
+	(*Output_Discard)(nil),      // 12: proofmill.v1.Output.Discard
+	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
 }
 var file_proofmill_v1_common_proto_depIdxs = []int32{
 	2,  // 0: proofmill.v1.Operand.buffer:type_name -> proofmill.v1.Range
 	2,  // 1: proofmill.v1.Operand.vector:type_name -> proofmill.v1.Range
 	2,  // 2: proofmill.v1.Operand.artifact:type_name -> proofmill.v1.Range
 	0,  // 3: proofmill.v1.Operand.encoding:type_name -> proofmill.v1.Encoding
-	9,  // 4: proofmill.v1.Output.keep:type_name -> proofmill.v1.Output.Keep
+	11, // 4: proofmill.v1.Output.keep:type_name -> proofmill.v1.Output.Keep
 	2,  // 5: proofmill.v1.Output.shared:type_name -> proofmill.v1.Range
-	10, // 6: proofmill.v1.Output.discard:type_name -> proofmill.v1.Output.Discard
+	12, // 6: proofmill.v1.Output.discard:type_name -> proofmill.v1.Output.Discard
 	0,  // 7: proofmill.v1.Output.encoding:type_name -> proofmill.v1.Encoding
-	11, // 8: proofmill.v1.Execution.queue_time:type_name -> google.protobuf.Duration
-	11, // 9: proofmill.v1.Execution.compute_time:type_name -> google.protobuf.Duration
-	11, // 10: proofmill.v1.Output.Keep.lease:type_name -> google.protobuf.Duration
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	6,  // 8: proofmill.v1.PointOutcome.error:type_name -> proofmill.v1.ItemError
+	6,  // 9: proofmill.v1.VerdictOutcome.error:type_name -> proofmill.v1.ItemError
+	13, // 10: proofmill.v1.Execution.queue_time:type_name -> google.protobuf.Duration
+	13, // 11: proofmill.v1.Execution.compute_time:type_name -> google.protobuf.Duration
+	13, // 12: proofmill.v1.Output.Keep.lease:type_name -> google.protobuf.Duration
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_proofmill_v1_common_proto_init() }
@@ -1010,13 +1198,21 @@ func file_proofmill_v1_common_proto_init() {
 		(*Result_Vector)(nil),
 	}
 	file_proofmill_v1_common_proto_msgTypes[4].OneofWrappers = []any{}
+	file_proofmill_v1_common_proto_msgTypes[5].OneofWrappers = []any{
+		(*PointOutcome_Point)(nil),
+		(*PointOutcome_Error)(nil),
+	}
+	file_proofmill_v1_common_proto_msgTypes[6].OneofWrappers = []any{
+		(*VerdictOutcome_Valid)(nil),
+		(*VerdictOutcome_Error)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proofmill_v1_common_proto_rawDesc), len(file_proofmill_v1_common_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -27,9 +27,9 @@ const (
 type ArtifactKind int32
 
 const (
-	// The same as ARTIFACT_KIND_BASES.
+	// Not used.
 	ArtifactKind_ARTIFACT_KIND_UNSPECIFIED ArtifactKind = 0
-	// The points of an MSM.
+	// The points of an MSM, from Data.UploadBases.
 	ArtifactKind_ARTIFACT_KIND_BASES ArtifactKind = 1
 	// A .zkey file, from Groth16.UploadKey.
 	ArtifactKind_ARTIFACT_KIND_GROTH16_KEY ArtifactKind = 2
@@ -984,10 +984,10 @@ type Artifact struct {
 	// The device memory that its tables take now.
 	TableBytes uint64 `protobuf:"varint,11,opt,name=table_bytes,json=tableBytes,proto3" json:"table_bytes,omitempty"`
 	// Of a Groth16 key: all its signals, with the constant 1, and the public ones, without it.
-	Signals       *uint32 `protobuf:"varint,12,opt,name=signals,proto3,oneof" json:"signals,omitempty"`
-	PublicSignals *uint32 `protobuf:"varint,13,opt,name=public_signals,json=publicSignals,proto3,oneof" json:"public_signals,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	SignalCount       *uint32 `protobuf:"varint,12,opt,name=signal_count,json=signalCount,proto3,oneof" json:"signal_count,omitempty"`
+	PublicSignalCount *uint32 `protobuf:"varint,13,opt,name=public_signal_count,json=publicSignalCount,proto3,oneof" json:"public_signal_count,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Artifact) Reset() {
@@ -1097,50 +1097,49 @@ func (x *Artifact) GetTableBytes() uint64 {
 	return 0
 }
 
-func (x *Artifact) GetSignals() uint32 {
-	if x != nil && x.Signals != nil {
-		return *x.Signals
+func (x *Artifact) GetSignalCount() uint32 {
+	if x != nil && x.SignalCount != nil {
+		return *x.SignalCount
 	}
 	return 0
 }
 
-func (x *Artifact) GetPublicSignals() uint32 {
-	if x != nil && x.PublicSignals != nil {
-		return *x.PublicSignals
+func (x *Artifact) GetPublicSignalCount() uint32 {
+	if x != nil && x.PublicSignalCount != nil {
+		return *x.PublicSignalCount
 	}
 	return 0
 }
 
-// The request of Data.CreateArtifact.
-type CreateArtifactRequest struct {
+// The request of Data.UploadBases.
+type UploadBasesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Kind  ArtifactKind           `protobuf:"varint,1,opt,name=kind,proto3,enum=proofmill.v1.ArtifactKind" json:"kind,omitempty"`
-	Group string                 `protobuf:"bytes,2,opt,name=group,proto3" json:"group,omitempty"`
+	Group string                 `protobuf:"bytes,1,opt,name=group,proto3" json:"group,omitempty"`
 	// Points that are already on the device are stored in this operand's encoding.
-	Content *Operand   `protobuf:"bytes,3,opt,name=content,proto3" json:"content,omitempty"`
-	Check   PointCheck `protobuf:"varint,4,opt,name=check,proto3,enum=proofmill.v1.PointCheck" json:"check,omitempty"`
+	Points *Operand   `protobuf:"bytes,2,opt,name=points,proto3" json:"points,omitempty"`
+	Check  PointCheck `protobuf:"varint,3,opt,name=check,proto3,enum=proofmill.v1.PointCheck" json:"check,omitempty"`
 	// Optional; see NameArtifactRequest.
-	Name          string     `protobuf:"bytes,5,opt,name=name,proto3" json:"name,omitempty"`
-	ReplaceName   bool       `protobuf:"varint,6,opt,name=replace_name,json=replaceName,proto3" json:"replace_name,omitempty"`
-	Placement     *Placement `protobuf:"bytes,7,opt,name=placement,proto3" json:"placement,omitempty"`
+	Name          string     `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	ReplaceName   bool       `protobuf:"varint,5,opt,name=replace_name,json=replaceName,proto3" json:"replace_name,omitempty"`
+	Placement     *Placement `protobuf:"bytes,6,opt,name=placement,proto3" json:"placement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *CreateArtifactRequest) Reset() {
-	*x = CreateArtifactRequest{}
+func (x *UploadBasesRequest) Reset() {
+	*x = UploadBasesRequest{}
 	mi := &file_proofmill_v1_data_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *CreateArtifactRequest) String() string {
+func (x *UploadBasesRequest) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*CreateArtifactRequest) ProtoMessage() {}
+func (*UploadBasesRequest) ProtoMessage() {}
 
-func (x *CreateArtifactRequest) ProtoReflect() protoreflect.Message {
+func (x *UploadBasesRequest) ProtoReflect() protoreflect.Message {
 	mi := &file_proofmill_v1_data_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -1152,62 +1151,55 @@ func (x *CreateArtifactRequest) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use CreateArtifactRequest.ProtoReflect.Descriptor instead.
-func (*CreateArtifactRequest) Descriptor() ([]byte, []int) {
+// Deprecated: Use UploadBasesRequest.ProtoReflect.Descriptor instead.
+func (*UploadBasesRequest) Descriptor() ([]byte, []int) {
 	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{17}
 }
 
-func (x *CreateArtifactRequest) GetKind() ArtifactKind {
-	if x != nil {
-		return x.Kind
-	}
-	return ArtifactKind_ARTIFACT_KIND_UNSPECIFIED
-}
-
-func (x *CreateArtifactRequest) GetGroup() string {
+func (x *UploadBasesRequest) GetGroup() string {
 	if x != nil {
 		return x.Group
 	}
 	return ""
 }
 
-func (x *CreateArtifactRequest) GetContent() *Operand {
+func (x *UploadBasesRequest) GetPoints() *Operand {
 	if x != nil {
-		return x.Content
+		return x.Points
 	}
 	return nil
 }
 
-func (x *CreateArtifactRequest) GetCheck() PointCheck {
+func (x *UploadBasesRequest) GetCheck() PointCheck {
 	if x != nil {
 		return x.Check
 	}
 	return PointCheck_POINT_CHECK_UNSPECIFIED
 }
 
-func (x *CreateArtifactRequest) GetName() string {
+func (x *UploadBasesRequest) GetName() string {
 	if x != nil {
 		return x.Name
 	}
 	return ""
 }
 
-func (x *CreateArtifactRequest) GetReplaceName() bool {
+func (x *UploadBasesRequest) GetReplaceName() bool {
 	if x != nil {
 		return x.ReplaceName
 	}
 	return false
 }
 
-func (x *CreateArtifactRequest) GetPlacement() *Placement {
+func (x *UploadBasesRequest) GetPlacement() *Placement {
 	if x != nil {
 		return x.Placement
 	}
 	return nil
 }
 
-// The response of Data.CreateArtifact.
-type CreateArtifactResponse struct {
+// The response of Data.UploadBases.
+type UploadBasesResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Artifact      *Artifact              `protobuf:"bytes,1,opt,name=artifact,proto3" json:"artifact,omitempty"`
 	Execution     *Execution             `protobuf:"bytes,2,opt,name=execution,proto3" json:"execution,omitempty"`
@@ -1215,20 +1207,20 @@ type CreateArtifactResponse struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *CreateArtifactResponse) Reset() {
-	*x = CreateArtifactResponse{}
+func (x *UploadBasesResponse) Reset() {
+	*x = UploadBasesResponse{}
 	mi := &file_proofmill_v1_data_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *CreateArtifactResponse) String() string {
+func (x *UploadBasesResponse) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*CreateArtifactResponse) ProtoMessage() {}
+func (*UploadBasesResponse) ProtoMessage() {}
 
-func (x *CreateArtifactResponse) ProtoReflect() protoreflect.Message {
+func (x *UploadBasesResponse) ProtoReflect() protoreflect.Message {
 	mi := &file_proofmill_v1_data_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -1240,19 +1232,19 @@ func (x *CreateArtifactResponse) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use CreateArtifactResponse.ProtoReflect.Descriptor instead.
-func (*CreateArtifactResponse) Descriptor() ([]byte, []int) {
+// Deprecated: Use UploadBasesResponse.ProtoReflect.Descriptor instead.
+func (*UploadBasesResponse) Descriptor() ([]byte, []int) {
 	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{18}
 }
 
-func (x *CreateArtifactResponse) GetArtifact() *Artifact {
+func (x *UploadBasesResponse) GetArtifact() *Artifact {
 	if x != nil {
 		return x.Artifact
 	}
 	return nil
 }
 
-func (x *CreateArtifactResponse) GetExecution() *Execution {
+func (x *UploadBasesResponse) GetExecution() *Execution {
 	if x != nil {
 		return x.Execution
 	}
@@ -1813,7 +1805,7 @@ const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\asubject\"v\n" +
 	"\x0fConvertResponse\x12,\n" +
 	"\x06result\x18\x01 \x01(\v2\x14.proofmill.v1.ResultR\x06result\x125\n" +
-	"\texecution\x18\x02 \x01(\v2\x17.proofmill.v1.ExecutionR\texecution\"\xfa\x03\n" +
+	"\texecution\x18\x02 \x01(\v2\x17.proofmill.v1.ExecutionR\texecution\"\x96\x04\n" +
 	"\bArtifact\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05names\x18\x02 \x03(\tR\x05names\x12.\n" +
@@ -1829,21 +1821,19 @@ const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\fdevice_bytes\x18\n" +
 	" \x01(\x04R\vdeviceBytes\x12\x1f\n" +
 	"\vtable_bytes\x18\v \x01(\x04R\n" +
-	"tableBytes\x12\x1d\n" +
-	"\asignals\x18\f \x01(\rH\x00R\asignals\x88\x01\x01\x12*\n" +
-	"\x0epublic_signals\x18\r \x01(\rH\x01R\rpublicSignals\x88\x01\x01B\n" +
-	"\n" +
-	"\b_signalsB\x11\n" +
-	"\x0f_public_signals\"\xac\x02\n" +
-	"\x15CreateArtifactRequest\x12.\n" +
-	"\x04kind\x18\x01 \x01(\x0e2\x1a.proofmill.v1.ArtifactKindR\x04kind\x12\x14\n" +
-	"\x05group\x18\x02 \x01(\tR\x05group\x12/\n" +
-	"\acontent\x18\x03 \x01(\v2\x15.proofmill.v1.OperandR\acontent\x12.\n" +
-	"\x05check\x18\x04 \x01(\x0e2\x18.proofmill.v1.PointCheckR\x05check\x12\x12\n" +
-	"\x04name\x18\x05 \x01(\tR\x04name\x12!\n" +
-	"\freplace_name\x18\x06 \x01(\bR\vreplaceName\x125\n" +
-	"\tplacement\x18\a \x01(\v2\x17.proofmill.v1.PlacementR\tplacement\"\x83\x01\n" +
-	"\x16CreateArtifactResponse\x122\n" +
+	"tableBytes\x12&\n" +
+	"\fsignal_count\x18\f \x01(\rH\x00R\vsignalCount\x88\x01\x01\x123\n" +
+	"\x13public_signal_count\x18\r \x01(\rH\x01R\x11publicSignalCount\x88\x01\x01B\x0f\n" +
+	"\r_signal_countB\x16\n" +
+	"\x14_public_signal_count\"\xf7\x01\n" +
+	"\x12UploadBasesRequest\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\tR\x05group\x12-\n" +
+	"\x06points\x18\x02 \x01(\v2\x15.proofmill.v1.OperandR\x06points\x12.\n" +
+	"\x05check\x18\x03 \x01(\x0e2\x18.proofmill.v1.PointCheckR\x05check\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12!\n" +
+	"\freplace_name\x18\x05 \x01(\bR\vreplaceName\x125\n" +
+	"\tplacement\x18\x06 \x01(\v2\x17.proofmill.v1.PlacementR\tplacement\"\x80\x01\n" +
+	"\x13UploadBasesResponse\x122\n" +
 	"\bartifact\x18\x01 \x01(\v2\x16.proofmill.v1.ArtifactR\bartifact\x125\n" +
 	"\texecution\x18\x02 \x01(\v2\x17.proofmill.v1.ExecutionR\texecution\"0\n" +
 	"\x12GetArtifactRequest\x12\x1a\n" +
@@ -1876,7 +1866,7 @@ const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\x19ARTIFACT_KIND_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ARTIFACT_KIND_BASES\x10\x01\x12\x1d\n" +
 	"\x19ARTIFACT_KIND_GROTH16_KEY\x10\x02\x12\x1b\n" +
-	"\x17ARTIFACT_KIND_KZG_SETUP\x10\x032\xe0\b\n" +
+	"\x17ARTIFACT_KIND_KZG_SETUP\x10\x032\xd7\b\n" +
 	"\x04Data\x12I\n" +
 	"\bAllocate\x12\x1d.proofmill.v1.AllocateRequest\x1a\x1e.proofmill.v1.AllocateResponse\x12B\n" +
 	"\x05Write\x12\x1a.proofmill.v1.WriteRequest\x1a\x1b.proofmill.v1.WriteResponse(\x01\x12?\n" +
@@ -1885,14 +1875,14 @@ const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\aRelease\x12\x1c.proofmill.v1.ReleaseRequest\x1a\x1d.proofmill.v1.ReleaseResponse\x12^\n" +
 	"\x0fGetLocalAddress\x12$.proofmill.v1.GetLocalAddressRequest\x1a%.proofmill.v1.GetLocalAddressResponse\x12@\n" +
 	"\x05Share\x12\x1a.proofmill.v1.ShareRequest\x1a\x1b.proofmill.v1.ShareResponse\x12F\n" +
-	"\aConvert\x12\x1c.proofmill.v1.ConvertRequest\x1a\x1d.proofmill.v1.ConvertResponse\x12[\n" +
-	"\x0eCreateArtifact\x12#.proofmill.v1.CreateArtifactRequest\x1a$.proofmill.v1.CreateArtifactResponse\x12R\n" +
+	"\aConvert\x12\x1c.proofmill.v1.ConvertRequest\x1a\x1d.proofmill.v1.ConvertResponse\x12R\n" +
+	"\vUploadBases\x12 .proofmill.v1.UploadBasesRequest\x1a!.proofmill.v1.UploadBasesResponse\x12R\n" +
 	"\vGetArtifact\x12 .proofmill.v1.GetArtifactRequest\x1a!.proofmill.v1.GetArtifactResponse\x12X\n" +
 	"\rListArtifacts\x12\".proofmill.v1.ListArtifactsRequest\x1a#.proofmill.v1.ListArtifactsResponse\x12U\n" +
 	"\fNameArtifact\x12!.proofmill.v1.NameArtifactRequest\x1a\".proofmill.v1.NameArtifactResponse\x12U\n" +
 	"\fLoadArtifact\x12!.proofmill.v1.LoadArtifactRequest\x1a\".proofmill.v1.LoadArtifactResponse\x12[\n" +
-	"\x0eDeleteArtifact\x12#.proofmill.v1.DeleteArtifactRequest\x1a$.proofmill.v1.DeleteArtifactResponseB\x7f\n" +
-	"\x10com.proofmill.v1B\tDataProtoP\x01Z\x0fproofmill/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
+	"\x0eDeleteArtifact\x12#.proofmill.v1.DeleteArtifactRequest\x1a$.proofmill.v1.DeleteArtifactResponseB\x88\x01\n" +
+	"\x10com.proofmill.v1B\tDataProtoP\x01Z\x18proofmill/internal/v1;v1\xa2\x02\x03PXX\xaa\x02\fProofmill.V1\xca\x02\fProofmill\\V1\xe2\x02\x18Proofmill\\V1\\GPBMetadata\xea\x02\rProofmill::V1b\x06proto3"
 
 var (
 	file_proofmill_v1_data_proto_rawDescOnce sync.Once
@@ -1927,8 +1917,8 @@ var file_proofmill_v1_data_proto_goTypes = []any{
 	(*ConvertRequest)(nil),          // 15: proofmill.v1.ConvertRequest
 	(*ConvertResponse)(nil),         // 16: proofmill.v1.ConvertResponse
 	(*Artifact)(nil),                // 17: proofmill.v1.Artifact
-	(*CreateArtifactRequest)(nil),   // 18: proofmill.v1.CreateArtifactRequest
-	(*CreateArtifactResponse)(nil),  // 19: proofmill.v1.CreateArtifactResponse
+	(*UploadBasesRequest)(nil),      // 18: proofmill.v1.UploadBasesRequest
+	(*UploadBasesResponse)(nil),     // 19: proofmill.v1.UploadBasesResponse
 	(*GetArtifactRequest)(nil),      // 20: proofmill.v1.GetArtifactRequest
 	(*GetArtifactResponse)(nil),     // 21: proofmill.v1.GetArtifactResponse
 	(*ListArtifactsRequest)(nil),    // 22: proofmill.v1.ListArtifactsRequest
@@ -1966,51 +1956,50 @@ var file_proofmill_v1_data_proto_depIdxs = []int32{
 	38, // 12: proofmill.v1.Artifact.encoding:type_name -> proofmill.v1.Encoding
 	34, // 13: proofmill.v1.Artifact.check:type_name -> proofmill.v1.PointCheck
 	39, // 14: proofmill.v1.Artifact.create_time:type_name -> google.protobuf.Timestamp
-	0,  // 15: proofmill.v1.CreateArtifactRequest.kind:type_name -> proofmill.v1.ArtifactKind
-	33, // 16: proofmill.v1.CreateArtifactRequest.content:type_name -> proofmill.v1.Operand
-	34, // 17: proofmill.v1.CreateArtifactRequest.check:type_name -> proofmill.v1.PointCheck
-	31, // 18: proofmill.v1.CreateArtifactRequest.placement:type_name -> proofmill.v1.Placement
-	17, // 19: proofmill.v1.CreateArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	37, // 20: proofmill.v1.CreateArtifactResponse.execution:type_name -> proofmill.v1.Execution
-	17, // 21: proofmill.v1.GetArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	17, // 22: proofmill.v1.ListArtifactsResponse.artifacts:type_name -> proofmill.v1.Artifact
-	17, // 23: proofmill.v1.NameArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	31, // 24: proofmill.v1.LoadArtifactRequest.placement:type_name -> proofmill.v1.Placement
-	17, // 25: proofmill.v1.LoadArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	37, // 26: proofmill.v1.LoadArtifactResponse.execution:type_name -> proofmill.v1.Execution
-	1,  // 27: proofmill.v1.Data.Allocate:input_type -> proofmill.v1.AllocateRequest
-	3,  // 28: proofmill.v1.Data.Write:input_type -> proofmill.v1.WriteRequest
-	5,  // 29: proofmill.v1.Data.Read:input_type -> proofmill.v1.ReadRequest
-	7,  // 30: proofmill.v1.Data.Renew:input_type -> proofmill.v1.RenewRequest
-	9,  // 31: proofmill.v1.Data.Release:input_type -> proofmill.v1.ReleaseRequest
-	11, // 32: proofmill.v1.Data.GetLocalAddress:input_type -> proofmill.v1.GetLocalAddressRequest
-	13, // 33: proofmill.v1.Data.Share:input_type -> proofmill.v1.ShareRequest
-	15, // 34: proofmill.v1.Data.Convert:input_type -> proofmill.v1.ConvertRequest
-	18, // 35: proofmill.v1.Data.CreateArtifact:input_type -> proofmill.v1.CreateArtifactRequest
-	20, // 36: proofmill.v1.Data.GetArtifact:input_type -> proofmill.v1.GetArtifactRequest
-	22, // 37: proofmill.v1.Data.ListArtifacts:input_type -> proofmill.v1.ListArtifactsRequest
-	24, // 38: proofmill.v1.Data.NameArtifact:input_type -> proofmill.v1.NameArtifactRequest
-	26, // 39: proofmill.v1.Data.LoadArtifact:input_type -> proofmill.v1.LoadArtifactRequest
-	28, // 40: proofmill.v1.Data.DeleteArtifact:input_type -> proofmill.v1.DeleteArtifactRequest
-	2,  // 41: proofmill.v1.Data.Allocate:output_type -> proofmill.v1.AllocateResponse
-	4,  // 42: proofmill.v1.Data.Write:output_type -> proofmill.v1.WriteResponse
-	6,  // 43: proofmill.v1.Data.Read:output_type -> proofmill.v1.ReadResponse
-	8,  // 44: proofmill.v1.Data.Renew:output_type -> proofmill.v1.RenewResponse
-	10, // 45: proofmill.v1.Data.Release:output_type -> proofmill.v1.ReleaseResponse
-	12, // 46: proofmill.v1.Data.GetLocalAddress:output_type -> proofmill.v1.GetLocalAddressResponse
-	14, // 47: proofmill.v1.Data.Share:output_type -> proofmill.v1.ShareResponse
-	16, // 48: proofmill.v1.Data.Convert:output_type -> proofmill.v1.ConvertResponse
-	19, // 49: proofmill.v1.Data.CreateArtifact:output_type -> proofmill.v1.CreateArtifactResponse
-	21, // 50: proofmill.v1.Data.GetArtifact:output_type -> proofmill.v1.GetArtifactResponse
-	23, // 51: proofmill.v1.Data.ListArtifacts:output_type -> proofmill.v1.ListArtifactsResponse
-	25, // 52: proofmill.v1.Data.NameArtifact:output_type -> proofmill.v1.NameArtifactResponse
-	27, // 53: proofmill.v1.Data.LoadArtifact:output_type -> proofmill.v1.LoadArtifactResponse
-	29, // 54: proofmill.v1.Data.DeleteArtifact:output_type -> proofmill.v1.DeleteArtifactResponse
-	41, // [41:55] is the sub-list for method output_type
-	27, // [27:41] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	33, // 15: proofmill.v1.UploadBasesRequest.points:type_name -> proofmill.v1.Operand
+	34, // 16: proofmill.v1.UploadBasesRequest.check:type_name -> proofmill.v1.PointCheck
+	31, // 17: proofmill.v1.UploadBasesRequest.placement:type_name -> proofmill.v1.Placement
+	17, // 18: proofmill.v1.UploadBasesResponse.artifact:type_name -> proofmill.v1.Artifact
+	37, // 19: proofmill.v1.UploadBasesResponse.execution:type_name -> proofmill.v1.Execution
+	17, // 20: proofmill.v1.GetArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	17, // 21: proofmill.v1.ListArtifactsResponse.artifacts:type_name -> proofmill.v1.Artifact
+	17, // 22: proofmill.v1.NameArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	31, // 23: proofmill.v1.LoadArtifactRequest.placement:type_name -> proofmill.v1.Placement
+	17, // 24: proofmill.v1.LoadArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	37, // 25: proofmill.v1.LoadArtifactResponse.execution:type_name -> proofmill.v1.Execution
+	1,  // 26: proofmill.v1.Data.Allocate:input_type -> proofmill.v1.AllocateRequest
+	3,  // 27: proofmill.v1.Data.Write:input_type -> proofmill.v1.WriteRequest
+	5,  // 28: proofmill.v1.Data.Read:input_type -> proofmill.v1.ReadRequest
+	7,  // 29: proofmill.v1.Data.Renew:input_type -> proofmill.v1.RenewRequest
+	9,  // 30: proofmill.v1.Data.Release:input_type -> proofmill.v1.ReleaseRequest
+	11, // 31: proofmill.v1.Data.GetLocalAddress:input_type -> proofmill.v1.GetLocalAddressRequest
+	13, // 32: proofmill.v1.Data.Share:input_type -> proofmill.v1.ShareRequest
+	15, // 33: proofmill.v1.Data.Convert:input_type -> proofmill.v1.ConvertRequest
+	18, // 34: proofmill.v1.Data.UploadBases:input_type -> proofmill.v1.UploadBasesRequest
+	20, // 35: proofmill.v1.Data.GetArtifact:input_type -> proofmill.v1.GetArtifactRequest
+	22, // 36: proofmill.v1.Data.ListArtifacts:input_type -> proofmill.v1.ListArtifactsRequest
+	24, // 37: proofmill.v1.Data.NameArtifact:input_type -> proofmill.v1.NameArtifactRequest
+	26, // 38: proofmill.v1.Data.LoadArtifact:input_type -> proofmill.v1.LoadArtifactRequest
+	28, // 39: proofmill.v1.Data.DeleteArtifact:input_type -> proofmill.v1.DeleteArtifactRequest
+	2,  // 40: proofmill.v1.Data.Allocate:output_type -> proofmill.v1.AllocateResponse
+	4,  // 41: proofmill.v1.Data.Write:output_type -> proofmill.v1.WriteResponse
+	6,  // 42: proofmill.v1.Data.Read:output_type -> proofmill.v1.ReadResponse
+	8,  // 43: proofmill.v1.Data.Renew:output_type -> proofmill.v1.RenewResponse
+	10, // 44: proofmill.v1.Data.Release:output_type -> proofmill.v1.ReleaseResponse
+	12, // 45: proofmill.v1.Data.GetLocalAddress:output_type -> proofmill.v1.GetLocalAddressResponse
+	14, // 46: proofmill.v1.Data.Share:output_type -> proofmill.v1.ShareResponse
+	16, // 47: proofmill.v1.Data.Convert:output_type -> proofmill.v1.ConvertResponse
+	19, // 48: proofmill.v1.Data.UploadBases:output_type -> proofmill.v1.UploadBasesResponse
+	21, // 49: proofmill.v1.Data.GetArtifact:output_type -> proofmill.v1.GetArtifactResponse
+	23, // 50: proofmill.v1.Data.ListArtifacts:output_type -> proofmill.v1.ListArtifactsResponse
+	25, // 51: proofmill.v1.Data.NameArtifact:output_type -> proofmill.v1.NameArtifactResponse
+	27, // 52: proofmill.v1.Data.LoadArtifact:output_type -> proofmill.v1.LoadArtifactResponse
+	29, // 53: proofmill.v1.Data.DeleteArtifact:output_type -> proofmill.v1.DeleteArtifactResponse
+	40, // [40:54] is the sub-list for method output_type
+	26, // [26:40] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_proofmill_v1_data_proto_init() }

@@ -1,0 +1,64 @@
+package proofmill
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+)
+
+const (
+	firstPause   = 20 * time.Millisecond
+	longestPause = 2 * time.Second
+)
+
+// persist runs attempt until it succeeds, or trying again cannot help. Each try sends all its own data.
+func (c *Client) persist(ctx context.Context, attempt func(context.Context) error) error {
+	ctx = metadata.AppendToOutgoingContext(ctx, "x-request-id", fmt.Sprintf("%016x", rand.Uint64()))
+	if c.token != "" {
+		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.token)
+	}
+	var paused time.Duration
+	for pause, faults := firstPause, 0; !c.isClosed.Load(); pause = min(2*pause, longestPause) {
+		err := attempt(metadata.AppendToOutgoingContext(ctx, "proofmill-device-faults", strconv.Itoa(faults)))
+		if err == nil {
+			c.hasAnswered.Store(true)
+			return nil
+		}
+		failure := fromCall(err, c.address)
+		if failure.Reason != nameOf(failure.Code) {
+			c.hasAnswered.Store(true)
+		}
+		if failure.Reason == "DEVICE_FAULT" {
+			faults++
+		}
+		// Callers that were refused together must not come back together.
+		wait := max(pause, failure.RetryAfter)
+		wait += rand.N(wait / 2)
+		if paused += wait; paused > c.retryFor || endsWithin(ctx, wait) || faults > 1 || !c.mayPass(failure) {
+			return failure
+		}
+		reported, _ := strconv.Atoi(failure.Metadata["device_faults"])
+		faults = max(faults, reported)
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return fromCall(ctx.Err(), c.address)
+		}
+	}
+	return newError(codes.Unavailable, "CLIENT_CLOSED", "this client is closed")
+}
+
+func (c *Client) mayPass(failure *Error) bool {
+	isDataLost := failure.Metadata["handle"] != "" || failure.Reason == "INCOMPLETE_DATA"
+	return failure.RetryAfter > 0 || isDataLost || (failure.Code == codes.Unavailable && c.hasAnswered.Load())
+}
+
+func endsWithin(ctx context.Context, wait time.Duration) bool {
+	deadline, hasOne := ctx.Deadline()
+	return hasOne && time.Until(deadline) <= wait
+}
