@@ -10,7 +10,7 @@ fn main() -> proofmill::Result<()> {
     let rng = &mut ark_std::test_rng();
     let (points, scalars): (Vec<_>, Vec<_>) = (0..256).map(|_| (G1Affine::rand(rng), Fr::rand(rng))).unzip();
 
-    let bases = client.upload(&points)?;
+    let bases = client.upload_bases(&points)?;
     let sum = client.msm(&bases, &scalars)?;
 
     assert_eq!(Ok(sum), G1Projective::msm(&points, &scalars));

@@ -9,8 +9,8 @@ use ark_ff::{AdditiveGroup, BigInteger, FftField, Field, Fp, MontBackend, MontCo
 use ark_serialize::CanonicalDeserialize;
 
 use crate::{
+    elements::{curve, packed, Sealed},
     error::present,
-    typed::{curve, packed},
     Client, Element, Packed, Point, Result,
 };
 
@@ -35,6 +35,9 @@ fn field_name<F: PrimeField>() -> Option<&'static str> {
     let modulus: String = F::MODULUS.to_bytes_be().iter().map(|byte| format!("{byte:02X}")).collect();
     FIELDS.iter().find(|(_, known)| *known == modulus).map(|(name, _)| *name)
 }
+
+impl<C: MontConfig<N>, const N: usize> Sealed for Fp<MontBackend<C, N>, N> {}
+impl<C: SWCurveConfig> Sealed for Affine<C> {}
 
 // SAFETY: its one field with a size is the array of its Montgomery limbs.
 unsafe impl<C: MontConfig<N>, const N: usize> Element for Fp<MontBackend<C, N>, N> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::{
-    v1::{CommitScheme, Proof, Tree},
-    Artifact, Bases, Element, Error, Matrix, Opening, Options, Packed, Point, PointCheck, Result, Setup, Transform,
+    Artifact, Bases, CommitScheme, Element, Error, Matrix, Opening, Options, Packed, Point, PointCheck, Proof,
+    ProvingKey, Result, Setup, Transform, Tree, TreeOpening,
 };
 
 /// It has a runtime of its own, and so must not be used within another.
@@ -26,6 +26,7 @@ macro_rules! waiting {
 }
 
 impl Client {
+    /// See [`crate::Client::new`].
     pub fn new(address: &str, options: Options) -> Result<Self> {
         let runtime = Builder::new_multi_thread().worker_threads(options.connections.max(1)).enable_all().build();
         let runtime = runtime.map_err(|error| Error::new(tonic::Code::Internal, "", format!("no runtime: {error}")))?;
@@ -35,29 +36,33 @@ impl Client {
 
     waiting! {
         artifact(reference: &str) -> Artifact;
-        name(reference: &str, name: &str, replace: bool) -> Artifact;
-        upload<P: Point>(points: &[P]) -> Bases<P>;
+        name_artifact(reference: &str, name: &str, replace_name: bool) -> Artifact;
+        delete_artifact(reference: &str) -> ();
+        upload_bases<P: Point>(points: &[P]) -> Bases<P>;
+        upload_bases_bytes(group: &str, points: Packed, check: PointCheck) -> Bases;
         bases<P: Point>(reference: &str) -> Bases<P>;
+        bases_bytes(group: &str, reference: &str) -> Bases;
         msm<P: Point>(bases: &Bases<P>, scalars: &[P::Scalar]) -> P::Sum;
+        msm_bytes(bases: &Bases, scalars: Packed) -> Vec<u8>;
         ntt<E: Element>(coefficients: &[E], coset: Option<E>) -> Vec<E>;
         inverse_ntt<E: Element>(values: &[E], coset: Option<E>) -> Vec<E>;
-        upload_bytes(group: &str, points: Packed, check: PointCheck) -> Artifact;
-        msm_bytes(bases: &Artifact, scalars: Packed) -> Vec<u8>;
-        ntt_bytes(field: &str, values: Packed, element_bytes: usize, transform: &Transform) -> Vec<u8>;
+        ntt_bytes(field: &str, values: Packed, transform: &Transform) -> Vec<u8>;
         pairing_bytes(curve: &str, g1: Packed, g2: Packed) -> Vec<u8>;
         upload_setup<P: Point, Q: Point>(g1: &[P], g2: &[Q; 2]) -> Setup<P>;
         upload_setup_file<P: Point>(file: &[u8]) -> Setup<P>;
+        setup<P: Point>(reference: &str) -> Setup<P>;
         commit<P: Point>(setup: &Setup<P>, coefficients: &[P::Scalar]) -> P;
         commit_evaluations<P: Point>(setup: &Setup<P>, values: &[P::Scalar]) -> P;
         open<P: Point>(setup: &Setup<P>, coefficients: &[P::Scalar], point: P::Scalar) -> Opening<P>;
         verify_opening<P: Point>(setup: &Setup<P>, commitment: P, opening: &Opening<P>) -> bool;
-        upload_key(zkey: &[u8]) -> Artifact;
-        prove<E: Element>(key: &Artifact, witness: &[E]) -> Proof;
-        prove_bytes(key: &Artifact, witness: Packed) -> Proof;
-        verify(key: &Artifact, proof: &Proof) -> bool;
+        upload_key(zkey: &[u8]) -> ProvingKey;
+        key(reference: &str) -> ProvingKey;
+        prove<E: Element>(key: &ProvingKey, witness: &[E]) -> Proof;
+        prove_bytes(key: &ProvingKey, witness: Packed) -> Proof;
+        verify_proof(key: &ProvingKey, proof: &Proof) -> bool;
         commit_traces(scheme: &CommitScheme, traces: &[Matrix]) -> Tree;
-        open_tree(tree: &Tree, indices: &[u32]) -> Vec<Vec<u32>>;
-        release(tree: &Tree) -> ();
+        open_tree(tree: &Tree, indices: &[u32]) -> Vec<TreeOpening>;
+        release_tree(tree: &Tree) -> ();
     }
 
     /// See [`crate::Client::multi_pairing`].

@@ -7,7 +7,7 @@ use crate::v1::ItemError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The same kinds as the Python client's exceptions.
+/// The same kinds as the Python client's exceptions. An error has only the narrowest that fits.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -28,7 +28,7 @@ pub enum ErrorKind {
 #[non_exhaustive]
 pub struct Error {
     pub kind: ErrorKind,
-    /// Stable, and meant for programs. Empty where the service itself gave none.
+    /// Stable, and meant for programs. Where the service gave none, it is the gRPC code's name, such as "UNAVAILABLE".
     pub reason: String,
     pub message: String,
     /// The first offending element, where there is one.
@@ -53,8 +53,8 @@ impl Error {
             (_, Code::Unavailable) => ErrorKind::Unavailable,
             _ => ErrorKind::Internal,
         };
-        let metadata = BTreeMap::new();
-        Self { kind, reason: reason.into(), message: message.into(), index: None, retry_after: None, metadata }
+        let (reason, metadata) = (if reason.is_empty() { name_of(code) } else { reason }.into(), BTreeMap::new());
+        Self { kind, reason, message: message.into(), index: None, retry_after: None, metadata }
     }
 
     pub(crate) fn invalid(reason: &str, message: impl Into<String>) -> Self {
@@ -64,29 +64,30 @@ impl Error {
     pub(crate) fn malformed() -> Self {
         Self::new(Code::Internal, "MALFORMED_RESPONSE", "the service's response is not what this call gives")
     }
-}
 
-impl From<Status> for Error {
-    fn from(status: Status) -> Self {
-        let Some(info) = status.get_details_error_info() else {
+    pub(crate) fn unreachable(address: &str, cause: impl fmt::Display) -> Self {
+        let advice = "is `proofmill serve` running there, and do both sides agree on TLS?";
+        Self::new(Code::Unavailable, "", format!("cannot reach a Proofmill service at {address}; {advice} ({cause})"))
+    }
+
+    pub(crate) fn of_call(status: Status, address: &str) -> Self {
+        let Some(mut info) = status.get_details_error_info() else {
             // tonic has several codes for a connection that broke, and gives each a source.
-            let is_broken = std::error::Error::source(&status).is_some() || status.code() == Code::Unavailable;
-            return match is_broken {
-                true => Self::new(Code::Unavailable, "", format!("cannot reach the service: {}", status.message())),
-                false => Self::new(status.code(), "", status.message()),
+            return match std::error::Error::source(&status) {
+                Some(source) => Self::unreachable(address, root_cause(source)),
+                None if status.code() == Code::Unavailable => Self::unreachable(address, status.message()),
+                None => Self::new(status.code(), "", status.message()),
             };
         };
         Self {
-            index: info.metadata.get("index").and_then(|index| index.parse().ok()),
+            index: info.metadata.remove("index").and_then(|index| index.parse().ok()),
             retry_after: status.get_details_retry_info().and_then(|retry| retry.retry_delay),
             metadata: info.metadata.into_iter().collect(),
             ..Self::new(status.code(), &info.reason, status.message())
         }
     }
-}
 
-impl From<ItemError> for Error {
-    fn from(item: ItemError) -> Self {
+    pub(crate) fn of_item(item: ItemError) -> Self {
         Self { index: item.index, ..Self::new(Code::from(item.code), &item.reason, item.message) }
     }
 }
@@ -102,4 +103,31 @@ impl std::error::Error for Error {}
 /// For a field that every response has.
 pub(crate) fn present<T>(field: Option<T>) -> Result<T> {
     field.ok_or_else(Error::malformed)
+}
+
+/// tonic's own errors say little more than "transport error".
+pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+fn name_of(code: Code) -> &'static str {
+    match code {
+        Code::Ok => "OK",
+        Code::Cancelled => "CANCELLED",
+        Code::Unknown => "UNKNOWN",
+        Code::InvalidArgument => "INVALID_ARGUMENT",
+        Code::DeadlineExceeded => "DEADLINE_EXCEEDED",
+        Code::NotFound => "NOT_FOUND",
+        Code::AlreadyExists => "ALREADY_EXISTS",
+        Code::PermissionDenied => "PERMISSION_DENIED",
+        Code::ResourceExhausted => "RESOURCE_EXHAUSTED",
+        Code::FailedPrecondition => "FAILED_PRECONDITION",
+        Code::Aborted => "ABORTED",
+        Code::OutOfRange => "OUT_OF_RANGE",
+        Code::Unimplemented => "UNIMPLEMENTED",
+        Code::Internal => "INTERNAL",
+        Code::Unavailable => "UNAVAILABLE",
+        Code::DataLoss => "DATA_LOSS",
+        Code::Unauthenticated => "UNAUTHENTICATED",
+    }
 }

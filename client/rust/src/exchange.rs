@@ -10,9 +10,10 @@ use tonic::transport::Channel;
 use tonic_prost::ProstCodec;
 
 use crate::{
-    connection::{path, ready, Attempt},
+    connection::path,
     error::present,
-    v1::{self, operand::Source, result::Location, Operand, Range},
+    retries::Attempt,
+    v1::{self, operand::Source, result::Location, verdict_outcome, Operand, Range},
     Client, Error, ErrorKind, Packed, Result,
 };
 
@@ -33,54 +34,65 @@ pub(crate) struct Call<'a> {
 }
 
 impl Client {
-    /// `build` makes the request from the operands.
-    pub(crate) async fn exchange<Q, A>(&self, call: Call<'_>, build: impl Fn(Vec<Operand>) -> Q) -> Result<A>
+    /// `build` makes the request from the operands, and `pick` takes what is wanted from the response.
+    pub(crate) async fn exchange<Q, A, T>(
+        &self,
+        call: Call<'_>,
+        build: impl Fn(Vec<Operand>) -> Q,
+        pick: impl Fn(A) -> Result<T>,
+    ) -> Result<T>
     where
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        self.persist(call.held, |attempt| self.send(call, &build, attempt)).await
+        self.persist(call.held, |attempt| self.send(call, &build, &pick, attempt)).await
     }
 
-    /// The same, for an operation whose response names a sequence. Fetching that is tried again with it.
+    /// The same, for an operation whose response names a sequence of `size` bytes. Fetching that is tried again with it.
     pub(crate) async fn compute<Q, A>(
         &self,
         call: Call<'_>,
         build: impl Fn(Vec<Operand>) -> Q,
-        result: impl Fn(A) -> Result<v1::Result>,
-        element_bytes: usize,
+        pick: impl Fn(A) -> Result<v1::Result>,
+        size: usize,
     ) -> Result<Vec<u8>>
     where
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        let (build, result) = (&build, &result);
+        let (build, pick) = (&build, &pick);
         self.persist(call.held, |attempt| async move {
-            let result = result(self.send(call, build, attempt).await?)?;
-            match present(result.location)? {
-                Location::Data(data) => Ok(data),
+            match present(self.send(call, build, pick, attempt).await?.location)? {
+                Location::Data(data) if data.len() == size => Ok(data),
                 Location::Buffer(handle) => {
-                    let read = self.read(&handle, result.count as usize * element_bytes, attempt).await;
+                    let read = self.read(&handle, size, attempt).await;
                     self.release_quietly(handle, attempt).await;
                     read
                 }
-                Location::Vector(_) => Err(Error::malformed()),
+                _ => Err(Error::malformed()),
             }
         })
         .await
     }
 
     /// Operands go inline if all fit. Otherwise they share one buffer, which is written while the call runs.
-    async fn send<Q, A>(&self, call: Call<'_>, build: &impl Fn(Vec<Operand>) -> Q, attempt: Attempt) -> Result<A>
+    pub(crate) async fn send<Q, A, T>(
+        &self,
+        call: Call<'_>,
+        build: &impl Fn(Vec<Operand>) -> Q,
+        pick: &impl Fn(A) -> Result<T>,
+        attempt: Attempt,
+    ) -> Result<T>
     where
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        let operand = |packed: &Packed, source| Operand { source: Some(source), encoding: packed.encoding.into() };
+        let operand =
+            |packed: &Packed, source| Operand { source: Some(source), encoding: packed.encoding.on_wire().into() };
         let total: usize = call.operands.iter().map(|packed| packed.bytes.len()).sum();
         if total <= MAX_INLINE_BYTES {
             let inline = call.operands.iter().map(|packed| operand(packed, Source::Data(packed.bytes.to_vec())));
-            return self.call(call.method, build(inline.collect()), attempt).await;
+            return self.call(call.method, build(inline.collect()), attempt).await.and_then(pick);
         }
         let allocation = v1::AllocateRequest {
             size_bytes: total as u64,
@@ -106,9 +118,10 @@ impl Client {
         };
         let outcome = tokio::select! {
             biased;
-            answer = self.call(call.method, build(operands), attempt) => answer,
+            answer = self.call(call.method, build(operands), attempt) => answer.and_then(pick),
             error = writing => Err(error),
         };
+        // An item of a batch can fail before the service has come to the buffer and released it.
         if outcome.is_err() {
             self.release_quietly(handle, attempt).await;
         }
@@ -159,9 +172,9 @@ impl Client {
             drop(sender);
             std::future::pending().await
         };
-        let (mut grpc, request) = (ready(lane).await?, self.request(ReceiverStream::new(receiver), attempt));
+        let (mut grpc, request) = (self.ready(lane).await?, self.request(ReceiverStream::new(receiver), attempt));
         tokio::select! {
-            response = grpc.client_streaming(request, path(method), ProstCodec::default()) => Ok(response?.into_inner()),
+            response = grpc.client_streaming(request, path(method), ProstCodec::default()) => Ok(self.answer(response)?.into_inner()),
             never = feeding => never,
         }
     }
@@ -172,9 +185,9 @@ impl Client {
         try_join_all(parts.map(|((mut rest, offset), lane)| async move {
             let request = self.request(v1::ReadRequest { buffer: Some(range(handle, offset, rest.len())) }, attempt);
             let codec = ProstCodec::<_, v1::ReadResponse>::default();
-            let mut responses =
-                ready(lane).await?.server_streaming(request, path("Data/Read"), codec).await?.into_inner();
-            while let Some(response) = responses.message().await? {
+            let started = self.ready(lane).await?.server_streaming(request, path("Data/Read"), codec).await;
+            let mut responses = self.answer(started)?.into_inner();
+            while let Some(response) = self.answer(responses.message().await)? {
                 let (front, back) = present(rest.split_at_mut_checked(response.data.len()))?;
                 front.copy_from_slice(&response.data);
                 rest = back;
@@ -194,4 +207,12 @@ impl Client {
 
 pub(crate) fn range(handle: &str, offset: usize, length: usize) -> Range {
     Range { handle: handle.into(), offset: offset as u64, length: Some(length as u64) }
+}
+
+/// Of a batch of one.
+pub(crate) fn verdict(mut outcomes: Vec<v1::VerdictOutcome>) -> Result<bool> {
+    match present(present(outcomes.pop())?.outcome)? {
+        verdict_outcome::Outcome::Valid(valid) => Ok(valid),
+        verdict_outcome::Outcome::Error(error) => Err(Error::of_item(error)),
+    }
 }

@@ -1,58 +1,108 @@
 //! Groth16 for circom's circuits.
 
 use crate::{
+    elements::in_place,
     error::present,
-    exchange::{chunk_bytes, Call},
-    typed::in_place,
-    v1::{self, proof_outcome, verdict_outcome, verify_request::Verifier, Operand},
-    Artifact, Client, Element, Packed, Result,
+    exchange::{chunk_bytes, verdict, Call},
+    v1::{self, proof_outcome::Outcome, verify_request::Verifier, Operand},
+    Client, Element, Error, Packed, Result,
 };
+
+/// A key that the service has stored.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct ProvingKey {
+    pub id: String,
+    pub curve: String,
+    /// With the constant 1.
+    pub signal_count: usize,
+    pub public_signal_count: usize,
+    pub domain_size: usize,
+}
+
+/// A proof and what it is about, canonical and little-endian. Build it with `..Default::default()`.
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
+pub struct Proof {
+    /// In G1.
+    pub a: Vec<u8>,
+    /// In G2.
+    pub b: Vec<u8>,
+    /// In G1.
+    pub c: Vec<u8>,
+    /// Elements of the scalar field, end to end.
+    pub public_signals: Vec<u8>,
+}
+
+impl ProvingKey {
+    fn of(artifact: v1::Artifact) -> Self {
+        Self {
+            signal_count: artifact.signal_count() as usize,
+            public_signal_count: artifact.public_signal_count() as usize,
+            domain_size: artifact.count as usize,
+            id: artifact.id,
+            curve: artifact.group,
+        }
+    }
+}
 
 impl Client {
     /// Checks and stores the content of a .zkey file. If the service has it, no bytes are sent.
-    pub async fn upload_key(&self, zkey: &[u8]) -> Result<Artifact> {
-        if let Some(known) = self.find("groth16_key zkey", zkey).await? {
-            return Ok(known);
-        }
+    pub async fn upload_key(&self, zkey: &[u8]) -> Result<ProvingKey> {
         let message = |data: &[u8], last| v1::UploadKeyRequest {
             data: data.into(),
             last,
             placement: self.placement.clone(),
             ..Default::default()
         };
-        let messages =
-            || zkey.chunks(chunk_bytes(zkey.len())).map(|data| message(data, false)).chain([message(&[], true)]);
-        let upload = |attempt| self.stream(&self.lanes[0], "Groth16/UploadKey", messages(), attempt);
-        present(self.persist::<v1::UploadKeyResponse, _>(&[], upload).await?.artifact)
+        let step = chunk_bytes(zkey.len());
+        let upload = |attempt| async move {
+            let chunks = (0..zkey.len()).step_by(step).map(|at| message(&zkey[at..zkey.len().min(at + step)], false));
+            let messages = chunks.chain([message(&[], true)]);
+            let response: v1::UploadKeyResponse =
+                self.stream(&self.lanes[0], "Groth16/UploadKey", messages, attempt).await?;
+            present(response.artifact)
+        };
+        self.store("groth16_key zkey", zkey, upload).await.map(ProvingKey::of)
+    }
+
+    /// A stored key, by name or id.
+    pub async fn key(&self, reference: &str) -> Result<ProvingKey> {
+        let artifact = self.stored(reference).await?;
+        if artifact.kind() != v1::ArtifactKind::Groth16Key {
+            return Err(Error::invalid("TYPE_MISMATCH", format!("{reference} is not a Groth16 key")));
+        }
+        Ok(ProvingKey::of(artifact))
     }
 
     /// From every signal's value, the constant 1 first. The service has verified the proof.
-    pub async fn prove<E: Element>(&self, key: &Artifact, witness: &[E]) -> Result<v1::Proof> {
+    pub async fn prove<E: Element>(&self, key: &ProvingKey, witness: &[E]) -> Result<Proof> {
         self.prove_bytes(key, in_place(witness)).await
     }
 
-    pub async fn prove_bytes(&self, key: &Artifact, witness: Packed<'_>) -> Result<v1::Proof> {
+    /// The same for packed values.
+    pub async fn prove_bytes(&self, key: &ProvingKey, witness: Packed<'_>) -> Result<Proof> {
         let call = Call { method: "Groth16/Prove", operands: &[witness], held: &[&key.id] };
         let build = |mut operands: Vec<Operand>| v1::ProveRequest {
             key: key.id.clone(),
             witnesses: vec![v1::Witness { values: operands.pop(), small_values: None }],
             placement: self.placement.clone(),
         };
-        let mut response: v1::ProveResponse = self.exchange(call, build).await?;
-        match present(present(response.outcomes.pop())?.outcome)? {
-            proof_outcome::Outcome::Proof(proof) => Ok(proof),
-            proof_outcome::Outcome::Error(error) => Err(error.into()),
-        }
+        let pick = |mut response: v1::ProveResponse| match present(present(response.outcomes.pop())?.outcome)? {
+            Outcome::Proof(v1::Proof { a, b, c, public_signals }) => Ok(Proof { a, b, c, public_signals }),
+            Outcome::Error(error) => Err(Error::of_item(error)),
+        };
+        self.exchange(call, build, pick).await
     }
 
-    pub async fn verify(&self, key: &Artifact, proof: &v1::Proof) -> Result<bool> {
-        let verifier = Some(Verifier::Key(key.id.clone()));
-        let request = v1::VerifyRequest { verifier, proofs: vec![proof.clone()], placement: self.placement.clone() };
+    /// A point outside its group, or a signal past the modulus, makes a proof invalid.
+    pub async fn verify_proof(&self, key: &ProvingKey, proof: &Proof) -> Result<bool> {
+        let Proof { a, b, c, public_signals } = proof.clone();
+        let request = v1::VerifyRequest {
+            verifier: Some(Verifier::Key(key.id.clone())),
+            proofs: vec![v1::Proof { a, b, c, public_signals }],
+            placement: self.placement.clone(),
+        };
         let call = Call { method: "Groth16/Verify", operands: &[], held: &[] };
-        let mut response: v1::VerifyResponse = self.exchange(call, |_| request.clone()).await?;
-        match present(present(response.outcomes.pop())?.outcome)? {
-            verdict_outcome::Outcome::Valid(valid) => Ok(valid),
-            verdict_outcome::Outcome::Error(error) => Err(error.into()),
-        }
+        self.exchange(call, |_| request.clone(), |response: v1::VerifyResponse| verdict(response.outcomes)).await
     }
 }

@@ -7,7 +7,7 @@ use halo2curves::{
     grumpkin, pasta, Coordinates, CurveAffine,
 };
 
-use crate::{Element, Point};
+use crate::{elements::Sealed, Element, Point};
 
 /// A representation is little-endian, with the real part first.
 fn from_repr<F: PrimeField>(bytes: &[u8]) -> Option<F> {
@@ -18,6 +18,8 @@ fn from_repr<F: PrimeField>(bytes: &[u8]) -> Option<F> {
 
 macro_rules! elements {
     ($($element:ty => $field:literal),*) => {$(
+        impl Sealed for $element {}
+
         // SAFETY: its one field is the array of its Montgomery limbs.
         unsafe impl Element for $element {
             fn field() -> Option<&'static str> {
@@ -41,6 +43,8 @@ macro_rules! elements {
 
 macro_rules! points {
     ($($point:ty => $group:literal),*) => {$(
+        impl Sealed for $point {}
+
         impl Point for $point {
             type Scalar = <Self as CurveAffine>::ScalarExt;
             type Sum = <Self as CurveAffine>::CurveExt;

@@ -3,21 +3,26 @@
 use std::marker::PhantomData;
 
 use crate::{
+    elements::{curve, in_place, packed, root_bytes},
     error::present,
-    exchange::Call,
-    typed::{curve, in_place, packed, root_bytes},
-    v1::{self, claim_outcome, opening_outcome, point_outcome, upload_setup_request::Points, Operand},
-    Artifact, Client, Element, Error, Packed, Point, Result,
+    exchange::{verdict, Call},
+    v1::{self, opening_outcome, point_outcome, upload_setup_request::Points, Operand},
+    Client, Element, Error, Packed, Point, Result,
 };
 
 /// A setup that the service has stored, for commitments of type `P`.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Setup<P> {
-    pub artifact: Artifact,
+    pub id: String,
+    pub curve: String,
+    /// Of a polynomial.
+    pub max_length: usize,
     points: PhantomData<P>,
 }
 
-#[derive(Clone, Copy)]
+/// That a polynomial has a value at a point.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Opening<P: Point> {
     pub point: P::Scalar,
     pub value: P::Scalar,
@@ -25,13 +30,12 @@ pub struct Opening<P: Point> {
 }
 
 impl<P: Point> Setup<P> {
-    /// From [`Client::artifact`], for one that has a name.
-    pub fn of(artifact: Artifact) -> Result<Self> {
+    fn of(artifact: v1::Artifact, reference: &str) -> Result<Self> {
         let curve = curve::<P>()?;
         if artifact.kind() != v1::ArtifactKind::KzgSetup || artifact.group != curve {
-            return Err(Error::invalid("TYPE_MISMATCH", format!("{} is not a KZG setup on {curve}", artifact.id)));
+            return Err(Error::invalid("TYPE_MISMATCH", format!("{reference} is not a KZG setup on {curve}")));
         }
-        Ok(Self { artifact, points: PhantomData })
+        Ok(Self { id: artifact.id, curve: artifact.group, max_length: artifact.count as usize, points: PhantomData })
     }
 }
 
@@ -40,12 +44,17 @@ impl Client {
     pub async fn upload_setup<P: Point, Q: Point>(&self, g1: &[P], g2: &[Q; 2]) -> Result<Setup<P>> {
         let points = Points { curve: curve::<P>()?.into(), ..Default::default() };
         let layout = format!("{} le monomial", points.curve);
-        Setup::of(self.store_setup(&layout, &[packed(g2), packed(g1)].concat(), Some(points)).await?)
+        Setup::of(self.store_setup(&layout, &[packed(g2), packed(g1)].concat(), Some(points)).await?, "the upload")
     }
 
     /// The same for the content of Ethereum's trusted_setup.txt, or of a .ptau file.
     pub async fn upload_setup_file<P: Point>(&self, file: &[u8]) -> Result<Setup<P>> {
-        Setup::of(self.store_setup("file", file, None).await?)
+        Setup::of(self.store_setup("file", file, None).await?, "the file")
+    }
+
+    /// A stored setup, by name or id.
+    pub async fn setup<P: Point>(&self, reference: &str) -> Result<Setup<P>> {
+        Setup::of(self.stored(reference).await?, reference)
     }
 
     /// To coefficients, the constant term first.
@@ -65,22 +74,20 @@ impl Client {
         coefficients: &[P::Scalar],
         point: P::Scalar,
     ) -> Result<Opening<P>> {
-        let call =
-            Call { method: "Kzg/OpenPolynomials", operands: &[in_place(coefficients)], held: &[&setup.artifact.id] };
+        let call = Call { method: "Kzg/OpenPolynomials", operands: &[in_place(coefficients)], held: &[&setup.id] };
         let build = |mut operands: Vec<Operand>| v1::OpenPolynomialsRequest {
-            setup: setup.artifact.id.clone(),
+            setup: setup.id.clone(),
             queries: vec![v1::Query { polynomial: operands.pop(), point: point.to_le_bytes() }],
             placement: self.placement.clone(),
             ..Default::default()
         };
-        let mut response: v1::OpenPolynomialsResponse = self.exchange(call, build).await?;
-        match present(present(response.outcomes.pop())?.outcome)? {
-            opening_outcome::Outcome::Opening(opening) => {
-                let value = present(P::Scalar::from_le_bytes(&opening.value))?;
-                Ok(Opening { point, value, proof: present(P::read(&opening.proof))? })
-            }
-            opening_outcome::Outcome::Error(error) => Err(error.into()),
-        }
+        let pick = |mut response: v1::OpenPolynomialsResponse| match present(present(response.outcomes.pop())?.outcome)?
+        {
+            opening_outcome::Outcome::Opening(opening) => Ok(opening),
+            opening_outcome::Outcome::Error(error) => Err(Error::of_item(error)),
+        };
+        let v1::Opening { value, proof, .. } = self.exchange(call, build, pick).await?;
+        Ok(Opening { point, value: present(P::Scalar::from_le_bytes(&value))?, proof: present(P::read(&proof))? })
     }
 
     pub async fn verify_opening<P: Point>(
@@ -92,7 +99,7 @@ impl Client {
         let (point, value, proof) =
             (opening.point.to_le_bytes(), opening.value.to_le_bytes(), packed(&[opening.proof]));
         let request = v1::VerifyOpeningsRequest {
-            setup: setup.artifact.id.clone(),
+            setup: setup.id.clone(),
             claims: vec![v1::Claim {
                 commitment: packed(&[commitment]),
                 opening: Some(v1::Opening { point, value, proof }),
@@ -101,11 +108,8 @@ impl Client {
             ..Default::default()
         };
         let call = Call { method: "Kzg/VerifyOpenings", operands: &[], held: &[] };
-        let mut response: v1::VerifyOpeningsResponse = self.exchange(call, |_| request.clone()).await?;
-        match present(present(response.outcomes.pop())?.outcome)? {
-            claim_outcome::Outcome::Valid(valid) => Ok(valid),
-            claim_outcome::Outcome::Error(error) => Err(error.into()),
-        }
+        self.exchange(call, |_| request.clone(), |response: v1::VerifyOpeningsResponse| verdict(response.outcomes))
+            .await
     }
 
     async fn commit_to<P: Point>(
@@ -114,25 +118,23 @@ impl Client {
         values: &[P::Scalar],
         form: Option<v1::Evaluations>,
     ) -> Result<P> {
-        let call = Call { method: "Kzg/CommitPolynomials", operands: &[in_place(values)], held: &[&setup.artifact.id] };
+        let call = Call { method: "Kzg/CommitPolynomials", operands: &[in_place(values)], held: &[&setup.id] };
         let build = |polynomials| v1::CommitPolynomialsRequest {
-            setup: setup.artifact.id.clone(),
+            setup: setup.id.clone(),
             polynomials,
             evaluations: form.clone(),
             placement: self.placement.clone(),
             ..Default::default()
         };
-        let mut response: v1::CommitPolynomialsResponse = self.exchange(call, build).await?;
-        match present(present(response.outcomes.pop())?.outcome)? {
-            point_outcome::Outcome::Point(point) => present(P::read(&point)),
-            point_outcome::Outcome::Error(error) => Err(error.into()),
-        }
+        let pick =
+            |mut response: v1::CommitPolynomialsResponse| match present(present(response.outcomes.pop())?.outcome)? {
+                point_outcome::Outcome::Point(point) => present(P::read(&point)),
+                point_outcome::Outcome::Error(error) => Err(Error::of_item(error)),
+            };
+        self.exchange(call, build, pick).await
     }
 
-    async fn store_setup(&self, layout: &str, content: &[u8], points: Option<Points>) -> Result<Artifact> {
-        if let Some(known) = self.find(&format!("kzg_setup {layout}"), content).await? {
-            return Ok(known);
-        }
+    async fn store_setup(&self, layout: &str, content: &[u8], points: Option<Points>) -> Result<v1::Artifact> {
         let call = Call { method: "Kzg/UploadSetup", operands: &[Packed::le(content)], held: &[] };
         let build = |mut operands: Vec<Operand>| v1::UploadSetupRequest {
             content: operands.pop(),
@@ -140,6 +142,7 @@ impl Client {
             placement: self.placement.clone(),
             ..Default::default()
         };
-        present(self.exchange::<_, v1::UploadSetupResponse>(call, build).await?.artifact)
+        let pick = |response: v1::UploadSetupResponse| present(response.artifact);
+        self.store(&format!("kzg_setup {layout}"), content, |attempt| self.send(call, &build, &pick, attempt)).await
     }
 }

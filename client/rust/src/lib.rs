@@ -2,28 +2,41 @@
 
 #[cfg(feature = "arkworks")]
 mod arkworks;
+mod artifacts;
+mod bases;
 pub mod blocking;
-mod bytes;
 mod connection;
+mod elements;
 mod error;
 mod exchange;
 mod groth16;
 #[cfg(feature = "halo2curves")]
 mod halo2curves;
 mod kzg;
+mod msm;
+mod ntt;
+mod options;
+mod packed;
+mod pairing;
+mod retries;
+mod schemes;
 mod stark;
-mod typed;
 
-pub use bytes::{Packed, Transform};
-pub use connection::{Client, Options, Tls};
+pub use artifacts::{Artifact, ArtifactKind};
+pub use bases::Bases;
+pub use connection::Client;
+pub use elements::{Element, Point};
 pub use error::{Error, ErrorKind, Result};
+pub use groth16::{Proof, ProvingKey};
 pub use kzg::{Opening, Setup};
-pub use stark::Matrix;
-pub use typed::{Bases, Element, Point};
-pub use v1::{Artifact, Encoding, PointCheck};
+pub use ntt::Transform;
+pub use options::{Options, Tls};
+pub use packed::{Encoding, Packed, PointCheck};
+pub use schemes::{CommitScheme, OpenVm, Plonky3, SchemeKind};
+pub use stark::{Matrix, Tree, TreeOpening};
 
-/// The messages of the wire contract.
-#[allow(clippy::all)]
-pub mod v1 {
+/// Private, so that neither a new field nor a new prost breaks a user.
+#[allow(clippy::all, dead_code)]
+mod v1 {
     include!(concat!(env!("OUT_DIR"), "/proofmill.v1.rs"));
 }

@@ -3,14 +3,15 @@
 use crate::{
     error::present,
     exchange::Call,
-    v1::{self, CommitScheme, Operand, Tree},
-    Client, Encoding, Error, Packed, Result,
+    v1::{self, Operand},
+    Client, CommitScheme, Encoding, Packed, Result,
 };
 
 const CELL_BYTES: usize = 4;
+const DIGEST_CELLS: usize = 8;
 
-/// Plonky3's elements lie in memory in [`Encoding::Montgomery`].
-#[derive(Clone, Copy, Debug)]
+/// Plonky3's elements lie in memory in [`Encoding::Montgomery`]. Build it with `..Default::default()`.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Matrix<'a> {
     pub cells: &'a [u32],
     pub width: u32,
@@ -18,11 +19,37 @@ pub struct Matrix<'a> {
     pub encoding: Encoding,
 }
 
+/// A Merkle tree on one worker.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tree {
+    pub handle: String,
+    /// Canonical.
+    pub root: [u32; DIGEST_CELLS],
+    /// It opens at indices below 2^depth.
+    pub depth: u32,
+    /// Heights and widths.
+    pub trace_shapes: Vec<(u32, u32)>,
+    /// Of what the tree is built on: one for each trace or, for OpenVM, one for all.
+    pub codeword_shapes: Vec<(u32, u32)>,
+    rows_per_index: u32,
+}
+
+/// What a tree holds at one index, canonical.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct TreeOpening {
+    /// For each codeword, its rows end to end.
+    pub rows: Vec<Vec<u32>>,
+    /// The siblings, from the bottom up.
+    pub path: Vec<[u32; DIGEST_CELLS]>,
+}
+
 impl<'a> Matrix<'a> {
     fn packed(&self) -> Packed<'a> {
         // SAFETY: words have no padding.
         let bytes = unsafe { std::slice::from_raw_parts(self.cells.as_ptr().cast(), size_of_val(self.cells)) };
-        Packed { bytes, encoding: self.encoding }
+        Packed::new(bytes, self.encoding)
     }
 
     fn message(&self, values: Operand) -> v1::Matrix {
@@ -32,40 +59,66 @@ impl<'a> Matrix<'a> {
     }
 }
 
+impl Tree {
+    fn of(message: v1::Tree) -> Result<Self> {
+        let shapes = |shapes: &[v1::Shape]| shapes.iter().map(|shape| (shape.height, shape.width)).collect();
+        Ok(Self {
+            root: present(cells(&message.root).try_into().ok())?,
+            depth: message.depth,
+            trace_shapes: shapes(&message.traces),
+            codeword_shapes: shapes(&message.codewords),
+            rows_per_index: message.rows_per_index,
+            handle: message.handle,
+        })
+    }
+
+    fn opened_cells(&self) -> impl Iterator<Item = usize> + '_ {
+        self.codeword_shapes.iter().map(|&(_, width)| self.rows_per_index as usize * width as usize)
+    }
+
+    fn opening(&self, record: &[u8]) -> TreeOpening {
+        let mut rest = cells(record);
+        let rows = self.opened_cells().map(|count| rest.drain(..count).collect()).collect();
+        TreeOpening { rows, path: rest.as_chunks().0.to_vec() }
+    }
+}
+
 impl Client {
     /// The tree stays on its worker until it is released, or has gone unused for ten minutes.
     pub async fn commit_traces(&self, scheme: &CommitScheme, traces: &[Matrix<'_>]) -> Result<Tree> {
         let operands: Vec<_> = traces.iter().map(Matrix::packed).collect();
         let build = |operands: Vec<Operand>| v1::CommitRequest {
-            scheme: Some(scheme.clone()),
+            scheme: Some(scheme.message()),
             matrices: traces.iter().zip(operands).map(|(trace, values)| trace.message(values)).collect(),
             placement: self.placement.clone(),
-            lease: None,
+            ..Default::default()
         };
         let call = Call { method: "Stark/Commit", operands: &operands, held: &[] };
-        present(self.exchange::<_, v1::CommitResponse>(call, build).await?.tree)
+        self.exchange(call, build, |response: v1::CommitResponse| Tree::of(present(response.tree)?)).await
     }
 
-    /// For each index, canonical: its rows of each codeword, and then its siblings from the bottom up.
-    pub async fn open_tree(&self, tree: &Tree, indices: &[u32]) -> Result<Vec<Vec<u32>>> {
-        let placement = self.placement.clone();
-        let request =
-            v1::OpenTreeRequest { tree: tree.handle.clone(), indices: indices.into(), output: None, placement };
+    /// An opening for each index.
+    pub async fn open_tree(&self, tree: &Tree, indices: &[u32]) -> Result<Vec<TreeOpening>> {
         let call = Call { method: "Stark/OpenTree", operands: &[], held: &[&tree.handle] };
-        let bytes = self
-            .compute(call, |_| request.clone(), |opened: v1::OpenTreeResponse| present(opened.result), CELL_BYTES)
-            .await?;
-        let cells = tree.rows_per_index * tree.codewords.iter().map(|shape| shape.width).sum::<u32>() + 8 * tree.depth;
-        if bytes.len() != indices.len() * cells as usize * CELL_BYTES || cells == 0 {
-            return Err(Error::malformed());
-        }
-        let words = |record: &[u8]| record.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-        Ok(bytes.chunks(cells as usize * CELL_BYTES).map(words).collect())
+        let build = |_| v1::OpenTreeRequest {
+            tree: tree.handle.clone(),
+            indices: indices.into(),
+            placement: self.placement.clone(),
+            ..Default::default()
+        };
+        let pick = |response: v1::OpenTreeResponse| present(response.result);
+        let record_bytes = CELL_BYTES * (tree.opened_cells().sum::<usize>() + DIGEST_CELLS * tree.depth as usize);
+        let bytes = self.compute(call, build, pick, indices.len() * record_bytes).await?;
+        Ok(bytes.chunks(record_bytes.max(1)).map(|record| tree.opening(record)).collect())
     }
 
-    pub async fn release(&self, tree: &Tree) -> Result<()> {
+    pub async fn release_tree(&self, tree: &Tree) -> Result<()> {
         let call = Call { method: "Data/Release", operands: &[], held: &[] };
         let build = |_| v1::ReleaseRequest { handles: vec![tree.handle.clone()] };
-        self.exchange(call, build).await.map(|v1::ReleaseResponse {}| ())
+        self.exchange(call, build, |_: v1::ReleaseResponse| Ok(())).await
     }
+}
+
+fn cells(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }

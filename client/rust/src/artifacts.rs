@@ -1,0 +1,113 @@
+//! What the service has stored.
+
+use std::{
+    future::Future,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use sha2::{Digest, Sha256};
+
+use crate::{error::present, retries::Attempt, v1, Client, ErrorKind, Result};
+
+/// Immutable data in the service's store.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct Artifact {
+    pub id: String,
+    pub names: Vec<String>,
+    pub kind: ArtifactKind,
+    /// For a Groth16 key or a KZG setup, its curve.
+    pub group: String,
+    /// Of points. For a Groth16 key, the size of its domain; for a KZG setup, the length of its longest polynomial.
+    pub count: u64,
+    pub size_bytes: u64,
+    /// Zero where it is not on the device now.
+    pub device_bytes: u64,
+    pub table_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub enum ArtifactKind {
+    Bases,
+    Groth16Key,
+    KzgSetup,
+    /// One that is newer than this client.
+    Unknown,
+}
+
+impl Artifact {
+    fn of(message: v1::Artifact) -> Self {
+        let kind = match message.kind() {
+            v1::ArtifactKind::Bases => ArtifactKind::Bases,
+            v1::ArtifactKind::Groth16Key => ArtifactKind::Groth16Key,
+            v1::ArtifactKind::KzgSetup => ArtifactKind::KzgSetup,
+            v1::ArtifactKind::Unspecified => ArtifactKind::Unknown,
+        };
+        let v1::Artifact { id, names, group, count, size_bytes, device_bytes, table_bytes, .. } = message;
+        Self { id, names, kind, group, count, size_bytes, device_bytes, table_bytes }
+    }
+}
+
+impl Client {
+    /// By id or name.
+    pub async fn artifact(&self, reference: &str) -> Result<Artifact> {
+        self.stored(reference).await.map(Artifact::of)
+    }
+
+    /// Gives an artifact one more name. `replace_name` takes it from another that has it.
+    pub async fn name_artifact(&self, reference: &str, name: &str, replace_name: bool) -> Result<Artifact> {
+        let request = v1::NameArtifactRequest { artifact: reference.into(), name: name.into(), replace_name };
+        let response: v1::NameArtifactResponse =
+            self.persist(&[], |attempt| self.call("Data/NameArtifact", request.clone(), attempt)).await?;
+        present(response.artifact).map(Artifact::of)
+    }
+
+    /// Deletes an artifact and all its names. Calls that are using it finish.
+    pub async fn delete_artifact(&self, reference: &str) -> Result<()> {
+        let may_be_done = &AtomicBool::new(false);
+        self.persist(&[], |attempt| async move {
+            let request = v1::DeleteArtifactRequest { artifact: reference.into() };
+            match self.call::<_, v1::DeleteArtifactResponse>("Data/DeleteArtifact", request, attempt).await {
+                Ok(_) => Ok(()),
+                Err(error) if error.kind == ErrorKind::NotFound && may_be_done.load(Ordering::Relaxed) => Ok(()),
+                Err(error) => {
+                    // A try whose answer was lost may have deleted it.
+                    may_be_done.fetch_or(error.kind == ErrorKind::Unavailable, Ordering::Relaxed);
+                    Err(error)
+                }
+            }
+        })
+        .await
+    }
+
+    pub(crate) async fn stored(&self, reference: &str) -> Result<v1::Artifact> {
+        self.persist(&[], |attempt| self.look_up(reference, attempt)).await
+    }
+
+    /// Uploads only what the service lacks. `words` say what the content is; see Artifact.id in data.proto.
+    pub(crate) async fn store<F>(
+        &self,
+        words: &str,
+        content: &[u8],
+        upload: impl Fn(Attempt) -> F,
+    ) -> Result<v1::Artifact>
+    where
+        F: Future<Output = Result<v1::Artifact>>,
+    {
+        let digest = Sha256::new().chain_update(format!("proofmill {words}\n")).chain_update(content).finalize();
+        let (id, upload) = (&format!("sha256:{digest:x}"), &upload);
+        self.persist(&[], |attempt| async move {
+            match self.look_up(id, attempt).await {
+                Err(error) if error.kind == ErrorKind::NotFound => upload(attempt).await,
+                found => found,
+            }
+        })
+        .await
+    }
+
+    async fn look_up(&self, reference: &str, attempt: Attempt) -> Result<v1::Artifact> {
+        let request = v1::GetArtifactRequest { artifact: reference.into() };
+        present(self.call::<_, v1::GetArtifactResponse>("Data/GetArtifact", request, attempt).await?.artifact)
+    }
+}

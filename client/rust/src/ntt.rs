@@ -1,0 +1,73 @@
+//! Number-theoretic transforms.
+
+use crate::{
+    elements::{field, in_place, root_bytes},
+    error::present,
+    exchange::Call,
+    v1::{self, field_operation::Kind, field_outcome::Outcome, Operand},
+    Client, Element, Error, Packed, Result,
+};
+
+/// By default a forward transform of one column, in natural order. Build it with `..Default::default()`.
+#[derive(Clone, Debug, Default)]
+pub struct Transform {
+    pub inverse: bool,
+    /// A primitive root of unity of the domain's size, little-endian. By default that of arkworks or Plonky3.
+    pub root: Option<Vec<u8>>,
+    /// Any element but zero, little-endian; 1 by default.
+    pub coset: Option<Vec<u8>>,
+    /// How many transforms lie end to end; 1 by default.
+    pub columns: Option<u32>,
+    pub bit_reversed_input: bool,
+    pub bit_reversed_output: bool,
+}
+
+impl Transform {
+    fn operation(&self, values: Option<Operand>) -> Kind {
+        let shape = v1::NttShape {
+            columns: self.columns.unwrap_or(1),
+            root: self.root.clone().unwrap_or_default(),
+            coset: self.coset.clone().unwrap_or_default(),
+            bit_reversed_input: self.bit_reversed_input,
+            bit_reversed_output: self.bit_reversed_output,
+        };
+        Kind::Ntt(v1::field_operation::Ntt { values, shape: Some(shape), inverse: self.inverse })
+    }
+}
+
+impl Client {
+    /// From coefficients to the values at the powers of the library's own root of unity, times `coset`.
+    pub async fn ntt<E: Element>(&self, coefficients: &[E], coset: Option<E>) -> Result<Vec<E>> {
+        self.transform(coefficients, coset, false).await
+    }
+
+    /// And back.
+    pub async fn inverse_ntt<E: Element>(&self, values: &[E], coset: Option<E>) -> Result<Vec<E>> {
+        self.transform(values, coset, true).await
+    }
+
+    /// In a field such as "bn254.fr". The result comes in the encoding of the values.
+    pub async fn ntt_bytes(&self, field: &str, values: Packed<'_>, transform: &Transform) -> Result<Vec<u8>> {
+        let call = Call { method: "FieldOps/Compute", operands: &[values], held: &[] };
+        let build = |mut operands: Vec<Operand>| {
+            let output = Some(v1::Output { encoding: values.encoding.on_wire().into(), destination: None });
+            let operations = vec![v1::FieldOperation { output, kind: Some(transform.operation(operands.pop())) }];
+            v1::ComputeRequest { field: field.into(), operations, placement: self.placement.clone() }
+        };
+        let pick = |mut response: v1::ComputeResponse| match present(present(response.outcomes.pop())?.outcome)? {
+            Outcome::Result(result) => Ok(result),
+            Outcome::Error(error) => Err(Error::of_item(error)),
+        };
+        self.compute(call, build, pick, values.bytes.len()).await
+    }
+
+    async fn transform<E: Element>(&self, values: &[E], coset: Option<E>, inverse: bool) -> Result<Vec<E>> {
+        let (field, root) = (field::<E>()?, Some(root_bytes::<E>(values.len())?));
+        let transform =
+            Transform { inverse, root, coset: coset.map(|coset| coset.to_le_bytes()), ..Default::default() };
+        let bytes = self.ntt_bytes(field, in_place(values), &transform).await?;
+        // SAFETY: each chunk has an element's size, and the service gives reduced Montgomery forms.
+        let read = |chunk: &[u8]| unsafe { chunk.as_ptr().cast::<E>().read_unaligned() };
+        Ok(bytes.chunks_exact(size_of::<E>()).map(read).collect())
+    }
+}

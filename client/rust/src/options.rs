@@ -1,0 +1,106 @@
+//! A client's options, and the endpoint that they describe.
+
+use std::{net::IpAddr, time::Duration};
+
+use tonic::{
+    metadata::AsciiMetadataValue,
+    transport::{Certificate, ClientTlsConfig, Endpoint, Identity},
+};
+
+use crate::{error::root_cause, Error, Result};
+
+/// Certificates and keys are in PEM. Build it with `..Default::default()`.
+#[derive(Clone, Default)]
+pub struct Tls {
+    /// The authority to trust, in place of the system's.
+    pub ca: Option<Vec<u8>>,
+    /// A certificate and its key, for mutual TLS.
+    pub identity: Option<(Vec<u8>, Vec<u8>)>,
+    /// The name to expect, if not the address's.
+    pub server_name: Option<String>,
+}
+
+/// Build it with `..Default::default()`.
+#[derive(Clone)]
+pub struct Options {
+    /// It is sent in the clear only to this host.
+    pub token: Option<String>,
+    /// It is not used on a Unix socket.
+    pub tls: Option<Tls>,
+    /// For each operation, with all its tries.
+    pub timeout: Option<Duration>,
+    /// A key that keeps calls on one worker.
+    pub affinity: Option<String>,
+    /// The id or UUID of the device to use.
+    pub device: Option<String>,
+    /// How many carry bulk data at once; 4 by default.
+    pub connections: usize,
+    /// How long an operation may pause between its tries, in all; a minute by default.
+    pub retry_for: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let retry_for = Duration::from_secs(60);
+        Self { token: None, tls: None, timeout: None, affinity: None, device: None, connections: 4, retry_for }
+    }
+}
+
+impl Options {
+    pub(crate) fn endpoint(&self, address: &str) -> Result<Endpoint> {
+        let bad = |error| Error::invalid("INVALID_SETTING", format!("{address}: {}", root_cause(&error)));
+        let endpoint = if address.starts_with("unix:") {
+            Endpoint::from_shared(address.to_owned()).map_err(bad)?
+        } else if let Some(tls) = &self.tls {
+            let endpoint = Endpoint::from_shared(format!("https://{address}")).map_err(bad)?;
+            let configuration = tls.configuration(host_of(&endpoint));
+            endpoint.tls_config(configuration).map_err(bad)?
+        } else {
+            let endpoint = Endpoint::from_shared(format!("http://{address}")).map_err(bad)?;
+            if self.token().is_some() && !is_loopback(host_of(&endpoint)) {
+                let message = format!("a token would travel to {address} in the clear; set Options::tls");
+                return Err(Error::invalid("INSECURE_TOKEN", message));
+            }
+            endpoint
+        };
+        Ok(endpoint
+            .connect_timeout(Duration::from_secs(20))
+            .http2_keep_alive_interval(Duration::from_secs(10))
+            .http2_adaptive_window(true))
+    }
+
+    pub(crate) fn authorization(&self) -> Result<Option<AsciiMetadataValue>> {
+        let Some(token) = self.token().map(str::trim) else { return Ok(None) };
+        let is_well_formed = !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
+        match format!("Bearer {token}").parse() {
+            Ok(value) if is_well_formed => Ok(Some(value)),
+            _ => Err(Error::invalid("MALFORMED_TOKEN", "the token has a space, or a character that is not ASCII")),
+        }
+    }
+
+    fn token(&self) -> Option<&str> {
+        self.token.as_deref().filter(|token| !token.is_empty())
+    }
+}
+
+impl Tls {
+    fn configuration(&self, host: &str) -> ClientTlsConfig {
+        let named = ClientTlsConfig::new().domain_name(self.server_name.as_deref().unwrap_or(host));
+        let trusting = match &self.ca {
+            Some(ca) => named.ca_certificate(Certificate::from_pem(ca)),
+            None => named.with_native_roots(),
+        };
+        match &self.identity {
+            Some((certificate, key)) => trusting.identity(Identity::from_pem(certificate, key)),
+            None => trusting,
+        }
+    }
+}
+
+fn host_of(endpoint: &Endpoint) -> &str {
+    endpoint.uri().host().unwrap_or_default().trim_matches(['[', ']'])
+}
+
+fn is_loopback(host: &str) -> bool {
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}

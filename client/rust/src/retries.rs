@@ -1,0 +1,70 @@
+//! Trying an operation again, when that may help.
+
+use std::{future::Future, sync::atomic::Ordering, time::Duration};
+
+use tokio::time::{sleep, timeout_at, Instant};
+use tonic::Code;
+
+use crate::{Client, Error, ErrorKind, Result};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+/// What all the calls of one try share.
+#[derive(Clone, Copy)]
+pub(crate) struct Attempt {
+    pub deadline: Option<Instant>,
+    pub request_id: u64,
+    pub device_faults: u32,
+}
+
+impl Attempt {
+    /// For tidying up, which the operation's own deadline must not stop.
+    pub(crate) fn aside(self) -> Self {
+        Self { deadline: Some(Instant::now() + Duration::from_secs(5)), ..self }
+    }
+}
+
+impl Client {
+    /// Each try sends its own data, so of all handles only those in `held` cannot be made again.
+    pub(crate) async fn persist<T, F>(&self, held: &[&str], work: impl Fn(Attempt) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut attempt = Attempt { deadline, request_id: fastrand::u64(..), device_faults: 0 };
+        let (mut paused, mut pause) = (Duration::ZERO, FIRST_PAUSE);
+        loop {
+            let outcome = match deadline {
+                Some(deadline) => timeout_at(deadline, work(attempt)).await.unwrap_or_else(|_| Err(too_late())),
+                None => work(attempt).await,
+            };
+            let Err(error) = outcome else { return outcome };
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return Err(too_late());
+            }
+            let faults = attempt.device_faults + u32::from(error.reason == "DEVICE_FAULT");
+            let reported = error.metadata.get("device_faults").and_then(|count| count.parse().ok());
+            attempt.device_faults = faults.max(reported.unwrap_or(0));
+            // Callers that were refused together must not come back together.
+            let wait = pause.max(error.retry_after.unwrap_or_default()).mul_f64(1.0 + fastrand::f64() / 2.0);
+            let is_in_time = paused + wait <= self.retry_for && deadline.is_none_or(|at| Instant::now() + wait < at);
+            if !is_in_time || faults > 1 || !self.may_pass(&error, held) {
+                return Err(error);
+            }
+            sleep(wait).await;
+            (paused, pause) = (paused + wait, LONGEST_PAUSE.min(2 * pause));
+        }
+    }
+
+    fn may_pass(&self, error: &Error, held: &[&str]) -> bool {
+        error.retry_after.is_some()
+            || (error.kind == ErrorKind::Unavailable && self.has_answered.load(Ordering::Relaxed))
+            || error.metadata.get("handle").is_some_and(|handle| !held.contains(&handle.as_str()))
+            || error.reason == "INCOMPLETE_DATA"
+    }
+}
+
+fn too_late() -> Error {
+    Error::new(Code::DeadlineExceeded, "", "the deadline passed before the work was done; allow more time")
+}

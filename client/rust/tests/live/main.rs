@@ -1,0 +1,37 @@
+//! Against the service that PROOFMILL_SERVER, PROOFMILL_SOCKET, PROOFMILL_TOKEN and PROOFMILL_TLS_CA (a path) describe.
+
+mod bases;
+mod errors;
+mod libraries;
+mod proofs;
+mod retries;
+
+use std::{env, fs};
+
+use ark_std::{test_rng, UniformRand};
+use proofmill::{blocking::Client, Error, Options, Result, Tls};
+
+fn address() -> String {
+    env::var("PROOFMILL_SERVER").expect("a running service")
+}
+
+fn options() -> Options {
+    let tls = env::var("PROOFMILL_TLS_CA").ok().map(|path| Tls { ca: fs::read(path).ok(), ..Tls::default() });
+    Options { token: env::var("PROOFMILL_TOKEN").ok(), tls, ..Options::default() }
+}
+
+fn client() -> Client {
+    Client::new(&address(), options()).unwrap()
+}
+
+fn random<T: UniformRand>(count: usize) -> Vec<T> {
+    let rng = &mut test_rng();
+    (0..count).map(|_| T::rand(rng)).collect()
+}
+
+#[track_caller]
+fn refused<T>(outcome: Result<T>, reason: &str) -> Error {
+    let Err(error) = outcome else { panic!("it succeeded where {reason} was expected") };
+    assert_eq!(error.reason, reason, "{error}");
+    error
+}
