@@ -1,12 +1,15 @@
 """The Rust and Go clients' own tests, and every example, against a live service."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from tests.circuits import DEMO
 from tests.conftest import ROOT
-from tests.processes import output_of, program
+from tests.processes import free_address, output_of, program
+from tests.support import eventually
 
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(2400)]
 
@@ -27,7 +30,8 @@ def secured(processes, tmp_path):
     printed = output_of(sys.executable, "-m", "proofmill_server", "credentials", tmp_path / "credentials")
     env = dict(line.split("=", 1) for line in printed.splitlines())
     return {
-        "PROOFMILL_SERVER": processes.proofmill("serve", env=env).address,
+        "PROOFMILL_SERVER": processes.proofmill("serve", env=env, socket=tmp_path / "socket").address,
+        "PROOFMILL_SOCKET": tmp_path / "socket",
         "PROOFMILL_TOKEN": (tmp_path / "credentials/tokens").read_text().strip(),
         "PROOFMILL_TLS_CA": tmp_path / "credentials/ca.crt",
     }
@@ -39,6 +43,32 @@ def test_rust_agrees_with_arkworks_and_halo2curves(secured):
 
 def test_go_agrees_with_gnark(secured):
     assert go("test", "-count=1", ".", env=secured).startswith("ok")
+
+
+RETRY_TESTS = {
+    "rust": partial(cargo, "test", "--test", "live", "--", "--ignored", "retries"),
+    "go": partial(go, "test", "-count=1", "-run", "TestAFullQueueIsWaitedOut", "."),
+}
+FIRST_TRIES = 5  # each makes one call with retries off, and then four at once with them on
+
+
+@pytest.mark.parametrize("language", RETRY_TESTS)
+def test_a_full_queue_is_waited_out(processes, language):
+    """A call that waits for a worker holds the only place. The worker starts once a second try has been refused."""
+    worker = free_address()
+    scheduler = processes.proofmill("scheduler", worker_addresses=worker, max_queued_calls=1, log_level="debug")
+
+    def has_refused_a_retry():
+        return processes.log(scheduler).count("OVERLOADED") > FIRST_TRIES
+
+    with ThreadPoolExecutor(2) as threads, processes.client(scheduler) as mill:
+        threads.submit(mill.field("babybear").mul, 6, 7)
+        eventually(lambda: mill.status().waiting_calls == 1)
+        run = threads.submit(RETRY_TESTS[language], env={"FULL_SERVER": scheduler.address})
+        eventually(lambda: run.done() or has_refused_a_retry(), 2000)
+        processes.proofmill("worker", worker)
+        run.result()
+    assert has_refused_a_retry()
 
 
 def test_the_examples(processes):
