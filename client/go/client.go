@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -21,6 +22,8 @@ import (
 )
 
 const maxResponseBytes = 8 << 20
+
+var urlScheme = regexp.MustCompile(`^(https?|grpc)://`)
 
 // Options may be left zero. A deadline comes with each call's context.
 type Options struct {
@@ -104,6 +107,8 @@ func (c *Client) call(ctx context.Context, method string, request, response any)
 
 func (o Options) check(address string) error {
 	switch {
+	case address == "" || urlScheme.MatchString(address):
+		return invalid("INVALID_SETTING", "%q is no address; write HOST:PORT or unix:PATH", address)
 	case o.Connections < 0:
 		return invalid("VALUE_OUT_OF_RANGE", "bulk data needs at least one connection")
 	case o.Token == "":

@@ -55,6 +55,9 @@ func TestAClosedClientSaysSo(t *testing.T) {
 func TestOptionsAreChecked(t *testing.T) {
 	_, port, _ := net.SplitHostPort(address)
 	refused(t, errorOf(proofmill.New("0.0.0.0:"+port, proofmill.Options{Token: "any"})), "INSECURE_TOKEN")
+	for _, wrong := range []string{"", "https://" + address} {
+		refused(t, errorOf(proofmill.New(wrong, options())), "INVALID_SETTING")
+	}
 	for _, token := range []string{"two words", "naïve", " "} {
 		refused(t, errorOf(proofmill.New(address, proofmill.Options{Token: token})), "MALFORMED_TOKEN", proofmill.ErrInvalidInput)
 	}

@@ -48,6 +48,10 @@ impl Default for Options {
 
 impl Options {
     pub(crate) fn endpoint(&self, address: &str) -> Result<Endpoint> {
+        if address.is_empty() || matches!(address.split_once("://"), Some(("http" | "https" | "grpc", _))) {
+            let message = format!("{address:?} is no address; write HOST:PORT or unix:PATH");
+            return Err(Error::invalid("INVALID_SETTING", message));
+        }
         let bad = |error| Error::invalid("INVALID_SETTING", format!("{address}: {}", root_cause(&error)));
         let endpoint = if address.starts_with("unix:") {
             Endpoint::from_shared(address.to_owned()).map_err(bad)?

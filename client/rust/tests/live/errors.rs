@@ -37,6 +37,9 @@ fn options_are_checked() {
     let with_token = |token: &str| Options { token: Some(token.into()), ..options() };
     let exposed = Client::new(&address().replace("127.0.0.1", "0.0.0.0"), Options { tls: None, ..with_token("any") });
     refused(exposed, "INSECURE_TOKEN");
+    for wrong in [String::new(), format!("https://{}", address())] {
+        refused(Client::new(&wrong, options()), "INVALID_SETTING");
+    }
     for token in ["two words", "naïve", " "] {
         refused(look_up(with_token(token)), "MALFORMED_TOKEN");
     }
