@@ -42,6 +42,10 @@ class CompileError(EngineError):
     reason = "COMPILE_FAILED"
 
 
+class ScratchUnusable(EngineError):
+    reason = "SCRATCH_UNUSABLE"
+
+
 class DeviceFault(EngineError):
     """The driver reported an error. Nothing that the device computes afterwards can be trusted."""
 

@@ -4,7 +4,6 @@ import os
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from proofmill import Proof
@@ -32,7 +31,7 @@ def host():
 @contextmanager
 def loaded(engine, zkey, wtns):
     key = engine.run(LoadKey(read_key(memoryview(zkey.read_bytes()), "the key"), Check.SUBGROUP))
-    values = HostBytes(np.frombuffer(sections_of(wtns.read_bytes())[2], np.uint8))
+    values = HostBytes.of(sections_of(wtns.read_bytes())[2])
     with key.allocation, (built := engine.run(BuildTables(engine, key.bases, 32))).allocation:
         yield key, built.tables, Witness(key.header, upload(key.domain.field, values, Encoding.LE, "witness"))
 

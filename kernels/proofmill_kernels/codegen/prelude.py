@@ -51,10 +51,8 @@ def _field(field: Field) -> Definitions:
 
 def _permutation(permutation: Poseidon2) -> Definitions:
     field, constants = permutation.field, permutation.round_constants
-    start, stop = (
-        FULL_ROUNDS // 2 * permutation.width,
-        FULL_ROUNDS // 2 * permutation.width + permutation.partial_rounds,
-    )
+    start = FULL_ROUNDS // 2 * permutation.width
+    stop = FULL_ROUNDS // 2 * permutation.width + permutation.partial_rounds
     full_first = [*constants[:start], *constants[stop:], *constants[start:stop]]
     lanes = (f"X({i}, {v.numerator}, {v.denominator.bit_length() - 1})" for i, v in enumerate(permutation.diagonal))
     yield "WIDTH", permutation.width

@@ -36,7 +36,7 @@ class CompileCache:
         except OSError:
             return None
         digest, binary = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-        return binary if hashlib.sha256(binary).digest() == digest else None
+        return binary if _digest(path, binary) == digest else None
 
     def _write(self, path: Path, binary: bytes) -> None:
         try:
@@ -44,9 +44,14 @@ class CompileCache:
             descriptor, name = tempfile.mkstemp(dir=self.directory, suffix=".partial")
             try:
                 with os.fdopen(descriptor, "wb") as file:
-                    file.write(hashlib.sha256(binary).digest() + binary)
+                    file.write(_digest(path, binary) + binary)
                 Path(name).replace(path)
             finally:
                 Path(name).unlink(missing_ok=True)
         except OSError as error:
             logger.warning("cannot write to the kernel cache: %s", error)
+
+
+def _digest(path: Path, binary: bytes) -> bytes:
+    """It covers the name too, so that a sound binary in another's place counts as damaged."""
+    return hashlib.sha256(path.name.encode() + binary).digest()

@@ -26,7 +26,7 @@ from proofmill_kernels.devices.protocol import (
     Traits,
     array_at,
 )
-from proofmill_kernels.errors import OutOfMemory
+from proofmill_kernels.errors import OutOfMemory, ScratchUnusable
 
 # More blocks than cores, so that a core that is interrupted does not hold a launch up.
 _BLOCKS_PER_CORE = 8
@@ -120,10 +120,14 @@ class CpuDevice:
         return nullcontext()
 
     def load(self, unit: Unit) -> dict[str, Kernel]:
-        with tempfile.NamedTemporaryFile(prefix="proofmill-", suffix=".so") as file:
-            file.write(self._compiler.build(unit, self._cache))
-            file.flush()
-            library = ctypes.CDLL(file.name)
+        try:
+            with tempfile.NamedTemporaryFile(prefix="proofmill-", suffix=".so") as file:
+                file.write(self._compiler.build(unit, self._cache))
+                file.flush()
+                library = ctypes.CDLL(file.name)
+        except OSError as error:
+            message = f"cannot build {unit} in the temporary directory ({error}); make room, or set TMPDIR to another"
+            raise ScratchUnusable(message) from error
         return {s.name: Kernel(s.name, library[s.entry_name], 1, self.traits.threads) for s in unit.signatures()}
 
     def create_stream(self) -> CpuStream:

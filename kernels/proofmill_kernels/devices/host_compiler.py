@@ -1,5 +1,6 @@
 """Builds a unit into a shared library with the system's C compiler."""
 
+import errno
 import os
 import shlex
 import subprocess
@@ -12,6 +13,7 @@ from proofmill_kernels.errors import BackendUnavailable, CompileError
 
 # Vectorising limb loops only adds moves between register files.
 _FLAGS = ["-std=gnu11", "-O2", "-fno-tree-vectorize", "-fno-strict-aliasing", "-fPIC", "-shared", "-Wno-psabi"]
+_FULL = errno.ENOSPC, errno.EDQUOT
 
 
 class HostCompiler:
@@ -37,6 +39,8 @@ class HostCompiler:
         with tempfile.TemporaryDirectory(prefix="proofmill-") as directory:
             library = Path(directory) / "unit.so"
             result = self._run([*_FLAGS, *self._target, "-o", str(library)], source)
+            if result.returncode != 0 and any(os.strerror(code) in result.stderr for code in _FULL):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             if result.returncode != 0:
                 raise CompileError(f"{self._command[0]} could not compile {unit}:\n{result.stderr}")
             return library.read_bytes()

@@ -8,15 +8,15 @@ import numpy as np
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import Buffer
-from proofmill_kernels.exams.plans import Given, Steps, evaluate, given, host_bytes, internal
+from proofmill_kernels.exams.plans import Given, Steps, evaluate, given, internal
 from proofmill_kernels.ops import field as ops
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.kzg.division import Division
 from proofmill_kernels.ops.ntt import Domain, Ntt, twiddles
 from proofmill_kernels.ops.sparse import MatrixProduct, MatrixUpload, Terms
-from proofmill_kernels.ops.transfer import Download, upload
+from proofmill_kernels.ops.transfer import download, upload
 from proofmill_kernels.params import Field
-from proofmill_kernels.runtime import Engine, Job, Task
+from proofmill_kernels.runtime import Engine, HostBytes, Job, Task
 
 _NTT_BITS = 10
 _WORD_NTT_BITS = 13
@@ -29,7 +29,7 @@ def sample(field: Field, count: int, seed: int = 0) -> list[int]:
 
 def arithmetic(engine: Engine, field: Field) -> bool:
     p, xs, ys = field.modulus, sample(field, 70), sample(field, 70, 1)[::-1]
-    a, b = upload(field, host_bytes(field.pack(xs)), Encoding.LE, "a"), given(field, ys)
+    a, b = upload(field, HostBytes.of(field.pack(xs)), Encoding.LE, "a"), given(field, ys)
     products = list(map(operator.mul, xs, ys))
     cases = [
         (ops.Elementwise("add", a, b), map(operator.add, xs, ys)),
@@ -44,9 +44,7 @@ def arithmetic(engine: Engine, field: Field) -> bool:
         (ops.RunningProduct(a), accumulate(xs, lambda product, x: product * x % p)),
     ]
     for expression, expected in cases:
-        plan = Download(expression, Encoding.LE)
-        engine.run(plan.into(np.empty(plan.nbytes, np.uint8)))
-        if plan.target.tobytes() != field.pack(expected):
+        if download(engine, expression, Encoding.LE).tobytes() != field.pack(expected):
             return False
     return True
 

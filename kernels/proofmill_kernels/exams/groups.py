@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from proofmill_kernels.exams.fields import sample
-from proofmill_kernels.exams.plans import Given, evaluate, host_bytes
+from proofmill_kernels.exams.plans import Given, evaluate
 from proofmill_kernels.exams.points import Multiples
 from proofmill_kernels.ops.combination import Combinations
 from proofmill_kernels.ops.encodings import Encoding
@@ -14,9 +14,9 @@ from proofmill_kernels.ops.multiples import FixedBase
 from proofmill_kernels.ops.pairing import Pairings
 from proofmill_kernels.ops.point_sum import PointSum
 from proofmill_kernels.ops.scalars import Scalars
-from proofmill_kernels.ops.transfer import Download, upload
+from proofmill_kernels.ops.transfer import download, upload
 from proofmill_kernels.params import Curve
-from proofmill_kernels.runtime import Engine
+from proofmill_kernels.runtime import Engine, HostBytes
 
 # With infinity, a repeated point and opposite ones.
 _FACTORS = [1, 0, 2, 2, -2, 1, 4, -2, 6, 7]
@@ -29,7 +29,7 @@ def _points(multiples: Multiples, factors: Sequence[int]) -> Given:
 
 def _scalars(multiples: Multiples, values: Sequence[int]) -> Scalars:
     field = multiples.group.scalar
-    return Scalars.packed(field, host_bytes(field.pack(values)), Encoding.LE, field.nbytes)
+    return Scalars.packed(field, HostBytes.of(field.pack(values)), Encoding.LE, field.nbytes)
 
 
 def _weights(multiples: Multiples, factors: Sequence[int]) -> list[int]:
@@ -41,10 +41,9 @@ def _weights(multiples: Multiples, factors: Sequence[int]) -> list[int]:
 
 def codec(engine: Engine, multiples: Multiples) -> bool:
     packed = multiples.packed(_FACTORS)
-    points = upload(multiples.group, host_bytes(packed), Encoding.LE, "points")
-    encode = Download(_points(multiples, _FACTORS), Encoding.LE).into(np.empty(len(packed), np.uint8))
-    engine.run(encode)
-    return encode.target.tobytes() == packed and evaluate(engine, points) == multiples.packed(_FACTORS, internal=True)
+    points = upload(multiples.group, HostBytes.of(packed), Encoding.LE, "points")
+    encoded = download(engine, _points(multiples, _FACTORS), Encoding.LE).tobytes()
+    return encoded == packed and evaluate(engine, points) == multiples.packed(_FACTORS, internal=True)
 
 
 def fixed_base(engine: Engine, multiples: Multiples) -> bool:

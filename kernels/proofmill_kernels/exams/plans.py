@@ -9,11 +9,7 @@ from proofmill_kernels.devices.memory import footprint
 from proofmill_kernels.ops.encodings import Subject
 from proofmill_kernels.ops.vectors import Expression
 from proofmill_kernels.params import Field
-from proofmill_kernels.runtime import Engine, HostBytes, Task
-
-
-def host_bytes(data: bytes) -> HostBytes:
-    return HostBytes(np.frombuffer(data, np.uint8))
+from proofmill_kernels.runtime import Engine, Task
 
 
 def internal(field: Field, values: Sequence[int]) -> bytes:

@@ -7,14 +7,14 @@ import numpy as np
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import Buffer
 from proofmill_kernels.exams.fields import sample
-from proofmill_kernels.exams.plans import Steps, evaluate, given, host_bytes, internal
+from proofmill_kernels.exams.plans import Steps, evaluate, given, internal
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.stark import Cells, Permutation, ProgramTrace, Shape, Trace
 from proofmill_kernels.ops.stark.hashing import DIGEST_BYTES, compress, hash_rows
 from proofmill_kernels.ops.stark.program import HOLE
 from proofmill_kernels.params import Field, Poseidon2
 from proofmill_kernels.params.hashes import DIGEST_ELEMENTS, FULL_ROUNDS
-from proofmill_kernels.runtime import Engine, Task
+from proofmill_kernels.runtime import Engine, HostBytes, Task
 
 _CIRCULANT = (2, 3, 1, 1)
 
@@ -74,9 +74,12 @@ def matrices(engine: Engine, field: Field) -> bool:
         return engine.run(Steps(steps))
 
     cases = [
-        (loaded(Cells(field, Shape(2, 3), host_bytes(field.pack(cells)), "")), [cells[i] for i in (0, 3, 1, 4, 2, 5)]),
-        (loaded(Cells(field, Shape(6, 1), host_bytes(field.pack(cells)), "")), cells),
-        (loaded(ProgramTrace(field, 100, host_bytes(slots).array, Encoding.LE)), [104, *range(8)]),
+        (
+            loaded(Cells(field, Shape(2, 3), HostBytes.of(field.pack(cells)), "")),
+            [cells[i] for i in (0, 3, 1, 4, 2, 5)],
+        ),
+        (loaded(Cells(field, Shape(6, 1), HostBytes.of(field.pack(cells)), "")), cells),
+        (loaded(ProgramTrace(field, 100, HostBytes.of(slots).array, Encoding.LE)), [104, *range(8)]),
         (launched("extract_cells", 8, range(8), 2, 2, 1, 0), [0, 4, 2, 6, 1, 5, 3, 7]),
         (launched("stretch_cells", 4, [7, 9], 4, 1), [7, 0, 9, 0]),
         (launched("sum_subsets", 1, [1, 2, 4, 8], 1, 0, 2), [1, 3, 5, 15]),

@@ -100,10 +100,8 @@ class Pairings:
         distance, longest = 1, self._sizes.max(initial=0)
         if longest <= _FEW_VALUES:
             return distance
-        fold, left = (
-            task.kernels(Unit("pairing.c", self._curve.g2))["pairing_fold"],
-            np.arange(self._points[0].count, dtype=np.uint32),
-        )
+        fold = task.kernels(Unit("pairing.c", self._curve.g2))["pairing_fold"]
+        left = np.arange(self._points[0].count, dtype=np.uint32)
         place, stop = left - np.repeat(self._starts[:-1], self._sizes), np.repeat(self._starts[1:], self._sizes)
         while longest > _FEW_VALUES * distance:
             joins = (place % (2 * distance) == 0) & (left + distance < stop)

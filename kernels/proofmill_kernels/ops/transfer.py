@@ -13,7 +13,7 @@ from proofmill_kernels.ops.encodings import Encoding, Subject, describer, encode
 from proofmill_kernels.ops.limits import require_length, whole_count
 from proofmill_kernels.ops.vectors import Expression, power_cost, product_cost
 from proofmill_kernels.params import Field, Group
-from proofmill_kernels.runtime import HostBytes, Task
+from proofmill_kernels.runtime import Engine, HostBytes, Job, Task
 
 # Elements pass through a buffer of about this size, which is long enough for a copy to reach full speed.
 _STAGING_BYTES = 32 << 20
@@ -26,6 +26,13 @@ def upload(
     if isinstance(subject, Field):
         return _UploadElements(subject, data, encoding, label)
     return UploadPoints(subject, data, encoding, label, check)
+
+
+def download(engine: Engine, source: Expression, encoding: Encoding, job: Job | None = None) -> HostArray:
+    """Evaluates an expression into a new array."""
+    plan = Download(source, encoding)
+    engine.run(plan.into(np.empty(plan.nbytes, np.uint8)), job)
+    return plan.target
 
 
 class _Upload(Expression):

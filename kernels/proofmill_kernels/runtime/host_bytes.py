@@ -2,6 +2,8 @@
 
 import time
 
+import numpy as np
+
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.runtime.job import POLL_SECONDS, Job
 
@@ -11,6 +13,10 @@ class HostBytes:
 
     def __init__(self, array: HostArray) -> None:
         self.array = array
+
+    @staticmethod
+    def of(data: bytes | HostArray) -> "HostBytes":
+        return HostBytes(np.frombuffer(data, np.uint8))
 
     def wait(self, nbytes: int, timeout: float) -> int:
         """Waits up to `timeout` seconds for the first `nbytes`, and returns how many are there."""

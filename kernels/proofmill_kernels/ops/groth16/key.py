@@ -82,7 +82,7 @@ class LoadKey:
         g1, g2 = header.curve.g1, header.curve.g2
 
         def points(group: Group, packed: HostArray | bytes, label: str) -> Expression:
-            return upload(group, HostBytes(np.frombuffer(packed, np.uint8)), Encoding.MONTGOMERY, label, check)
+            return upload(group, HostBytes.of(packed), Encoding.MONTGOMERY, label, check)
 
         sections = [(g1, data.a, "A"), (g1, data.b1, "B1"), (g2, data.b2, "B2"), (g1, data.c, "C"), (g1, data.h, "H")]
         self._bases = [points(*section) for section in sections]

@@ -14,7 +14,7 @@ from proofmill_kernels.ops.groth16.key import ProvingKey
 from proofmill_kernels.ops.groth16.quotient import Quotient
 from proofmill_kernels.ops.groth16.verifier import EQUATION_FAILS, Proof, VerifyingKey
 from proofmill_kernels.ops.groth16.witness import LoadWitnesses, Witness
-from proofmill_kernels.ops.msm import Bases, Msm, Table
+from proofmill_kernels.ops.msm import Bases, Msm, Table, all_sound
 from proofmill_kernels.ops.ntt import twiddles
 from proofmill_kernels.ops.scalars import Scalars
 from proofmill_kernels.ops.vectors import Keep, Resident, Vector
@@ -101,10 +101,7 @@ class Prover:
         def multiply(sets: Sequence[Bases], scalars: Vector) -> list[list[bytes]]:
             length = scalars.count // len(witnesses)
             items = [Scalars.resident(key.domain.field, Resident(scalars, i * length, length)) for i in sound]
-            results = engine.run(Msm(engine, sets, items, Encoding.MONTGOMERY), job)
-            if not all(isinstance(result, list) for result in results):
-                raise Miscomputed("the device left a value that is no field element; check its health")
-            return [result for result in results if isinstance(result, list)]
+            return all_sound(engine.run(Msm(engine, sets, items, Encoding.MONTGOMERY), job))
 
         with loaded.vector.allocation:
             sums = list(map(Sums._make, multiply(bases[:-1], loaded.vector)))

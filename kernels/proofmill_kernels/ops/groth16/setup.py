@@ -16,7 +16,7 @@ from proofmill_kernels.ops.multiples import FixedBase
 from proofmill_kernels.ops.ntt import Ntt, Powers, twiddles
 from proofmill_kernels.ops.scalars import Scalars
 from proofmill_kernels.ops.sparse import MatrixProduct, MatrixUpload, Terms
-from proofmill_kernels.ops.transfer import Download, upload
+from proofmill_kernels.ops.transfer import Download, download, upload
 from proofmill_kernels.ops.vectors import Expression, Keep, Resident, Vector
 from proofmill_kernels.params import Curve, Field, Group
 from proofmill_kernels.runtime import Engine, HostBytes, Job, Task
@@ -80,9 +80,9 @@ class Setup(ExitStack):
         for start in range(0, len(plain), _COEFFICIENTS_AT_ONCE):
             part = np.ascontiguousarray(plain[start : start + _COEFFICIENTS_AT_ONCE])
             values = upload(self._field, HostBytes(part.reshape(-1)), Encoding.LE, "coefficients")
-            plan = Download(Elementwise("mul", values, self._elements(self._field.radix)), Encoding.MONTGOMERY)
-            self._engine.run(plan.into(np.empty(part.size, np.uint8)), self._job)
-            target[start : start + len(part)] = plan.target.reshape(part.shape)
+            scaled = Elementwise("mul", values, self._elements(self._field.radix))
+            encoded = download(self._engine, scaled, Encoding.MONTGOMERY, self._job)
+            target[start : start + len(part)] = encoded.reshape(part.shape)
 
     def _interpolated(self, base: int, scale: int) -> Vector:
         """The inverse transform of the powers of `base`, which holds the Lagrange polynomials' values there."""
@@ -93,13 +93,13 @@ class Setup(ExitStack):
 
     def _multiples(self, group: Group, scalars: Vector, target: HostArray) -> None:
         engine = self._engine
-        base = upload(group, HostBytes(np.frombuffer(self._generators[group], np.uint8)), Encoding.LE, "the generator")
+        base = upload(group, HostBytes.of(self._generators[group]), Encoding.LE, "the generator")
         points = FixedBase(base, Scalars.resident(self._field, Resident(scalars)), engine.traits, engine.scratch_bytes)
         engine.run(Download(points, Encoding.MONTGOMERY).into(target), self._job)
 
     def _elements(self, *numbers: int) -> Expression:
         packed = self._field.pack(numbers)
-        return upload(self._field, HostBytes(np.frombuffer(packed, np.uint8)), Encoding.LE, "a constant")
+        return upload(self._field, HostBytes.of(packed), Encoding.LE, "a constant")
 
     def _keep(self, values: Expression) -> Vector:
         vector = self._engine.run(Keep(values), self._job)

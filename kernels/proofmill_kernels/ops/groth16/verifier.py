@@ -95,7 +95,7 @@ class VerifyingKey:
 
 
 def _points(group: Group, data: bytes, label: str, check: Check) -> Expression:
-    return upload(group, HostBytes(np.frombuffer(data, np.uint8)), Encoding.LE, label, check)
+    return upload(group, HostBytes.of(data), Encoding.LE, label, check)
 
 
 def _times(field: Field, data: bytes, factor: int) -> bytes:

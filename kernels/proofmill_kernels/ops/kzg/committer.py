@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-import numpy as np
-
 from proofmill_kernels.devices import Buffer
-from proofmill_kernels.errors import InvalidInput, Miscomputed
+from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.ops.encodings import Encoding, encoded_size
 from proofmill_kernels.ops.kzg.division import Division
 from proofmill_kernels.ops.kzg.setup import Setup
 from proofmill_kernels.ops.limits import require_length
-from proofmill_kernels.ops.msm import Bases, Msm, Table
+from proofmill_kernels.ops.msm import Bases, Msm, Table, all_sound
 from proofmill_kernels.ops.ntt import Domain, Ntt, twiddles
 from proofmill_kernels.ops.scalars import Scalars
-from proofmill_kernels.ops.transfer import Download
+from proofmill_kernels.ops.transfer import download
 from proofmill_kernels.ops.vectors import Expression, Keep, Resident, Vector, Window
 from proofmill_kernels.runtime import Engine, Job, Task
 
@@ -75,9 +73,8 @@ class Committer:
         columns, length = len(points), values.count // len(points)
         padded = length if self._setup.monomial else 1 << (length - 1).bit_length()
         both = self._keep(Division(self._coefficients(values, columns, form, holds), points, padded), holds)
-        download = Download(Resident(both, columns * padded), Encoding.LE)
-        self._engine.run(download.into(np.empty(download.nbytes, np.uint8)), self._job)
-        return Resident(both, 0, columns * padded), self._field.unpack(download.target.tobytes())
+        remainders = download(self._engine, Resident(both, columns * padded), Encoding.LE, self._job)
+        return Resident(both, 0, columns * padded), self._field.unpack(remainders.tobytes())
 
     def _coefficients(self, values: Expression, columns: int, form: Form, holds: ExitStack) -> Expression:
         if not form.is_evaluations:
@@ -107,16 +104,11 @@ class Committer:
     def _multiply(
         self, bases: Vector, values: Expression, columns: int, encoding: Encoding, holds: ExitStack
     ) -> list[bytes]:
-        length, resident = (
-            values.count // columns,
-            values if isinstance(values, Resident) else Resident(self._keep(values, holds)),
-        )
+        length = values.count // columns
+        resident = values if isinstance(values, Resident) else Resident(self._keep(values, holds))
         items = [Scalars.resident(self._field, resident.slice(i * length, length)) for i in range(columns)]
         plan = Msm(self._engine, [Bases(Resident(bases), self._tables.get(bases.offset))], items, encoding)
-        results = self._engine.run(plan, self._job)
-        if not all(isinstance(result, list) for result in results):
-            raise Miscomputed("the device left a value that is no field element; check its health")
-        return [result[0] for result in results if isinstance(result, list)]
+        return [point for (point,) in all_sound(self._engine.run(plan, self._job))]
 
     def _keep(self, values: Expression, holds: ExitStack) -> Vector:
         vector = self._engine.run(Keep(values), self._job)

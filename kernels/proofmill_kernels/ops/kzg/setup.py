@@ -1,10 +1,9 @@
 """A setup, on the host and on the device."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
 
 from proofmill_kernels.codegen.constants import Check
 from proofmill_kernels.devices import HostArray
@@ -13,7 +12,7 @@ from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.ntt import Domain
 from proofmill_kernels.ops.point_sum import PointSum
-from proofmill_kernels.ops.transfer import Download, upload
+from proofmill_kernels.ops.transfer import download, upload
 from proofmill_kernels.ops.vectors import Expression, Keep, Resident, Vector
 from proofmill_kernels.params import Curve, Group
 from proofmill_kernels.runtime import Engine, HostBytes, Job
@@ -55,28 +54,24 @@ def load_setup(engine: Engine, data: SetupData, check: Check, job: Job) -> Setup
     """The caller gets a hold on it."""
     g1, g2 = data.curve.g1, data.curve.g2
 
-    def points(group: Group, packed: HostArray) -> Expression:
-        return upload(group, HostBytes(packed), data.encoding, f"the setup's {group.name} points", check)
+    @contextmanager
+    def points(group: Group, packed: HostArray) -> Iterator[Expression]:
+        """An error about one of them says where it stands."""
+        try:
+            yield upload(group, HostBytes(packed), data.encoding, f"the setup's {group.name} points", check)
+        except InvalidInput as error:
+            where = "" if error.index is None else data.where(group, error.index)
+            raise InvalidInput(error.reason, where + str(error), index=error.index) from None
 
-    def located(group: Group, error: InvalidInput) -> InvalidInput:
-        where = "" if error.index is None else data.where(group, error.index)
-        return InvalidInput(error.reason, where + str(error), index=error.index)
-
-    group, download = g2, Download(points(g2, data.g2), Encoding.LE)
-    try:
-        engine.run(download.into(np.empty(download.nbytes, np.uint8)), job)
-        whole = engine.run(Keep(points(group := g1, data.g1)), job)
-    except InvalidInput as error:
-        raise located(group, error) from None
+    with points(g2, data.g2) as given:
+        h, tau_h = (point.tobytes() for point in download(engine, given, Encoding.LE, job).reshape(-1, g2.nbytes)[:2])
+    with points(g1, data.g1) as given:
+        whole = engine.run(Keep(given), job)
     with whole.allocation:
         split = 1 << data.domain.bits if data.domain else 0
         lagrange = replace(whole, count=split) if split else None
         monomial = replace(whole, count=whole.count - split, offset=split * g1.nbytes) if whole.count > split else None
         # Either way it is the commitment to 1.
         one = Resident(monomial, 0, 1) if monomial else Resident(whole)
-        generator, in_g2 = (
-            engine.run(PointSum(g1, one, Encoding.LE, engine.traits), job),
-            download.target.reshape(-1, g2.nbytes),
-        )
-        h, tau_h = (point.tobytes() for point in in_g2[:2])
+        generator = engine.run(PointSum(g1, one, Encoding.LE, engine.traits), job)
         return Setup(data.curve, lagrange, data.domain, monomial, generator, h, tau_h, whole.allocation.retain())

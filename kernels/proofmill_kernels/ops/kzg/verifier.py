@@ -15,7 +15,7 @@ from proofmill_kernels.ops.field import Elementwise, RunningProduct
 from proofmill_kernels.ops.kzg.committer import Committer, Form
 from proofmill_kernels.ops.kzg.setup import Setup
 from proofmill_kernels.ops.pairing import Pairings
-from proofmill_kernels.ops.transfer import Download, upload
+from proofmill_kernels.ops.transfer import download, upload
 from proofmill_kernels.ops.vectors import Expression, Keep, Resident, Window
 from proofmill_kernels.params import Field, Group
 from proofmill_kernels.runtime import Engine, HostBytes, Job
@@ -32,9 +32,8 @@ class Claim(NamedTuple):
 
 def trusted(host: Engine, group: Group, packed: bytes, encoding: Encoding, label: str, job: Job) -> list[bytes]:
     """Checked, and in Montgomery form."""
-    download = Download(_given(group, packed, encoding, label, Check.SUBGROUP), Encoding.MONTGOMERY)
-    host.run(download.into(np.empty(download.nbytes, np.uint8)), job)
-    return [row.tobytes() for row in download.target.reshape(-1, group.nbytes)]
+    points = download(host, _given(group, packed, encoding, label, Check.SUBGROUP), Encoding.MONTGOMERY, job)
+    return [row.tobytes() for row in points.reshape(-1, group.nbytes)]
 
 
 def verdicts(engine: Engine, host: Engine, setup: Setup, claims: Sequence[Claim], job: Job) -> list[bool]:
@@ -74,4 +73,4 @@ def require_consistent(engine: Engine, host: Engine, setup: Setup, job: Job) -> 
 def _given(
     subject: Field | Group, data: bytes, encoding: Encoding = Encoding.LE, label: str = "", check: Check = Check.NONE
 ) -> Expression:
-    return upload(subject, HostBytes(np.frombuffer(data, np.uint8)), encoding, label, check)
+    return upload(subject, HostBytes.of(data), encoding, label, check)

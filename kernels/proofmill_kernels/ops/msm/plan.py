@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from proofmill_kernels.devices.memory import footprint
-from proofmill_kernels.errors import InvalidInput
+from proofmill_kernels.errors import InvalidInput, Miscomputed
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.finish import Finish
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
@@ -79,6 +79,13 @@ class Msm:
             for position, (index, verdict) in enumerate(zip(members, verdicts, strict=True)):
                 results[index] = verdict.error or [column[position] for column in points]
         return [results[index] for index in range(len(self._items))]
+
+
+def all_sound(results: Sequence[list[bytes] | InvalidInput]) -> list[list[bytes]]:
+    """For scalars that the device itself made, and so cannot find fault with."""
+    if len(sound := [result for result in results if isinstance(result, list)]) < len(results):
+        raise Miscomputed("the device left a value that is no field element; check its health")
+    return sound
 
 
 def _tabled(bases: Bases) -> Points:

@@ -113,10 +113,8 @@ class Round:
             for group, own, target_sums, in_pairs in zip(self._groups, points, sums, self._in_pairs, strict=True):
                 terms, most = Terms(own.buffer, grouped, grouped_count), most_padded(count, self._keys, levels)
                 if levels and in_pairs:
-                    terms, most = (
-                        self._pairs.add(task, group, levels, terms, pair_scratch, cell_sums, free),
-                        most >> levels,
-                    )
+                    terms = self._pairs.add(task, group, levels, terms, pair_scratch, cell_sums, free)
+                    most = most >> levels
                 target_sums.add(*terms, most)
         return [task.read(reduced) for reduced in [each.reduce() for each in sums]]
 

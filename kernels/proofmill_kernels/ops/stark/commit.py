@@ -13,7 +13,8 @@ from proofmill_kernels.devices.memory import Allocation, footprint
 from proofmill_kernels.ops.limits import require_at_most
 from proofmill_kernels.ops.stark.hashing import DIGEST_BYTES, compress, hash_rows, permutation_cost, row_cost
 from proofmill_kernels.ops.stark.matrices import Trace
-from proofmill_kernels.ops.stark.schemes import OpenVm, Scheme, Workspace
+from proofmill_kernels.ops.stark.openvm import OpenVm
+from proofmill_kernels.ops.stark.schemes import Scheme, Workspace
 from proofmill_kernels.params import Poseidon2
 from proofmill_kernels.runtime import Task
 

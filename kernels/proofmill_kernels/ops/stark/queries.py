@@ -10,7 +10,8 @@ from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.ops.limits import require_length
 from proofmill_kernels.ops.stark.commit import Tree
 from proofmill_kernels.ops.stark.matrices import CELL_BYTES, Shape, kernels_of
-from proofmill_kernels.ops.stark.schemes import OpenVm, Workspace
+from proofmill_kernels.ops.stark.openvm import OpenVm
+from proofmill_kernels.ops.stark.schemes import Workspace
 from proofmill_kernels.ops.vectors import Expression, range_length
 from proofmill_kernels.params.hashes import DIGEST_ELEMENTS
 from proofmill_kernels.runtime import Task

@@ -1,0 +1,75 @@
+"""A whole transform, with its coset and its orders."""
+
+from collections.abc import Sequence
+
+from proofmill_kernels.codegen.constants import Ntt as Flag
+from proofmill_kernels.devices import Buffer, Traits
+from proofmill_kernels.errors import InvalidInput
+from proofmill_kernels.ops.limits import require_length
+from proofmill_kernels.ops.ntt.domain import Domain
+from proofmill_kernels.ops.ntt.network import Network
+from proofmill_kernels.ops.ntt.powers import Scaling
+from proofmill_kernels.ops.vectors import Expression, product_cost
+from proofmill_kernels.params import Field
+from proofmill_kernels.runtime import Task
+
+
+class Ntt(Expression):
+    """Between coefficients and the values at coset * root^i, for each of several columns that lie end to end.
+
+    Columns of coefficients in natural order may be shorter than the domain. `table` has the domain's twiddles.
+    """
+
+    subject: Field
+
+    def __init__(
+        self,
+        values: Expression,
+        columns: int,
+        domain: Domain,
+        table: Buffer,
+        traits: Traits,
+        *,
+        inverse: bool = False,
+        coset: int = 1,
+        reversed_input: bool = False,
+        reversed_output: bool = False,
+    ) -> None:
+        field, bits, p = domain.field, domain.bits, domain.field.modulus
+        require_length(columns << bits, field, "the NTT's result")
+        if not 0 < coset < p:
+            raise InvalidInput("VALUE_OUT_OF_RANGE", f"a coset's shift is a non-zero element of {field.name}")
+        self._table = table
+        self._source_bits = (values.count // columns).bit_length() - 1
+        flags = Flag.UPWARD if reversed_input else Flag(0)
+        if reversed_input == reversed_output:
+            flags |= Flag.REVERSE_OUTPUT
+        if inverse:
+            flags |= Flag.INVERSE | Flag.SCALE_OUTPUT
+        elif coset != 1:
+            flags |= Flag.SCALE_INPUT
+
+        base, scale = (pow(coset, -1, p), pow(2, -bits, p)) if inverse else (coset, 1)
+        self._scaling = Scaling(field, bits, base, scale) if inverse or coset != 1 else None
+        super().__init__(field, columns << bits, [values])
+        self._network = Network(field, bits, self.count, flags, traits)
+        self._needs_work_buffer = Flag.REVERSE_OUTPUT in flags and len(self._network.passes) > 1
+        self._bits = bits
+
+    def scratch_sizes(self) -> Sequence[int]:
+        return [self.nbytes * self._needs_work_buffer, self._scaling.nbytes if self._scaling else 0]
+
+    def cost_each(self) -> float:
+        return self._bits / 2 * product_cost(self.subject)
+
+    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
+        source, work, space = buffers
+        factors, split = (self._scaling.fill(task, space), self._scaling.split) if self._scaling else (None, 0)
+        places = source, work if self._needs_work_buffer else out, out
+        self._network.run(task, places, self._table, source_bits=self._source_bits, factors=factors, split=split)
+
+
+def column_length(values: Expression, columns: int) -> int:
+    if values.count % columns:
+        raise InvalidInput("WRONG_LENGTH", f"{values.count:,} elements do not make {columns:,} columns of equal length")
+    return values.count // columns
