@@ -19,7 +19,7 @@ services:
   credentials:
     <<: *confined
     build: *build
-    command: [credentials, /credentials, --password, /passwords/grafana]
+    command: [credentials, /credentials, --password-file, /passwords/grafana]
     volumes: ["credentials:/credentials", "passwords:/passwords"]
 
   service:

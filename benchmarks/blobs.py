@@ -15,10 +15,8 @@ _BLOBS = 64
 
 def commitments() -> Iterator[Row]:
     """One batch at a time. Every commitment must be ckzg's."""
-    path, blobs = (
-        VECTORS / "eip4844/trusted_setup.txt",
-        np.random.default_rng(0).integers(0, 256, (_BLOBS, 4096, 32), np.uint8),
-    )
+    path = VECTORS / "eip4844/trusted_setup.txt"
+    blobs = np.random.default_rng(0).integers(0, 256, (_BLOBS, 4096, 32), np.uint8)
     blobs[:, :, 0] %= 0x73
     peer = ckzg.load_trusted_setup(str(path), 0)
     expected = [ckzg.blob_to_kzg_commitment(blob.tobytes(), peer) for blob in blobs]

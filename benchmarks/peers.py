@@ -35,11 +35,9 @@ def sppark_msm_ms(msm: KnownMsm, points: proofmill.Points, runs: int) -> float:
 
 def sppark_ntt(field: str, values: np.ndarray, runs: int) -> tuple[float, np.ndarray]:
     """The milliseconds that a transform takes on the device, and its result."""
-    library, bits, result = (
-        ctypes.CDLL(str(BUILD / f"ntt-{field}.so")),
-        len(values).bit_length() - 1,
-        np.empty_like(values),
-    )
+    library = ctypes.CDLL(str(BUILD / f"ntt-{field}.so"))
+    bits = len(values).bit_length() - 1
+    result = np.empty_like(values)
     library.peer_open.restype = ctypes.c_void_p
     source, work = (ctypes.c_void_p(library.peer_open(bits)) for _ in range(2))
     times = []

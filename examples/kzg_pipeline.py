@@ -8,7 +8,7 @@ import proofmill
 SIZE = 1024
 
 
-def development_setup(mill: proofmill.Client) -> proofmill.Setup:
+def development_setup(mill: proofmill.Client) -> proofmill.KzgSetup:
     """Whoever knows tau can forge openings. A real prover uploads a ceremony's file, with `mill.kzg.upload`."""
     g1, g2 = mill.group("bn254.g1"), mill.group("bn254.g2")
     tau = secrets.randbelow(g1.order)

@@ -1,5 +1,6 @@
 """What many tests need."""
 
+import gc
 import os
 import time
 from contextlib import contextmanager
@@ -65,6 +66,14 @@ def reserved(mill):
     devices = mill.devices()
     on_devices = sum(device.memory_reserved_bytes - device.memory_cached_bytes for device in devices)
     return on_devices, sum(device.host_memory_reserved_bytes for device in devices)
+
+
+def clear_out(mill):
+    """Deletes what is stored, after which the service must hold nothing."""
+    gc.collect()  # an exception that a test caught may still hold a shared array
+    for artifact in mill.artifacts.list():
+        mill.artifacts.delete(artifact)
+    eventually(lambda: reserved(mill) == (0, 0))
 
 
 @cache

@@ -43,7 +43,9 @@ def _store(location: object) -> str:
 
 
 def _items(value: object) -> object:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
+    """A flag may be repeated, and each of its values is written as the variable's is."""
+    text = " ".join(value) if isinstance(value, list | tuple) else value
+    return text.replace(",", " ").split() if isinstance(text, str) else text
 
 
 def _lower(value: object) -> object:
@@ -111,6 +113,7 @@ class Settings(BaseSettings):
 
     server: str | None = None
     token: SecretStr | None = None
+    timeout_seconds: _Seconds | None = None
 
     def secrets(self, *names: str) -> dict[str, str]:
         """The references of those that are set."""
@@ -129,17 +132,19 @@ def misspelt_names() -> list[str]:
     for name in sorted({name.upper() for name in (*os.environ, *in_file)} - set(known)):
         # Kubernetes sets variables like these for every Service whose name starts with "proofmill".
         if name.startswith(_PREFIX) and not _SERVICE_LINK.search(name):
-            guesses = difflib.get_close_matches(name, known, 1, 0.8)
-            sentences.append(
-                f"{name} is no setting; " + (f"did you mean {guesses[0]}?" if guesses else "see .env.example")
-            )
+            sentences.append(_no_setting(name, known))
     return sentences
+
+
+def _no_setting(name: str, known: list[str]) -> str:
+    guesses = difflib.get_close_matches(name, known, 1, 0.8)
+    return f"{name} is no setting; " + (f"did you mean {guesses[0]}?" if guesses else "see the project's .env.example")
 
 
 def load_settings(**overrides: object) -> Settings:
     """An override of None leaves the setting to the environment."""
     if unknown := overrides.keys() - Settings.model_fields.keys():
-        raise InvalidInput(f"there is no setting {min(unknown)}; see .env.example", "INVALID_SETTING")
+        raise InvalidInput(_no_setting(min(unknown), list(Settings.model_fields)), "INVALID_SETTING")
     given: dict[str, Any] = {name: value for name, value in overrides.items() if value is not None}
     try:
         return Settings(**given)

@@ -27,11 +27,9 @@ def test_workers_come_and_go_with_a_name(processes, monkeypatch):
         return [entry for address in hosts for entry in resolve(address, *arguments, **options)]
 
     monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
-    settings, stop, ready = (
-        load_settings(listen="none", worker_addresses=f"workers.test:{port}", insecure=True),
-        threading.Event(),
-        SimpleQueue(),
-    )
+    settings = load_settings(listen="none", worker_addresses=f"workers.test:{port}", insecure=True)
+    stop = threading.Event()
+    ready = SimpleQueue()
     thread = threading.Thread(target=server.serve, args=(settings, stop, ready.put), kwargs={"with_devices": False})
     thread.start()
     processes.callback(thread.join)

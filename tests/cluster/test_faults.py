@@ -172,10 +172,8 @@ def test_an_illegal_access_ends_with_the_caller_getting_its_result(faults):
 )
 def test_a_worker_killed_in_the_middle_of_proving(backend):
     with start(backend, workers=1) as mill, ThreadPoolExecutor(1) as thread:
-        key, witnesses = (
-            mill.groth16.upload(DEMO / "factors.zkey"),
-            [DEMO / "factors.wtns"] * (2000 if backend == "cuda" else 150),
-        )
+        key = mill.groth16.upload(DEMO / "factors.zkey")
+        witnesses = [DEMO / "factors.wtns"] * (2000 if backend == "cuda" else 150)
         mill.groth16.prove(key, witnesses[0])
         call = thread.submit(mill.groth16.prove_batch, key, witnesses)
         eventually(lambda: (device := mill.devices()[0]).memory_reserved_bytes > device.memory_cached_bytes)

@@ -47,7 +47,7 @@ def test_any_worker_can_use_name_and_delete_any_artifact(worker, minio):
 
         with refused("NAME_TAKEN"):
             second.artifacts.name(key, "srs")
-        first.artifacts.name(key, "srs", replace=True)
+        first.artifacts.name(key, "srs", replace_name=True)
         assert {a.id: a.names for a in second.artifacts.list()} == {bases.id: (), key.id: ("key", "srs")}
         for artifact in (bases, "key"):
             second.artifacts.delete(artifact)

@@ -8,7 +8,9 @@ import pytest
 import proofmill
 from proofmill_server.measure import KnownMsm
 from tests.circuits import DEMO
-from tests.support import eventually, refused, reserved
+from tests.support import clear_out, eventually, refused
+
+pytestmark = pytest.mark.integration
 
 G1 = "bn254.g1"
 
@@ -22,9 +24,7 @@ def service():
 @pytest.fixture
 def mill(service):
     yield service
-    for artifact in service.artifacts.list():
-        service.artifacts.delete(artifact)
-    eventually(lambda: reserved(service) == (0, 0))
+    clear_out(service)
     assert not any(worker.artifacts for worker in service.status().workers)
 
 
@@ -140,13 +140,12 @@ def test_bases_too_large_for_any_device(mill, workers):
         parts = [msm.group.msm(points[5:20_005], msm.scalars[:20_000]), msm.expected]
         assert group.msm(bases[5:20_005], msm.scalars[:20_000]) == parts[0]
         assert group.msm_batch(bases, [msm.scalars, []]) == [parts[1], group.sum([])]
-        assert any(artifact.points for worker in small.status().workers for artifact in worker.artifacts)
+        assert any(artifact.length for worker in small.status().workers for artifact in worker.artifacts)
         points[50_000, 0] ^= 1
         with refused("POINT_NOT_ON_CURVE", index=50_000):
             group.upload(points)
 
 
-@pytest.mark.integration
 def test_polynomials_and_blobs_are_dealt_out(mill, each, vectors):
     setup, blobs = mill.kzg.upload(vectors / "eip4844/trusted_setup.txt"), np.zeros((26, 4096, 32), np.uint8)
     blobs[:, :, 31] = np.random.default_rng(0).integers(0, 256, (26, 4096))

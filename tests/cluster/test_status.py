@@ -10,10 +10,8 @@ import proofmill
 
 def test_it_shows_workers_artifacts_and_rates():
     with proofmill.local("cpu", workers=2, listen="127.0.0.1:0") as mill:
-        group, command = (
-            mill.group("bn254.g1"),
-            [sys.executable, "-m", "proofmill_server", "status", "--server", mill.address],
-        )
+        group = mill.group("bn254.g1")
+        command = [sys.executable, "-m", "proofmill_server", "status", "--server", mill.address]
         group.msm(group.upload([group.generator], name="srs"), [2])
         shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         assert all(word in shown for word in ("cpu:0.0", "cpu:0.1", "ready", "srs", "msm 0.", "0 calls wait"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import BACKENDS, eventually, reserved, start
+from tests.support import BACKENDS, clear_out, start
 
 
 @pytest.fixture(scope="session", params=[*BACKENDS, pytest.param("cpu-scheduled", marks=pytest.mark.integration)])
@@ -16,6 +16,4 @@ def service(request):
 def mill(service):
     """Whatever a test does, it must leave no memory behind."""
     yield service
-    for artifact in service.artifacts.list():
-        service.artifacts.delete(artifact)
-    eventually(lambda: reserved(service) == (0, 0))
+    clear_out(service)

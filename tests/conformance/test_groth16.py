@@ -22,10 +22,8 @@ def test_every_folder_is_listed(vectors):
 @pytest.mark.parametrize("name", FOLDERS)
 def test_published_keys(mill, vectors, name):
     folder, groth16 = vectors / "groth16" / name, mill.groth16
-    key, theirs = (
-        groth16.upload(folder / "circuit.zkey"),
-        Proof.from_json(folder / "proof.json", folder / "public.json"),
-    )
+    key = groth16.upload(folder / "circuit.zkey")
+    theirs = Proof.from_json(folder / "proof.json", folder / "public.json")
     ours = groth16.prove(key, folder / "witness.wtns")
     assert ours.public_json() == json.loads((folder / "public.json").read_text())
     assert groth16.verifying_key(key) == proofmill.VerifyingKey.from_json(folder / "verification_key.json")

@@ -40,10 +40,8 @@ def test_commit_open_and_verify_in_every_form(mill, curve, lagrange):
     def committed(logarithm):
         return CURVES[g1.name].mul(logarithm % r, g1.generator)
 
-    commitments, openings = (
-        kzg.commit_batch(setup, polynomials),
-        kzg.open_batch(setup, zip(polynomials, points, strict=True)),
-    )
+    commitments = kzg.commit_batch(setup, polynomials)
+    openings = kzg.open_batch(setup, zip(polynomials, points, strict=True))
     for polynomial, z, commitment, opening in zip(polynomials, points, commitments, openings, strict=True):
         at_tau, y = evaluate(polynomial, TAU, r), evaluate(polynomial, z, r)
         assert (commitment.xy, opening.value, opening.proof.xy) == (

@@ -50,10 +50,8 @@ def test_infinite_equal_and_opposite_bases(mill, name):
         points, logarithms = zip(*mixture, strict=True)
         bases = group.upload(points)
         mill.artifacts.load(bases)
-        same_bucket, few_values = (
-            [rng.randrange(curve.r)] * len(points),
-            rng.choices([1, 2, curve.r - 1], k=len(points)),
-        )
+        same_bucket = [rng.randrange(curve.r)] * len(points)
+        few_values = rng.choices([1, 2, curve.r - 1], k=len(points))
         for scalars in (same_bucket, few_values):
             expected = reference_msm(name, logarithms, scalars)
             assert group.msm(points, scalars).xy == expected

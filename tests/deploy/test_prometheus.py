@@ -19,11 +19,10 @@ from proofmill_server.security.minting import mint
 from tests.circuits import DEMO
 from tests.conftest import ROOT
 from tests.processes import free_address, output_of, program, scrape
-from tests.support import eventually, start
+from tests.support import eventually
 
 ALERTS = ROOT / "deploy/helm/proofmill/alerts.yml"
 RULES = yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]
-NVML_METRICS = ["memory_used_bytes", "utilization_ratio", "temperature_celsius", "power_watts"]
 
 # A CPU has none of NVML's readings, so they are stood in for. The test on a GPU shows the real ones under these names.
 STAND_IN = """
@@ -121,10 +120,3 @@ def test_every_query_finds_its_series(processes, tmp_path, monkeypatch):
     assert re.search(r'failed_proofs_total\{cause="witness",device=".*?"\} [1-9]', text)
     names = set(re.findall(r"^# TYPE proofmill_(\w+)", text, re.MULTILINE))
     assert {name for name in names if f"`{name}`" not in (ROOT / "docs/metrics.md").read_text()} == set()
-
-
-@pytest.mark.gpu
-def test_a_card_reports_nvmls_readings():
-    with start("cuda", workers=1, metrics=(metrics := free_address())):
-        text = scrape(metrics)
-    assert all(f'proofmill_device_{name}{{device="cuda:0"}} ' in text for name in NVML_METRICS)

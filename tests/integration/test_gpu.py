@@ -8,6 +8,7 @@ import pytest
 
 from proofmill_kernels.devices import discover
 from tests.conftest import ROOT
+from tests.processes import free_address, scrape
 from tests.support import start
 
 pytestmark = pytest.mark.gpu
@@ -24,6 +25,13 @@ def test_an_nvidia_card_reports_its_readings(backend):
     assert 0 < device.temperature_celsius < 120
     assert device.power_watts > 0
     assert [info.uuid for info in discover("auto")].count(device.uuid) == 1
+
+
+def test_its_readings_are_exported():
+    with start("cuda", workers=1, metrics=(metrics := free_address())):
+        text = scrape(metrics)
+    for name in ("memory_used_bytes", "utilization_ratio", "temperature_celsius", "power_watts"):
+        assert f'proofmill_device_{name}{{device="cuda:0"}} ' in text
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])

@@ -1,5 +1,6 @@
 """TLS between client and scheduler, and between scheduler and worker."""
 
+import subprocess
 import sys
 
 import grpc
@@ -20,6 +21,7 @@ def works(mill):
         return False
 
 
+@pytest.mark.integration
 def test_the_settings_that_the_command_prints_secure_a_service(processes, tmp_path):
     command = sys.executable, "-m", "proofmill_server"
     printed = output_of(*command, "credentials", tmp_path / "c")
@@ -29,10 +31,28 @@ def test_the_settings_that_the_command_prints_secure_a_service(processes, tmp_pa
     service = processes.proofmill("serve", env=env, health=health)
 
     assert "ready" in output_of(*command, "status", "--server", service.address, env=env)
-    token = (tmp_path / "c/tokens").read_text()
+    token = (tmp_path / "c/token").read_text()
     assert works(mill := processes.client(service, token=token, tls=tmp_path / "c/ca.crt"))
     assert mill.is_shared(mill.shared_array(1, "u1"))
-    assert not any(works(processes.client(service, token=token, tls=tls)) for tls in (False, True))
+    for options, advice in [
+        ({}, "if it uses TLS"),
+        ({"tls": True}, "certificate is not trusted"),
+        ({"tls": (tmp_path / "c/ca.crt").read_bytes(), "tls_server_name": "other"}, "has another name"),
+    ]:
+        with pytest.raises(proofmill.Unavailable, match=advice):
+            processes.client(service, token=token, **options).devices()
+    for address, advice in (health, "does not use TLS"), (free_address(), "nothing listens there"):
+        with pytest.raises(proofmill.Unavailable, match=advice), proofmill.Client(address, tls=True) as client:
+            client.devices()
+
+    (tmp_path / "c/tokens").write_text(f"{token}\r\n{'n' * 16}\r\n")
+    assert works(processes.client(service, token="n" * 16, tls=tmp_path / "c/ca.crt"))
+    assert "ready" in output_of(*command, "status", "--server", service.address, env=env)
+    with pytest.raises(proofmill.Unauthenticated, match="PROOFMILL_TOKEN"):
+        processes.client(service, tls=tmp_path / "c/ca.crt").devices()
+    assert "TOKEN_MISSING" in processes.log(service)
+    other_host = subprocess.run([*command, "credentials", tmp_path / "c", "--host", "new"], capture_output=True)
+    assert b"not for new" in other_host.stderr
     with grpc.insecure_channel(health) as channel:
         answer = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
         assert answer.status == health_pb2.HealthCheckResponse.SERVING

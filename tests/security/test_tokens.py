@@ -107,10 +107,8 @@ def test_a_tenant_can_neither_use_nor_detect_anothers_things(service):
     assert other.artifacts.list() == []
     assert not any(worker.artifacts for worker in other.status().workers)
     with grpc.insecure_channel(service.address) as channel:
-        data, claim = (
-            data_pb2_grpc.DataStub(channel),
-            ("proofmill-forwarding-bin", Forwarding(tenant="acme").SerializeToString()),
-        )
+        data = data_pb2_grpc.DataStub(channel)
+        claim = ("proofmill-forwarding-bin", Forwarding(tenant="acme").SerializeToString())
         data.Release(data_pb2.ReleaseRequest(handles=[vector.handle]), metadata=[*bearer(OTHER), claim])
         with pytest.raises(grpc.RpcError, match=r"PERMISSION_DENIED|UNIMPLEMENTED"):
             channel.unary_unary("/proofmill.v1.Cluster/Report")(b"", metadata=bearer(ADMIN))

@@ -1,4 +1,3 @@
-import gc
 from types import SimpleNamespace
 
 import grpc
@@ -6,7 +5,8 @@ import pytest
 
 import proofmill
 from proofmill.v1 import data_pb2_grpc, field_ops_pb2_grpc, msm_pb2_grpc
-from tests.support import eventually, reserved
+from proofmill.wire.limits import MAX_RESPONSE_BYTES
+from tests.support import clear_out
 
 
 @pytest.fixture(scope="session", params=["worker", pytest.param("scheduler", marks=pytest.mark.integration)])
@@ -23,17 +23,14 @@ def tcp_service(request):
 def mill(tcp_service):
     """Whatever a test does, the worker must still serve, and have let go of all memory."""
     yield tcp_service
-    gc.collect()  # an exception that a test caught may still hold a shared array
-    for artifact in tcp_service.artifacts.list():
-        tcp_service.artifacts.delete(artifact)
-    eventually(lambda: reserved(tcp_service) == (0, 0))
+    clear_out(tcp_service)
     assert tcp_service.field("babybear").mul(6, 7).to_int() == 42
 
 
 @pytest.fixture
 def raw(mill):
     """The generated stubs, as a client in another language would use the service."""
-    with grpc.insecure_channel(mill.address) as channel:
+    with grpc.insecure_channel(mill.address, [("grpc.max_receive_message_length", MAX_RESPONSE_BYTES)]) as channel:
         yield SimpleNamespace(
             channel=channel,
             data=data_pb2_grpc.DataStub(channel),

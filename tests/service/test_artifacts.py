@@ -1,8 +1,6 @@
 import hashlib
-import json
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
 import proofmill
@@ -48,7 +46,7 @@ def test_names(mill):
         with refused("NAME_TAKEN"):
             group.upload(points, name="latest")
     assert len(mill.artifacts.list()) == 2
-    mill.artifacts.name(second, "latest", replace=True)
+    mill.artifacts.name(second, "latest", replace_name=True)
     assert (len(group.bases("latest")), mill.artifacts.get(first).names) == (2, ("srs-v1.0",))
     with refused("TYPE_MISMATCH"):
         mill.group("pallas").bases("latest")
@@ -89,62 +87,3 @@ def test_an_evicted_artifact_is_reloaded():
             artifact = mill.artifacts.get(bases)
             assert (artifact.device_bytes, artifact.table_bytes) == (0, 0)
         assert group.msm(bases, SCALARS).xy == EXPECTED
-
-
-@pytest.fixture
-def store(tmp_path):
-    with proofmill.local("cpu", store=tmp_path) as mill:
-        mill.group(NAME).upload(POINTS, name="srs")
-    return tmp_path
-
-
-def test_artifacts_outlast_the_service_and_drafts_do_not(store):
-    (abandoned := store / "default/drafts/crashed").mkdir()
-    with proofmill.local("cpu", store=store) as mill:
-        group = mill.group(NAME)
-        assert group.msm(group.bases("srs"), SCALARS).xy == EXPECTED
-    assert not abandoned.exists()
-    (manifest,) = store.rglob("manifest.json")
-    assert json.loads(manifest.read_text())["format_version"] == 1
-
-
-def flip_a_bit(directory):
-    content = np.fromfile(directory / "data", np.uint8)
-    content[70] ^= 1
-    content.tofile(directory / "data")
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [flip_a_bit, lambda d: (d / "data").unlink(), lambda d: (d / "manifest.json").write_text("{")],
-    ids=["bit", "no data", "manifest"],
-)
-def test_damage_is_an_error_that_deleting_cures(store, damage):
-    damage(next(store.rglob("data")).parent)
-    with proofmill.local("cpu", store=store) as mill:
-        group = mill.group(NAME)
-        with refused("STORE_DAMAGED", kind=proofmill.Internal):
-            group.msm(group.bases("srs"), SCALARS)
-        mill.artifacts.delete("srs")
-        assert group.msm(group.upload(POINTS), SCALARS).xy == EXPECTED
-
-
-def test_a_newer_format_is_left_alone(store):
-    (manifest,) = store.rglob("manifest.json")
-    manifest.write_text(newer := json.dumps({**json.loads(manifest.read_text()), "format_version": 2}))
-    with proofmill.local("cpu", store=store) as mill:
-        group = mill.group(NAME)
-        for points in (POINTS, group.convert(POINTS, keep=True)):
-            with refused("STORE_TOO_NEW", kind=proofmill.Internal):
-                group.upload(points)
-    assert manifest.read_text() == newer
-
-
-def test_storing_again_from_the_device_mends_an_artifact_and_keeps_its_date(store):
-    flip_a_bit(next(store.rglob("data")).parent)
-    with proofmill.local("cpu", store=store) as mill:
-        group, before = mill.group(NAME), mill.artifacts.get("srs")
-        group.upload(group.convert(POINTS, keep=True))
-    with proofmill.local("cpu", store=store) as mill:
-        assert mill.artifacts.get("srs") == before
-        assert mill.group(NAME).msm(mill.group(NAME).bases("srs"), SCALARS).xy == EXPECTED

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 import proofmill
-from tests.circuits import DEMO
+from tests.circuits import DEMO, container, sections_of
+from tests.processes import free_address
 from tests.reference.curves import CURVES
 from tests.reference.encodings import encode_points
 from tests.support import known_points, reference_msm
@@ -40,7 +41,7 @@ def test_artifacts_and_msm_from_json(mill, tmp_path):
     run("artifacts", "name", artifact_id, "srs", *server)
     assert "srs" in run("artifacts", *server).stdout
     assert [a["id"] for a in json.loads(run("artifacts", "list", "--json", *server).stdout)] == [artifact_id]
-    done = run("msm", "--stored", "srs", tmp_path / "scalars.json", "--group", "bn254.g2", "--json", *server)
+    done = run("msm", "--bases", "srs", tmp_path / "scalars.json", "--group", "bn254.g2", "--json", *server)
     assert tuple(tuple(map(int, c)) for c in json.loads(done.stdout)["xy"]) == EXPECTED
     run("artifacts", "delete", "srs", *server)
     assert "no artifact '[red]srs'" in run("artifacts", "delete", "[red]srs", *server, status=1).stderr
@@ -117,3 +118,27 @@ def test_a_failed_proof_leaves_the_files_as_they_were(mill, tmp_path):
         assert complaint in run("prove", *arguments, "--server", mill.address, status=1).stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["proof.json", "wrong.wtns"]
     assert (outputs[0].read_text(), (tmp_path / "wrong.wtns").read_bytes()) == ("earlier", wtns)
+
+
+def test_keys_that_cannot_be_made_again_are_not_overwritten(tmp_path):
+    sections = sections_of((DEMO / "factors.zkey").read_bytes())
+    (ceremony := tmp_path / "final.zkey").write_bytes(container(b"zkey", 1, sections | {10: bytes(64) + b"\1\0\0\0"}))
+    assert "a key from a ceremony" in run("setup", DEMO / "factors.r1cs", ceremony, status=1).stderr
+    (key := tmp_path / "key.json").write_text('{"vk_alpha_1": []}')
+    done = run("prove", ceremony, DEMO / "factors.wtns", key, tmp_path / "public.json", status=1)
+    assert "is a verification key" in done.stderr
+
+
+def test_points_without_a_group(tmp_path):
+    (tmp_path / "points.json").write_text("[]")
+    assert "give --group" in run("artifacts", "upload", tmp_path / "points.json", status=1).stderr
+
+
+def test_a_scheduler_without_workers_says_so(processes, monkeypatch):
+    address = free_address()
+    flags = "--listen", address, "--worker-addresses", f"{free_address()},{free_address()}"
+    processes.await_serving(processes.start(*COMMAND, "scheduler", *flags))
+    monkeypatch.setenv("PROOFMILL_TIMEOUT_SECONDS", "3")
+    complaints = run("artifacts", "--server", address, status=1).stderr
+    assert f"no worker of {address} is up" in complaints
+    assert "no worker was ready" in complaints or "within the timeout" in complaints

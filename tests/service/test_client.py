@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import proofmill
+from tests.circuits import DEMO
 from tests.support import refused
 
 
@@ -80,6 +81,37 @@ def test_unknown_names(mill):
         mill.field("babybear").neg([1], kep=True)
 
 
+def test_arguments_of_the_wrong_kind_get_a_sentence(mill):
+    key, fr = mill.groth16.upload(DEMO / "factors.zkey"), mill.field("bn254.fr")
+    setup = proofmill.KzgSetup("sha256:0", "bn254", 1)
+    for mistake in (
+        lambda: mill.groth16.prove("a-name", DEMO / "factors.wtns"),
+        lambda: mill.groth16.verifying_key(mill.artifacts.get(key)),
+        lambda: mill.groth16.prove_batch(key, "witness.wtns"),
+        lambda: mill.groth16.verify(key, "proof.json"),
+        lambda: mill.groth16.upload(None),
+        lambda: mill.kzg.commit("a-name", [1]),
+        lambda: mill.kzg.open_batch(setup, [[1, 2, 3]]),
+        lambda: mill.kzg.verify(setup, None, (1, 2, None)),
+        lambda: mill.eip4844.blob_to_commitment(key, b""),
+        lambda: mill.artifacts.get(7),
+        lambda: fr.pow(2, 1.5),
+        lambda: fr.neg(1, timeout="3"),
+        lambda: fr.upload(1, lease="long"),
+        lambda: proofmill.Client(50051),
+        lambda: proofmill.Client(mill.address, token=b"bytes").devices(),
+    ):
+        with pytest.raises(proofmill.InvalidInput, match="; pass ") as caught:
+            mistake()
+        assert caught.value.reason == "TYPE_MISMATCH"
+
+
+def test_a_point_equals_its_coordinates(mill):
+    group = mill.group("bn254.g1")
+    assert {group.sum([group.generator])} == {group.generator}
+    assert group.sum([]) != mill.group("pallas").sum([])
+
+
 def test_a_token_never_travels_in_the_clear():
     with refused("INSECURE_TOKEN"):
         proofmill.Client("gpu.invalid:50051", token="secret")
@@ -96,12 +128,15 @@ def test_the_async_client_has_the_same_methods(mill):
                 for part in (
                     lambda client: client.artifacts,
                     lambda client: client.groth16,
+                    lambda client: client.kzg,
+                    lambda client: client.eip4844,
                     lambda client: client.pairing("bn254"),
                     lambda client: client.group("pallas"),
                     lambda client: client.field("babybear"),
                     lambda client: client.field("babybear").batch(),
                 ):
                     assert public(part(twin)) == public(part(plain))
+                assert public(twin.stark) == public(plain.stark) | {"open", "download", "frequencies"}
 
     asyncio.run(compare())
 

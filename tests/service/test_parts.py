@@ -17,10 +17,8 @@ from proofmill_server.worker.spans import Spans
 @pytest.mark.parametrize("size", [0, 1, 127, 128, 1 << 20])
 def test_chunks_are_framed_as_protobuf_frames_them(size):
     data = Random(size).randbytes(size)
-    chunk, message = (
-        chunks.Chunk("h", 2**40, True, memoryview(data)),
-        WriteRequest(handle="h", offset=2**40, last=True, data=data),
-    )
+    chunk = chunks.Chunk("h", 2**40, True, memoryview(data))
+    message = WriteRequest(handle="h", offset=2**40, last=True, data=data)
     assert WriteRequest.FromString(chunks.pack_write(chunk)) == message
     assert chunks.unpack_write(message.SerializeToString()) == chunk
     assert ReadResponse.FromString(chunks.pack_read(memoryview(data))).data == data

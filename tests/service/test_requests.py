@@ -2,7 +2,7 @@
 
 import pytest
 
-from proofmill.v1 import data_pb2, field_ops_pb2, msm_pb2
+from proofmill.v1 import data_pb2, field_ops_pb2, msm_pb2, stark_pb2, stark_pb2_grpc
 from proofmill.v1.common_pb2 import Operand, Output, Range
 from tests.support import fails
 
@@ -43,6 +43,13 @@ def test_bad_calls(raw):
         compute(raw, field="x" * 100_000)
     with fails("INVALID_ARGUMENT", "LIMIT_EXCEEDED"):
         compute(raw, *[{}] * 4097)
+    with fails("INVALID_ARGUMENT", "LIMIT_EXCEEDED"):
+        compute(raw, *[{"linear_combination": {"vectors": [{}] * 4096}}] * 16)
+    with fails("INVALID_ARGUMENT", "LIMIT_EXCEEDED"):
+        raw.data.Release(data_pb2.ReleaseRequest(handles=[""] * 4097))
+    with fails("NOT_FOUND", "DEVICE_NOT_FOUND"):
+        request = stark_pb2.EstimateCommitRequest(placement={"device": "cuda:9"})
+        stark_pb2_grpc.StarkStub(raw.channel).EstimateCommit(request)
     with fails("INVALID_ARGUMENT", "UNKNOWN_GROUP"):
         raw.msm.Multiply(msm_pb2.MultiplyRequest())
     with fails("INVALID_ARGUMENT", "WRONG_WIDTH"):
@@ -55,6 +62,13 @@ def test_bad_calls(raw):
         raw.channel.stream_unary("/proofmill.v1.Msm/Multiply")(iter([]))
     with fails("PERMISSION_DENIED", "NOT_LOCAL"):
         raw.data.Share(data_pb2.ShareRequest(size_bytes=1))
+
+
+def test_a_batch_of_long_errors_fits_a_response_beside_its_results(raw):
+    large = {"pad": {"values": ONE, "length": 3 << 18}}
+    quoting = {"neg": {"values": Operand(artifact=Range(handle="\U000e0001" * 140))}}
+    first, *others = compute(raw, large, *[quoting] * 4095)
+    assert (len(first.result.data), {other.error.reason for other in others}) == (3 << 20, {"ARTIFACT_NOT_FOUND"})
 
 
 def test_the_service_checks_what_a_handle_holds(mill, raw):

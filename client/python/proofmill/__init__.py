@@ -23,8 +23,8 @@ from proofmill._field import Batch, Field
 from proofmill._groth16 import Groth16
 from proofmill._group import Group
 from proofmill._keys import ProvingKey
-from proofmill._kzg import Kzg, Opening, Setup
-from proofmill._local import local
+from proofmill._kzg import Kzg, KzgSetup, Opening
+from proofmill._local import LocalClient, local
 from proofmill._matrices import Matrix
 from proofmill._operations import Step
 from proofmill._pairing import Gt, Pairing
@@ -58,6 +58,8 @@ __all__ = [
     "Internal",
     "InvalidInput",
     "Kzg",
+    "KzgSetup",
+    "LocalClient",
     "Matrix",
     "MemoryEstimate",
     "NotFound",
@@ -73,7 +75,6 @@ __all__ = [
     "ProvingKey",
     "ResidentArtifact",
     "ResourceExhausted",
-    "Setup",
     "Stark",
     "Status",
     "Step",

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Protocol
+from typing import Any, Protocol
 
+from proofmill._arguments import require_type
 from proofmill._connection import Connection
 from proofmill._errors import Error, NotFound, Unavailable
 from proofmill._retries import Deadline
@@ -26,9 +27,12 @@ class Artifact:
     device_bytes: int
     """Zero where it is not on the device now."""
     table_bytes: int
+    signal_count: int | None = None
+    """Of a Groth16 key, with the constant 1."""
+    public_signal_count: int | None = None
 
     @classmethod
-    def of(cls, message: pb.Artifact) -> "Artifact":
+    def _of(cls, message: pb.Artifact) -> "Artifact":
         return cls(
             id=message.id,
             names=tuple(message.names),
@@ -41,6 +45,8 @@ class Artifact:
             create_time=message.create_time.ToDatetime(UTC),
             device_bytes=message.device_bytes,
             table_bytes=message.table_bytes,
+            signal_count=message.signal_count if message.HasField("signal_count") else None,
+            public_signal_count=message.public_signal_count if message.HasField("public_signal_count") else None,
         )
 
 
@@ -61,24 +67,26 @@ class Artifacts:
         request, deadline, found = pb.ListArtifactsRequest(), self._connection.deadline(timeout), []
         while True:
             page = self._connection.call("Data/ListArtifacts", request, pb.ListArtifactsResponse, deadline)
-            found += [Artifact.of(artifact) for artifact in page.artifacts]
+            found += [Artifact._of(artifact) for artifact in page.artifacts]
             if not page.next_page_token:
                 return found
             request.page_token = page.next_page_token
 
     def get(self, artifact: Reference, *, timeout: float | None = None) -> Artifact:
-        return Artifact.of(get_artifact(self._connection, _text(artifact), self._connection.deadline(timeout)))
+        return Artifact._of(get_artifact(self._connection, artifact, self._connection.deadline(timeout)))
 
-    def name(self, artifact: Reference, name: str, *, replace: bool = False, timeout: float | None = None) -> Artifact:
-        """Adds a name. `replace` takes it from another artifact that has it."""
+    def name(
+        self, artifact: Reference, name: str, *, replace_name: bool = False, timeout: float | None = None
+    ) -> Artifact:
+        """Adds a name. `replace_name` takes it from another artifact that has it."""
         deadline = self._connection.deadline(timeout)
-        return Artifact.of(name_artifact(self._connection, _text(artifact), name, replace, deadline))
+        return Artifact._of(name_artifact(self._connection, _text(artifact), name, replace_name, deadline))
 
     def load(self, artifact: Reference, *, timeout: float | None = None) -> Artifact:
         """Returns once the artifact is on the device with its tables, so that the next call runs at full speed."""
         request = pb.LoadArtifactRequest(artifact=_text(artifact), placement=self._connection.placement)
         deadline = self._connection.deadline(timeout)
-        return Artifact.of(
+        return Artifact._of(
             self._connection.call("Data/LoadArtifact", request, pb.LoadArtifactResponse, deadline).artifact
         )
 
@@ -97,8 +105,8 @@ class Artifacts:
         self._connection.patience.persist(attempt, self._connection.deadline(timeout))
 
 
-def get_artifact(connection: Connection, reference: str, deadline: Deadline) -> pb.Artifact:
-    request = pb.GetArtifactRequest(artifact=reference)
+def get_artifact(connection: Connection, reference: Reference, deadline: Deadline) -> pb.Artifact:
+    request = pb.GetArtifactRequest(artifact=_text(reference))
     return connection.call("Data/GetArtifact", request, pb.GetArtifactResponse, deadline).artifact
 
 
@@ -116,5 +124,6 @@ def find_artifact(
     return get_artifact(connection, artifact_id, deadline)
 
 
-def _text(artifact: Reference) -> str:
-    return artifact if isinstance(artifact, str) else artifact.id
+def _text(artifact: Any) -> str:
+    require_type(text := getattr(artifact, "id", artifact), str, "the artifact", "its id, a name, or the object")
+    return str(text)

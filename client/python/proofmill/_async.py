@@ -60,6 +60,7 @@ def _on_its_object(method: Callable[P, R]) -> Callable[Concatenate[_Twin[Any], P
     async def run(twin: _Twin[Any], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return await twin._run(partial(method, *args, **kwargs))
 
+    run.__doc__ = method.__doc__
     return run
 
 
@@ -199,11 +200,11 @@ class AsyncClient(_Twin[Client]):
     async def download(self, result: E, encoding: Encoding = "le", *, timeout: float | None = None) -> E:
         return await self._run(partial(result.download, encoding, timeout=timeout))
 
-    async def renew(self, result: Leased, lease: float | None = None) -> None:
-        await self._run(partial(result.renew, lease))
+    async def renew(self, result: Leased, lease: float | None = None, *, timeout: float | None = None) -> None:
+        await self._run(partial(result.renew, lease, timeout=timeout))
 
-    async def release(self, result: Leased) -> None:
-        await self._run(result.release)
+    async def release(self, result: Leased, *, timeout: float | None = None) -> None:
+        await self._run(partial(result.release, timeout=timeout))
 
     async def close(self) -> None:
         await asyncio.to_thread(self._blocking.close)

@@ -67,7 +67,7 @@ HASHES = {f"{name}-poseidon2-{width}": FIELDS[name] for name in ("babybear", "ko
 
 
 def look_up(catalog: dict[str, T], name: str, what: str) -> T:
-    if name not in catalog:
+    if not isinstance(name, str) or name not in catalog:
         raise InvalidInput(f"there is no {what} {name!r}; use one of {', '.join(catalog)}", f"UNKNOWN_{what.upper()}")
     return catalog[name]
 

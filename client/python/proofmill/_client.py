@@ -9,7 +9,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from proofmill._artifacts import Artifacts
 from proofmill._catalog import FIELDS, GROUPS, look_up
-from proofmill._connection import Connection, Tls, Token
+from proofmill._connection import Connection
+from proofmill._credentials import Tls, Token
 from proofmill._devices import Device, Status
 from proofmill._eip4844 import Eip4844
 from proofmill._errors import InvalidInput
@@ -43,8 +44,8 @@ class Client:
     ) -> None:
         """`address` is HOST:PORT or unix:PATH. `timeout` is the default for each operation, in seconds.
 
-        `token` may be a function, which is asked for each call. `tls` is True for the system's authorities, the path of
-        another's certificate, or gRPC's credentials, which may hold a client certificate.
+        `token` may be a function, which is asked for each call. `tls` is True for the system's authorities,
+        another's certificate as a path or bytes, or gRPC's credentials, which may hold a client certificate.
 
         `affinity` keeps calls on one worker, and `device` names it. By default only this client's vectors are kept
         together; with affinity="" they spread too. Bulk data travels over `connections` at once. An operation that is
@@ -102,12 +103,12 @@ class Client:
         response = connection.call(
             "Devices/ListDevices", request, devices_pb2.ListDevicesResponse, connection.deadline(timeout)
         )
-        return [Device.of(device) for device in response.devices]
+        return [Device._of(device) for device in response.devices]
 
     def status(self, *, timeout: float | None = None) -> Status:
         connection, request = self._link.connection, devices_pb2.GetStatusRequest()
         deadline = connection.deadline(timeout)
-        return Status.of(connection.call("Devices/GetStatus", request, devices_pb2.GetStatusResponse, deadline))
+        return Status._of(connection.call("Devices/GetStatus", request, devices_pb2.GetStatusResponse, deadline))
 
     def close(self) -> None:
         """Cancels calls in flight. Kept results stay until their leases run out."""

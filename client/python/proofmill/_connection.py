@@ -1,19 +1,19 @@
 """The channels to one service, and single calls over them."""
 
-import os
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
+from proofmill._arguments import require_type, span_seconds
 from proofmill._cancellation import current_scope
+from proofmill._credentials import Tls, Token, channel_credentials, current_token
 from proofmill._errors import Cancelled, Error, InvalidInput, Unavailable
 from proofmill._retries import Deadline, Patience
 from proofmill.v1 import data_pb2
@@ -23,11 +23,7 @@ from proofmill.wire.limits import MAX_RESPONSE_BYTES
 
 M = TypeVar("M", bound=Message)
 
-Token = str | Callable[[], str] | None
-Tls = bool | str | os.PathLike[str] | grpc.ChannelCredentials
-
 _LOOPBACK = re.compile(r"unix:.*|(localhost|127(\.\d+){3}|\[::1\]):\d+")
-_TOKEN = re.compile(r"[!-~]+")
 _CLEAN_UP_SECONDS = 5
 
 _OPTIONS = [
@@ -59,20 +55,25 @@ class Connection:
         retry_seconds: float = 0,
         keeps_together: bool = False,
     ) -> None:
-        self.patience = Patience(retry_seconds)
+        require_type(address, str, "the address", "HOST:PORT or unix:PATH")
+        if not address or address.startswith(("http://", "https://", "grpc://")):
+            raise InvalidInput(f"{address!r} is no address; write HOST:PORT or unix:PATH", "INVALID_SETTING")
+        self.patience = Patience(span_seconds(retry_seconds, "retry_seconds"))
         self.home = secrets.token_hex(8) if keeps_together else ""
         """The affinity of calls that keep a result, so that later calls find their vectors on one worker."""
         self.address = address
         self.placement = placement
         self.is_loopback = _LOOPBACK.fullmatch(address) is not None
         if token and not tls and not self.is_loopback:
-            raise InvalidInput(f"a token would travel to {address} in the clear; pass tls=True", "INSECURE_TOKEN")
+            raise InvalidInput(
+                f"a token would travel to {address} in the clear; set tls= or PROOFMILL_TLS_CA", "INSECURE_TOKEN"
+            )
         self._token = token
         self._timeout = timeout
         self._closed = False
         options: list[tuple[str, int | str]] = [*_OPTIONS, ("grpc.enable_http_proxy", int(not self.is_loopback))]
         options += [("grpc.ssl_target_name_override", server_name)] if server_name else []
-        credentials = None if address.startswith("unix:") else _credentials(tls)
+        credentials = None if address.startswith("unix:") else channel_credentials(tls)
         self._channel, *self.lanes = [
             grpc.secure_channel(address, credentials, options)
             if credentials
@@ -89,7 +90,7 @@ class Connection:
 
     def deadline(self, timeout: float | None) -> Deadline:
         seconds = self._timeout if timeout is None else timeout
-        return Deadline(None if seconds is None else time.monotonic() + seconds)
+        return Deadline(None if seconds is None else time.monotonic() + span_seconds(seconds, "the timeout"))
 
     def call(self, method: str, request: Message, response: type[M], deadline: Deadline) -> M:
         """`method` is spelt like "Data/Release"."""
@@ -145,22 +146,9 @@ class Connection:
         metadata = [(status.REQUEST_ID_KEY, deadline.request_id)]
         if deadline.device_faults:
             metadata.append((status.DEVICE_FAULTS_KEY, str(deadline.device_faults)))
-        if token := self._token() if callable(self._token) else self._token:
-            if not _TOKEN.fullmatch(token := token.strip()):  # or gRPC would quote it in an error
-                raise InvalidInput("the token has a space, or a character that is not ASCII", "MALFORMED_TOKEN")
+        if token := current_token(self._token):
             metadata.append(("authorization", f"Bearer {token}"))
         return {"timeout": deadline.remaining(), "metadata": metadata}
-
-
-def _credentials(tls: Tls) -> grpc.ChannelCredentials | None:
-    if isinstance(tls, str | os.PathLike):
-        try:
-            return grpc.ssl_channel_credentials(Path(tls).read_bytes())
-        except OSError as error:
-            raise InvalidInput(
-                f"cannot read the authority's certificate: {error.strerror}", "UNREADABLE_FILE"
-            ) from None
-    return grpc.ssl_channel_credentials() if tls is True else tls or None
 
 
 def _tracked(call: Any) -> Any:

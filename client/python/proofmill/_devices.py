@@ -38,7 +38,7 @@ class Device:
     operations: dict[str, OperationTotals]
 
     @classmethod
-    def of(cls, message: pb.Device) -> "Device":
+    def _of(cls, message: pb.Device) -> "Device":
         values = {field.name: getattr(message, field.name) for field in fields(cls)}
         for name, descriptor in message.DESCRIPTOR.fields_by_name.items():
             if descriptor.has_presence and not message.HasField(name):
@@ -53,16 +53,17 @@ class Device:
 @dataclass(frozen=True)
 class ResidentArtifact:
     id: str
-    points: tuple[int, int] | None
-    """Of bases too large for the device, where the part that it has starts and stops."""
+    offset: int | None
+    """Of bases too large for the device, this and `length` say which points it has."""
+    length: int | None
     device_bytes: int
     table_bytes: int
     pinned: bool
 
     @classmethod
-    def of(cls, message: pb.ResidentArtifact) -> "ResidentArtifact":
-        points = (message.offset, message.offset + message.length) if message.HasField("offset") else None
-        return cls(message.id, points, message.device_bytes, message.table_bytes, message.pinned)
+    def _of(cls, message: pb.ResidentArtifact) -> "ResidentArtifact":
+        offset, length = (message.offset, message.length) if message.HasField("offset") else (None, None)
+        return cls(message.id, offset, length, message.device_bytes, message.table_bytes, message.pinned)
 
 
 @dataclass(frozen=True)
@@ -79,14 +80,14 @@ class WorkerStatus:
     restarts: int
 
     @classmethod
-    def of(cls, message: pb.WorkerStatus) -> "WorkerStatus":
+    def _of(cls, message: pb.WorkerStatus) -> "WorkerStatus":
         return cls(
-            device=Device.of(message.device),
+            device=Device._of(message.device),
             state=STATES.name(message.state),
             calls=message.calls,
             queued_seconds=seconds(message.queued_time),
             operations_per_second=dict(sorted(message.operations_per_second.items())),
-            artifacts=tuple(map(ResidentArtifact.of, message.artifacts)),
+            artifacts=tuple(map(ResidentArtifact._of, message.artifacts)),
             restarts=message.restarts,
         )
 
@@ -98,5 +99,5 @@ class Status:
     queued_bytes: int
 
     @classmethod
-    def of(cls, message: pb.GetStatusResponse) -> "Status":
-        return cls(tuple(map(WorkerStatus.of, message.workers)), message.waiting_calls, message.queued_bytes)
+    def _of(cls, message: pb.GetStatusResponse) -> "Status":
+        return cls(tuple(map(WorkerStatus._of, message.workers)), message.waiting_calls, message.queued_bytes)

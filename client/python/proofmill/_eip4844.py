@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from proofmill._arguments import listed
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Exchange, Link, Packed
-from proofmill._kzg import Setup
+from proofmill._kzg import KzgSetup, require_setup
 from proofmill.v1 import eip4844_pb2 as pb
 from proofmill.wire.limits import BLOB_BYTES
 
@@ -25,43 +26,43 @@ class Eip4844:
     def __init__(self, link: Link) -> None:
         self._link = link
 
-    def blob_to_commitment(self, setup: Setup, blob: Bytes, *, timeout: float | None = None) -> bytes:
+    def blob_to_commitment(self, setup: KzgSetup, blob: Bytes, *, timeout: float | None = None) -> bytes:
         return self.blob_to_commitment_batch(setup, [blob], timeout=timeout)[0]
 
-    def blob_to_commitment_batch(self, setup: Setup, blobs: Blobs, *, timeout: float | None = None) -> list[bytes]:
+    def blob_to_commitment_batch(self, setup: KzgSetup, blobs: Blobs, *, timeout: float | None = None) -> list[bytes]:
         return _cut(self._call("BlobToCommitment", setup, blobs, timeout).commitments, _POINT_BYTES)
 
     def compute_proof(
-        self, setup: Setup, blob: Bytes, point: Bytes, *, timeout: float | None = None
+        self, setup: KzgSetup, blob: Bytes, point: Bytes, *, timeout: float | None = None
     ) -> tuple[bytes, bytes]:
         """The proof, and the value at the point."""
         return self.compute_proof_batch(setup, [blob], [point], timeout=timeout)[0]
 
     def compute_proof_batch(
-        self, setup: Setup, blobs: Blobs, points: Iterable[Bytes], *, timeout: float | None = None
+        self, setup: KzgSetup, blobs: Blobs, points: Iterable[Bytes], *, timeout: float | None = None
     ) -> list[tuple[bytes, bytes]]:
         response = self._call("ComputeProof", setup, blobs, timeout, points=_joined(points, _ELEMENT_BYTES, "points"))
         return list(zip(_cut(response.proofs, _POINT_BYTES), _cut(response.values, _ELEMENT_BYTES), strict=True))
 
     def compute_blob_proof(
-        self, setup: Setup, blob: Bytes, commitment: Bytes, *, timeout: float | None = None
+        self, setup: KzgSetup, blob: Bytes, commitment: Bytes, *, timeout: float | None = None
     ) -> bytes:
         return self.compute_blob_proof_batch(setup, [blob], [commitment], timeout=timeout)[0]
 
     def compute_blob_proof_batch(
-        self, setup: Setup, blobs: Blobs, commitments: Iterable[Bytes], *, timeout: float | None = None
+        self, setup: KzgSetup, blobs: Blobs, commitments: Iterable[Bytes], *, timeout: float | None = None
     ) -> list[bytes]:
         given = _joined(commitments, _POINT_BYTES, "commitments")
         return _cut(self._call("ComputeBlobProof", setup, blobs, timeout, commitments=given).proofs, _POINT_BYTES)
 
     def verify_blob_proof(
-        self, setup: Setup, blob: Bytes, commitment: Bytes, proof: Bytes, *, timeout: float | None = None
+        self, setup: KzgSetup, blob: Bytes, commitment: Bytes, proof: Bytes, *, timeout: float | None = None
     ) -> bool:
         return self.verify_blob_proof_batch(setup, [blob], [commitment], [proof], timeout=timeout)
 
     def verify_blob_proof_batch(
         self,
-        setup: Setup,
+        setup: KzgSetup,
         blobs: Blobs,
         commitments: Iterable[Bytes],
         proofs: Iterable[Bytes],
@@ -75,7 +76,8 @@ class Eip4844:
         }
         return all(self._call("VerifyBlobProof", setup, blobs, timeout, **given).verdicts)
 
-    def _call(self, method: str, setup: Setup, blobs: Blobs, timeout: float | None, **fields: bytes) -> Any:
+    def _call(self, method: str, setup: KzgSetup, blobs: Blobs, timeout: float | None, **fields: bytes) -> Any:
+        require_setup(setup)
         exchange = Exchange(self._link, timeout)
         request = getattr(pb, f"{method}Request")(setup=setup.id, placement=exchange.connection.placement, **fields)
         if isinstance(blobs, np.ndarray):
@@ -87,15 +89,15 @@ class Eip4844:
 
 
 def _joined(entries: Iterable[Bytes], size: int, label: str) -> bytes:
-    listed = list(entries)
-    for index, entry in enumerate(listed):
-        if isinstance(entry, str | int):
+    given = listed(entries, label)
+    for index, entry in enumerate(given):
+        if not isinstance(entry, Bytes | np.ndarray):
             raise InvalidInput(f"{label}[{index}] must be bytes; bytes.fromhex reads hex", "TYPE_MISMATCH", index)
         if (nbytes := memoryview(entry).nbytes) != size:
             raise InvalidInput(
                 f"{label}[{index}] has {nbytes:,} bytes, where {size:,} are needed", "WRONG_LENGTH", index
             )
-    return b"".join(listed)
+    return b"".join(given)
 
 
 def _cut(packed: bytes, size: int) -> list[bytes]:

@@ -1,6 +1,7 @@
 """The exceptions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self, TypeVar
 
 import grpc
@@ -79,6 +80,16 @@ class Unavailable(Error):
 
 class Internal(Error):
     code = grpc.StatusCode.INTERNAL
+
+
+@contextmanager
+def naming(label: str, instead_of: str) -> Iterator[None]:
+    """The service knows no file's name, so its complaints about one get it here."""
+    try:
+        yield
+    except InvalidInput as error:
+        error.args = (f"{label}: {str(error).removeprefix(f'{instead_of}: ')}",)
+        raise
 
 
 def require_success(outcomes: Sequence[T | Error], others: Sequence[Error] = ()) -> list[T]:

@@ -24,9 +24,9 @@ class Field(Operations[Vector]):
         self._spec = spec
 
     def upload(
-        self, values: Values, *, encoding: Encoding = "le", lease: float = 0, timeout: float | None = None
+        self, values: Values, *, encoding: Encoding = "le", lease: float | None = None, timeout: float | None = None
     ) -> Vector:
-        """Puts elements on the device, for `lease` seconds past their last use; 0 means 10 minutes."""
+        """Puts elements on the device, for `lease` seconds past their last use, by default 10 minutes."""
         return self.convert(values, encoding=encoding, keep=True, lease=lease, timeout=timeout)
 
     def convert(self, values: Values, **options: Unpack[Options]) -> Vector:
@@ -66,7 +66,7 @@ class Batch(Operations[Step]):
     def _collect(
         self, exchange: Exchange, destinations: Mapping[int, Destination], response: pb.ComputeResponse
     ) -> tuple[dict[int, Vector | Error], list[Error]]:
-        execution, outcomes = Execution.of(response.execution), response.outcomes
+        execution, outcomes = Execution._of(response.execution), response.outcomes
         errors = {i: status.from_item(outcome.error) for i, outcome in enumerate(outcomes) if outcome.HasField("error")}
         results: dict[int, Vector | Error] = {**errors}
         try:

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from proofmill import _packing, _streams
+from proofmill._arguments import listed, require_type
 from proofmill._artifacts import get_artifact
-from proofmill._catalog import FIELDS, GROUPS
+from proofmill._catalog import FIELDS
 from proofmill._compaction import compact
-from proofmill._errors import Error, InvalidInput, require_success
+from proofmill._errors import InvalidInput, naming
 from proofmill._exchange import Exchange, Link, Packed, Source
 from proofmill._keys import ProvingKey, upload_key
 from proofmill._operations import Values
-from proofmill._point import unpack_numbers, unpack_point
+from proofmill._proof_messages import pack_key, pack_proof, unpack_key, unpack_proof
 from proofmill._proofs import Proof, VerifyingKey
 from proofmill._results import Execution
 from proofmill._sequences import source_of
@@ -42,19 +43,13 @@ class Groth16:
 
     def key(self, reference: str, *, timeout: float | None = None) -> ProvingKey:
         """A stored key, by name or id."""
-        return ProvingKey.of(get_artifact(self._connection, reference, self._connection.deadline(timeout)), reference)
+        return ProvingKey._of(get_artifact(self._connection, reference, self._connection.deadline(timeout)), reference)
 
     def verifying_key(self, key: ProvingKey, *, timeout: float | None = None) -> VerifyingKey:
+        _require_key(key)
         request = pb.GetVerifyingKeyRequest(key=key.id, placement=self._connection.placement)
-        found = (
-            Exchange(self._link, timeout)
-            .send("Groth16/GetVerifyingKey", request, pb.GetVerifyingKeyResponse)
-            .verifying_key
-        )
-        g1, g2 = GROUPS[f"{key.curve}.g1"], GROUPS[f"{key.curve}.g2"]
-        beta, gamma, delta = (unpack_point(g2, point) for point in (found.beta, found.gamma, found.delta))
-        ic = tuple(unpack_point(g1, found.ic[i : i + g1.nbytes]) for i in range(0, len(found.ic), g1.nbytes))
-        return VerifyingKey(key.curve, unpack_point(g1, found.alpha), beta, gamma, delta, ic)
+        response = Exchange(self._link, timeout).send("Groth16/GetVerifyingKey", request, pb.GetVerifyingKeyResponse)
+        return unpack_key(response.verifying_key)
 
     def prove(self, key: ProvingKey, witness: WitnessLike, *, timeout: float | None = None) -> Proof:
         """The service has verified the proof. A witness that gives none raises UnsatisfiedWitness."""
@@ -63,10 +58,11 @@ class Groth16:
     def prove_batch(
         self, key: ProvingKey, witnesses: Iterable[WitnessLike], *, timeout: float | None = None
     ) -> list[Proof]:
+        _require_key(key)
         exchange, labels = Exchange(self._link, timeout), []
         request = pb.ProveRequest(key=key.id, placement=self._connection.placement)
         exchange.held.append(key.id)
-        for witness in witnesses:
+        for witness in listed(witnesses, "witnesses"):
             source, label = _witness_source(key, witness)
             message = request.witnesses.add()
             if parts := self._compacted(source):
@@ -76,20 +72,14 @@ class Groth16:
             labels.append(label)
         response = exchange.send("Groth16/Prove", request, pb.ProveResponse)
 
-        g1, g2, execution = GROUPS[f"{key.curve}.g1"], GROUPS[f"{key.curve}.g2"], Execution.of(response.execution)
-        outcomes: list[Proof | Error] = []
         for outcome, label in zip(response.outcomes, labels, strict=True):
-            if outcome.HasField("error"):
-                outcome.error.message = f"{label}: {outcome.error.message}" if label else outcome.error.message
-                outcomes.append(status.from_item(outcome.error))
-            else:
-                proof, public = outcome.proof, tuple(unpack_numbers(outcome.proof.public_signals, VALUE_BYTES))
-                points = unpack_point(g1, proof.a), unpack_point(g2, proof.b), unpack_point(g1, proof.c)
-                outcomes.append(Proof(*points, public, key.curve, execution))
-        return require_success(outcomes)
+            if label and outcome.HasField("error"):
+                outcome.error.message = f"{label}: {outcome.error.message}"
+        execution = Execution._of(response.execution)
+        return status.results_of(response.outcomes, lambda outcome: unpack_proof(outcome.proof, key.curve, execution))
 
     def verify(self, key: ProvingKey | VerifyingKey | JsonLike, proof: Proof, *, timeout: float | None = None) -> bool:
-        """`key` may also be verification_key.json: its path, its bytes, or what they parse to."""
+        """`key` may also be verification_key.json: its path, its bytes, or what they parse to. It is never a name."""
         return self.verify_batch(key, [proof], timeout=timeout)[0]
 
     def verify_batch(
@@ -100,12 +90,10 @@ class Groth16:
         if isinstance(verifier, ProvingKey):
             request.key = verifier.id
         else:
-            request.verifying_key.CopyFrom(_pack_key(verifier))
-        request.proofs.extend(_pack_proof(proof, verifier.curve) for proof in proofs)
+            request.verifying_key.CopyFrom(pack_key(verifier))
+        request.proofs.extend(pack_proof(proof, verifier.curve) for proof in listed(proofs, "proofs"))
         response = Exchange(self._link, timeout).send("Groth16/Verify", request, pb.VerifyResponse)
-        return require_success(
-            [status.from_item(o.error) if o.HasField("error") else o.valid for o in response.outcomes]
-        )
+        return status.results_of(response.outcomes, lambda outcome: bool(outcome.valid))
 
     def setup(self, r1cs: FileLike, zkey: str | os.PathLike[str], *, timeout: float | None = None) -> None:
         """Writes a key for development. The service drew its secrets alone, and so could forge proofs for it."""
@@ -122,17 +110,18 @@ class Groth16:
                 self._connection.release_quietly([made.handle])
             return key.data
 
-        with replacing(zkey) as file:
-            try:
-                file.write(exchange.run("Groth16/Setup", request, pb.SetupResponse, fetch))
-            except InvalidInput as error:
-                raise InvalidInput(f"{label}: {str(error).removeprefix('the circuit: ')}", error.reason) from None
+        with replacing(zkey) as file, naming(label, "the circuit"):
+            file.write(exchange.run("Groth16/Setup", request, pb.SetupResponse, fetch))
 
     def _compacted(self, source: Source) -> tuple[memoryview, memoryview] | None:
         """The device reads shared memory faster than this process could sift it."""
         if isinstance(source, Packed) and source.encoding == "le" and not self._link.shared.locate(source.data):
             return compact(source.data)
         return None
+
+
+def _require_key(key: ProvingKey) -> None:
+    require_type(key, ProvingKey, "the key", "what groth16.upload(FILE) or groth16.key(NAME) gives")
 
 
 def _witness_source(key: ProvingKey, witness: Any) -> tuple[Source, str | None]:
@@ -150,25 +139,3 @@ def _witness_source(key: ProvingKey, witness: Any) -> tuple[Source, str | None]:
             "WITNESS_MISMATCH",
         )
     return Packed(values, "le"), label if isinstance(witness, str | os.PathLike) else None
-
-
-def _packed(curve: str, degree: int, points: Iterable[Any], label: str) -> bytes:
-    return _packing.points(GROUPS[f"{curve}.g{degree}"], points, "le", label).data.tobytes()
-
-
-def _pack_key(key: VerifyingKey) -> pb.VerifyingKey:
-    parts = {name: _packed(key.curve, 2, [getattr(key, name)], name) for name in ("beta", "gamma", "delta")}
-    alpha, ic = _packed(key.curve, 1, [key.alpha], "alpha"), _packed(key.curve, 1, key.ic, "IC")
-    return pb.VerifyingKey(curve=key.curve, alpha=alpha, ic=ic, **parts)
-
-
-def _pack_proof(proof: Proof, curve: str) -> pb.Proof:
-    if proof.curve not in (None, curve):
-        raise InvalidInput(f"the proof is on {proof.curve} and the key on {curve}", "TYPE_MISMATCH")
-    public = _packing.elements(FIELDS[f"{curve}.fr"], proof.public_signals, "le", "the public signals").data.tobytes()
-    a, b, c = (
-        _packed(curve, 1, [proof.a], "pi_a"),
-        _packed(curve, 2, [proof.b], "pi_b"),
-        _packed(curve, 1, [proof.c], "pi_c"),
-    )
-    return pb.Proof(a=a, b=b, c=c, public_signals=public)

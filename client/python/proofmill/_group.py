@@ -7,9 +7,10 @@ from typing import Any, Unpack
 from numpy.typing import NDArray
 
 from proofmill import _packing
+from proofmill._arguments import listed
 from proofmill._artifacts import find_artifact, get_artifact
 from proofmill._catalog import GroupSpec
-from proofmill._errors import InvalidInput, NotFound, require_success
+from proofmill._errors import InvalidInput, NotFound
 from proofmill._exchange import Exchange, Link, Packed, Source
 from proofmill._operations import Values
 from proofmill._point import Coordinates, Point
@@ -19,7 +20,8 @@ from proofmill.v1 import data_pb2
 from proofmill.v1 import msm_pb2 as pb
 from proofmill.wire import status
 from proofmill.wire.generators import GENERATORS
-from proofmill.wire.names import CHECKS, ENCODINGS, ArtifactHash
+from proofmill.wire.ids import ArtifactHash
+from proofmill.wire.names import CHECKS, ENCODINGS
 
 PointValues = Iterable[Coordinates | Point] | bytes | bytearray | memoryview | NDArray[Any] | Points
 
@@ -53,13 +55,13 @@ class Group:
         request = self._request(data_pb2.UploadBasesRequest, check, name=name, replace_name=replace_name)
         request.points.encoding = ENCODINGS.number(encoding)
         if isinstance(source, Packed):
-            artifact_id = ArtifactHash("bases", self.name, source.encoding, check).update(source.data).id
+            artifact_id = ArtifactHash.of_bases(self.name, source.encoding, check).update(source.data).id
             with suppress(NotFound):
                 known = find_artifact(exchange.connection, artifact_id, name, replace_name, exchange.deadline)
                 return Bases(self._link, self._spec, known)
         exchange.fill(request.points, source)
         response = exchange.send("Data/UploadBases", request, data_pb2.UploadBasesResponse)
-        return Bases(self._link, self._spec, response.artifact, Execution.of(response.execution))
+        return Bases(self._link, self._spec, response.artifact, Execution._of(response.execution))
 
     def bases(self, reference: str, *, timeout: float | None = None) -> Bases:
         """Stored bases, by name or id."""
@@ -85,7 +87,7 @@ class Group:
         exchange.fill(request.bases, self._points(bases, encoding, "bases"))
         self._fill_scalars(exchange, request.scalars, scalars, scalar_encoding or encoding, scalar_bytes, "scalars")
         response = exchange.send("Msm/Multiply", request, pb.MultiplyResponse)
-        return Point(self._spec, response.point, Execution.of(response.execution))
+        return Point(self._spec, response.point, Execution._of(response.execution))
 
     def msm_batch(
         self,
@@ -101,19 +103,13 @@ class Group:
         """An MSM for each vector of scalars, over as many of the first bases as it is long."""
         exchange, request = Exchange(self._link, timeout), self._request(pb.BatchMultiplyRequest, check)
         exchange.fill(request.bases, self._points(bases, encoding, "bases"))
-        for i, item in enumerate(items):
+        for i, item in enumerate(listed(items, "items")):
             self._fill_scalars(
                 exchange, request.items.add(), item, scalar_encoding or encoding, scalar_bytes, f"items[{i}]"
             )
         response = exchange.send("Msm/BatchMultiply", request, pb.BatchMultiplyResponse)
-        execution = Execution.of(response.execution)
-        outcomes = [
-            status.from_item(outcome.error)
-            if outcome.HasField("error")
-            else Point(self._spec, outcome.point, execution)
-            for outcome in response.outcomes
-        ]
-        return require_success(outcomes)
+        execution = Execution._of(response.execution)
+        return status.results_of(response.outcomes, lambda outcome: Point(self._spec, outcome.point, execution))
 
     def sum(
         self,
@@ -127,7 +123,7 @@ class Group:
         exchange, request = Exchange(self._link, timeout), self._request(pb.SumPointsRequest, check)
         exchange.fill(request.points, self._points(points, encoding, "points"))
         response = exchange.send("Msm/SumPoints", request, pb.SumPointsResponse)
-        return Point(self._spec, response.point, Execution.of(response.execution))
+        return Point(self._spec, response.point, Execution._of(response.execution))
 
     def fixed_base(
         self,

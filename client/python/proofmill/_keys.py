@@ -9,7 +9,7 @@ from pathlib import Path
 
 from proofmill._artifacts import find_artifact
 from proofmill._connection import Connection
-from proofmill._errors import InvalidInput, NotFound
+from proofmill._errors import InvalidInput, NotFound, naming
 from proofmill._file_ids import remembered_id
 from proofmill._retries import Deadline
 from proofmill.formats.container import FileLike, open_file
@@ -17,8 +17,8 @@ from proofmill.formats.zkey import Zkey
 from proofmill.v1 import data_pb2
 from proofmill.v1 import groth16_pb2 as pb
 from proofmill.wire import chunks
+from proofmill.wire.ids import ArtifactHash
 from proofmill.wire.limits import chunk_bytes
-from proofmill.wire.names import ArtifactHash
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class ProvingKey:
     domain_size: int
 
     @classmethod
-    def of(cls, artifact: data_pb2.Artifact, reference: str) -> "ProvingKey":
+    def _of(cls, artifact: data_pb2.Artifact, reference: str) -> "ProvingKey":
         if artifact.kind != data_pb2.ARTIFACT_KIND_GROTH16_KEY:
             raise InvalidInput(f"{reference} is not a Groth16 key", "TYPE_MISMATCH")
         return cls(artifact.id, artifact.group, artifact.signal_count, artifact.public_signal_count, artifact.count)
@@ -49,11 +49,11 @@ def upload_key(
         return content, label
 
     def key_id() -> str:
-        return ArtifactHash.of_zkey().update(opened()[0]).id
+        return ArtifactHash.of_key().update(opened()[0]).id
 
     known_id = remembered_id(Path(zkey), key_id) if isinstance(zkey, str | os.PathLike) else key_id()
     with suppress(NotFound):
-        return ProvingKey.of(find_artifact(connection, known_id, name, replace, deadline), known_id)
+        return ProvingKey._of(find_artifact(connection, known_id, name, replace, deadline), known_id)
 
     content, label = opened()
     first = pb.UploadKeyRequest(name=name, replace_name=replace, placement=connection.placement)
@@ -68,11 +68,9 @@ def upload_key(
         with connection.translating():
             call = connection.start_stream(connection.lanes[0], "Groth16/UploadKey", messages(), deadline)
             try:
-                return ProvingKey.of(pb.UploadKeyResponse.FromString(call.result()).artifact, label)
+                return ProvingKey._of(pb.UploadKeyResponse.FromString(call.result()).artifact, label)
             finally:
                 call.cancel()
 
-    try:
+    with naming(label, "the key"):
         return connection.patience.persist(attempt, deadline)
-    except InvalidInput as error:
-        raise InvalidInput(f"{label}: {str(error).removeprefix('the key: ')}", error.reason, error.index) from None

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Self
 
+from proofmill._arguments import lease_duration
 from proofmill._exchange import Link
 from proofmill.v1 import data_pb2 as pb
 
@@ -10,18 +11,17 @@ from proofmill.v1 import data_pb2 as pb
 class Leased(ABC):
     _link: Link
 
-    def renew(self, lease: float | None = None) -> None:
+    def renew(self, lease: float | None = None, *, timeout: float | None = None) -> None:
         """Starts the lease afresh, as any use does; `lease` changes its length in seconds."""
         if handles := self._leased():
-            request, connection = pb.RenewRequest(handles=handles), self._link.connection
-            request.lease.FromNanoseconds(int((lease or 0) * 1e9))
-            connection.call("Data/Renew", request, pb.RenewResponse, connection.deadline(None))
+            request, connection = pb.RenewRequest(handles=handles, lease=lease_duration(lease)), self._link.connection
+            connection.call("Data/Renew", request, pb.RenewResponse, connection.deadline(timeout))
 
-    def release(self) -> None:
+    def release(self, *, timeout: float | None = None) -> None:
         """Frees it now, before its lease runs out. Stored bases are deleted through `artifacts`."""
         if handles := self._leased():
             request, connection = pb.ReleaseRequest(handles=handles), self._link.connection
-            connection.call("Data/Release", request, pb.ReleaseResponse, connection.deadline(None))
+            connection.call("Data/Release", request, pb.ReleaseResponse, connection.deadline(timeout))
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,5 @@
 """The operations on field vectors. A field runs each at once; a batch collects them."""
 
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any, Generic, Literal, TypeVar, Unpack, get_args
 
 from numpy.typing import NDArray
 
+from proofmill._arguments import integer, listed, root_bytes, unsigned_below, unsigned_bytes
 from proofmill._errors import InvalidInput
 from proofmill._results import Options
 from proofmill._sequences import Vector
@@ -76,7 +76,7 @@ class Operations(ABC, Generic[R]):
 
     def linear_combination(self, coefficients: Values, vectors: Sequence[Values], **options: Unpack[Options]) -> R:
         """The sum of coefficients[j] * vectors[j]."""
-        operands = {"coefficients": coefficients, "vectors": list(vectors)}
+        operands = {"coefficients": coefficients, "vectors": listed(vectors, "vectors")}
         return self._apply(Step("linear_combination", operands, {}, options))
 
     def evaluate(self, coefficients: Values, point: Values, **options: Unpack[Options]) -> R:
@@ -87,7 +87,7 @@ class Operations(ABC, Generic[R]):
         """A copy of elements `start` up to `stop`, which must exist. `vector[start:stop]` is a view."""
         parameters = {"offset": unsigned_below(start, "start")}
         if stop is not None:
-            parameters["length"] = unsigned_below(stop - start, "stop - start")
+            parameters["length"] = unsigned_below(integer(stop, "stop") - start, "stop - start")
         return self._apply(Step("slice", {"values": values}, parameters, options))
 
     def pad(self, values: Values, length: int, **options: Unpack[Options]) -> R:
@@ -96,8 +96,8 @@ class Operations(ABC, Generic[R]):
 
     def rotate(self, values: Values, shift: int, **options: Unpack[Options]) -> R:
         """Element i is values[(i + shift) % len(values)]."""
-        unsigned_below(abs(shift), "the size of the shift")
-        return self._apply(Step("rotate", {"values": values}, {"shift": operator.index(shift)}, options))
+        unsigned_below(abs(shift := integer(shift, "the shift")), "the size of the shift")
+        return self._apply(Step("rotate", {"values": values}, {"shift": shift}, options))
 
     def ntt(
         self,
@@ -146,21 +146,9 @@ def _shape(coset: int, root: int | None, order: str, columns: int) -> dict[str, 
     if not unsigned_below(columns, "columns", 32):
         raise InvalidInput("a transform has at least one column", "WRONG_LENGTH")
     return {
-        "columns": operator.index(columns),
+        "columns": integer(columns, "columns"),
         "coset": unsigned_bytes(coset, "the coset"),
-        "root": b"" if root is None else unsigned_bytes(root, "the root"),
+        "root": root_bytes(root),
         "bit_reversed_input": order[0] == "r",
         "bit_reversed_output": order[1] == "r",
     }
-
-
-def unsigned_bytes(number: int, label: str) -> bytes:
-    if (number := operator.index(number)) < 0:
-        raise InvalidInput(f"{label} is negative; reduce or invert first", "VALUE_OUT_OF_RANGE")
-    return number.to_bytes(max(1, -(-number.bit_length() // 8)), "little")
-
-
-def unsigned_below(number: int, label: str, bits: int = 63) -> int:
-    if not 0 <= (number := operator.index(number)) < 1 << bits:
-        raise InvalidInput(f"{label} must be at least 0 and below 2^{bits}", "RANGE_OUT_OF_BOUNDS")
-    return number

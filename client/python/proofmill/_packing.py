@@ -1,11 +1,12 @@
 """From what users pass to packed bytes."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from proofmill._arguments import listed
 from proofmill._catalog import FieldSpec, GroupSpec, require_same
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Packed
@@ -40,7 +41,7 @@ def scalars(values: Any, encoding: str, width: int | None, label: str) -> tuple[
         return Packed(data, encoding), row or width or 32
     numbers = _listed(values, label)
     if width is None:
-        bits = max((n.bit_length() if isinstance(n, int) else 256 for n in numbers), default=0)
+        bits = max((n.bit_length() if isinstance(n, int) and n >= 0 else 256 for n in numbers), default=0)
         width = next((w for w in _SCALAR_WIDTHS if bits <= 8 * w), 32)
     return Packed(_integers(numbers, width, label), "le"), width
 
@@ -72,18 +73,14 @@ def _numbers(group: GroupSpec, point: Any, index: int, label: str) -> Iterator[A
         (x0, x1), (y0, y1) = x, y
     except (TypeError, ValueError):
         shape = "(x, y)" if group.degree == 1 else "((x0, x1), (y0, y1))"
-        message = f"{label}[{index}] is no point of {group.name}: write {shape}, or None for infinity"
+        message = f"{label}[{index}] is no point of {group.name}: write {shape}, or None (in JSON, null) for infinity"
         raise InvalidInput(message, "MALFORMED_POINT", index) from None
     return iter((x0, x1, y0, y1))
 
 
 def _listed(values: Any, label: str) -> list[Any]:
-    if isinstance(values, int | np.integer):
-        return [values]
-    if not isinstance(values, Iterable) or isinstance(values, str | set | frozenset | dict):
-        message = f"{label} cannot be a {type(values).__name__}; pass a list, bytes, an array or an earlier result"
-        raise InvalidInput(message, "TYPE_MISMATCH")
-    return list(values)
+    wanted = "a list, bytes, an array or an earlier result"
+    return [values] if isinstance(values, int | np.integer) else listed(values, label, wanted)
 
 
 def _integers(numbers: list[Any], width: int, label: str, index_of: Callable[[int], int] = int) -> memoryview:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from proofmill import _packing
 from proofmill._catalog import CURVES, GROUPS, look_up
 from proofmill._errors import InvalidInput, require_success
@@ -54,7 +56,7 @@ class Pairing:
         self._fill(exchange, request.pairs, g1, g2, encoding, check)
         response = exchange.send("Pairing/MultiplyPairings", request, pb.MultiplyPairingsResponse)
         return Gt(
-            self.curve, tuple(unpack_numbers(response.product, self._base.nbytes)), Execution.of(response.execution)
+            self.curve, tuple(unpack_numbers(response.product, self._base.nbytes)), Execution._of(response.execution)
         )
 
     def check(
@@ -73,23 +75,23 @@ class Pairing:
         self,
         g1: PointValues,
         g2: PointValues,
-        sizes: int | Sequence[int],
+        item_sizes: int | Sequence[int],
         *,
         encoding: Encoding = "le",
         check: Check = "subgroup",
         timeout: float | None = None,
     ) -> list[bool]:
-        """Independent checks over consecutive pairs. `sizes` is how many pairs each takes, or all take."""
+        """Independent checks over consecutive pairs. `item_sizes` is how many pairs each takes, or all take."""
         exchange = Exchange(self._link, timeout)
         request = pb.CheckPairingsRequest(placement=exchange.connection.placement)
         count = self._fill(exchange, request.pairs, g1, g2, encoding, check)
-        if isinstance(sizes, int):
-            if sizes < 1 or count % sizes:
-                raise InvalidInput(f"{count:,} pairs do not make items of {sizes:,}", "WRONG_LENGTH")
-            sizes = [sizes] * (count // sizes)
-        if not 0 <= min(sizes, default=0) <= max(sizes, default=0) <= _MAX_PAIRS:
+        if isinstance(item_sizes, int | np.integer):
+            if item_sizes < 1 or count % item_sizes:
+                raise InvalidInput(f"{count:,} pairs do not make items of {item_sizes:,}", "WRONG_LENGTH")
+            item_sizes = [item_sizes] * (count // item_sizes)
+        if not 0 <= min(item_sizes, default=0) <= max(item_sizes, default=0) <= _MAX_PAIRS:
             raise InvalidInput(f"an item has from 0 to {_MAX_PAIRS:,} pairs", "WRONG_LENGTH")
-        request.item_sizes.extend(sizes)
+        request.item_sizes.extend(item_sizes)
         response = exchange.send("Pairing/CheckPairings", request, pb.CheckPairingsResponse)
         if not response.errors:
             return [bool(verdict) for verdict in response.verdicts]

@@ -1,11 +1,11 @@
 """A single point."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from proofmill._catalog import GroupSpec
 from proofmill._errors import InvalidInput
-from proofmill._results import Execution
+from proofmill._results import Encoding, Execution
 from proofmill.wire.names import ENCODINGS
 
 Coordinates = tuple[Any, Any] | None
@@ -25,11 +25,13 @@ def unpack_point(group: GroupSpec, data: bytes | memoryview) -> Coordinates:
     return (numbers[0], numbers[1]) if group.degree == 1 else (tuple(numbers[:2]), tuple(numbers[2:]))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Point:
+    """It equals the same point of its group, and its own (x, y)."""
+
     _spec: GroupSpec
     _little_endian: bytes
-    execution: Execution | None = field(default=None, compare=False)
+    execution: Execution | None = None
 
     @property
     def group(self) -> str:
@@ -40,7 +42,7 @@ class Point:
         """None at infinity; in G2, ((x0, x1), (y0, y1))."""
         return unpack_point(self._spec, self._little_endian)
 
-    def to_bytes(self, encoding: str = "le") -> bytes:
+    def to_bytes(self, encoding: Encoding = "le") -> bytes:
         q, width, degree = self._spec.base.modulus, self._spec.base.nbytes, self._spec.degree
         numbers = unpack_numbers(self._little_endian, width)
         x_reversed, y_reversed = numbers[:degree][::-1], numbers[degree:][::-1]
@@ -61,6 +63,14 @@ class Point:
                 return _big_endian([x_reversed[0] | flags << 8 * (width - 1), *x_reversed[1:]], width)
         ENCODINGS.number(encoding)
         raise InvalidInput(f"{self.group} has no {encoding} encoding", "UNSUPPORTED_ENCODING")
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Point):
+            return (self._spec, self._little_endian) == (other._spec, other._little_endian)
+        return self.xy == other if isinstance(other, tuple) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.xy)
 
     def __repr__(self) -> str:
         return f"Point({self.group}, {self.xy})"

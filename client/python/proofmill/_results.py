@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 from numpy.typing import NDArray
 
 from proofmill import _streams
+from proofmill._arguments import lease_duration, require_known
 from proofmill._catalog import FieldSpec, Spec
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Exchange, Held, Packed, Source
@@ -28,8 +29,8 @@ class Options(TypedDict, total=False):
     """The default is `encoding`."""
     keep: bool
     """Leaves the result on the device."""
-    lease: float
-    """How many seconds a kept result lasts unused."""
+    lease: float | None
+    """How many seconds a kept result lasts unused. The default is 10 minutes."""
     out: NDArray[Any]
     """A contiguous array whose first bytes take the result. The service writes straight into a shared one."""
     timeout: float | None
@@ -48,7 +49,7 @@ class Execution:
     """Whether the CPU stood in because no GPU was healthy."""
 
     @classmethod
-    def of(cls, message: pb.Execution) -> "Execution":
+    def _of(cls, message: pb.Execution) -> "Execution":
         times = seconds(message.queue_time), seconds(message.compute_time)
         return cls(message.device, *times, tuple(message.other_devices), message.fallback)
 
@@ -69,8 +70,7 @@ class Destination:
     """Fills in a request's `output`, and later collects what the response says of it."""
 
     def __init__(self, exchange: Exchange, spec: Spec, options: Options, output: pb.Output) -> None:
-        if unknown := options.keys() - Options.__optional_keys__:
-            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        require_known(options, Options)
         self._exchange = exchange
         self._spec = spec
         self._encoding = options.get("result_encoding") or options.get("encoding") or "le"
@@ -84,12 +84,12 @@ class Destination:
             exchange.aim(output, self._out.data)
         elif options.get("keep"):
             exchange.keeps = True
-            output.keep.lease.FromNanoseconds(int(options.get("lease", 0) * 1e9))
+            output.keep.lease.CopyFrom(lease_duration(options.get("lease")))
 
     def fetch(self, method: str, request: Message, response: type[Any]) -> tuple[Source, Execution]:
         """Makes a call whose response has a `result` and an `execution`."""
         return self._exchange.run(
-            method, request, response, lambda r: (self.collect(r.result), Execution.of(r.execution))
+            method, request, response, lambda r: (self.collect(r.result), Execution._of(r.execution))
         )
 
     def collect(self, result: pb.Result) -> Source:

@@ -48,7 +48,9 @@ class Elements(Leased, Generic[S]):
 
     def __getitem__(self, part: slice) -> Self:
         if not isinstance(part, slice) or part.step not in (None, 1):
-            raise TypeError(f"{type(self).__name__} can only be sliced, with no step; download it to look at elements")
+            raise TypeError(
+                f"{type(self).__name__} can only be sliced, with no step; to_ints() or to_xy() gives a list"
+            )
         span, view, source = range(len(self))[part], copy.copy(self), self._source
         if isinstance(source, Held):
             view._source = replace(source, offset=source.offset + span.start, count=len(span))

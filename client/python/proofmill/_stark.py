@@ -7,17 +7,18 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from proofmill._arguments import lease_duration, listed, pairs, require_known, unsigned_below
 from proofmill._catalog import HASHES, look_up
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Exchange, Link
 from proofmill._matrices import MatrixLike, fill_matrix, flat_source
-from proofmill._operations import Values, unsigned_below
+from proofmill._operations import Values
 from proofmill._results import Destination, Encoding, Execution, Options
 from proofmill._sequences import Vector
 from proofmill._trees import Program, Tree
 from proofmill.v1 import stark_pb2 as pb
 
-OPENVM_HASH = "babybear-poseidon2-16"
+_OPENVM_HASH = "babybear-poseidon2-16"
 
 _HOLE = 2**32 - 1
 _INSTRUCTION_WORDS = 8
@@ -30,7 +31,7 @@ class TreeOptions(TypedDict, total=False):
     """Of the matrices that are arrays or bytes. The default is "le"."""
     cache_rs_code_matrix: bool
     """Keeps the codeword on the device. Otherwise each opening computes it again."""
-    lease: float
+    lease: float | None
     timeout: float | None
 
 
@@ -107,10 +108,8 @@ class Stark:
         In an array of (slots, 8) or in bytes, the operands are field elements, and a hole has the opcode 2^32 - 1.
         """
         scheme, exchange = _openvm(options), Exchange(self._link, options.get("timeout"))
-        spec, request = (
-            HASHES[scheme.hash],
-            pb.CommitProgramRequest(scheme=scheme, pc_base=unsigned_below(pc_base, "pc_base", 32)),
-        )
+        spec = HASHES[scheme.hash]
+        request = pb.CommitProgramRequest(scheme=scheme, pc_base=unsigned_below(pc_base, "pc_base", 32))
         words = slots if isinstance(slots, np.ndarray | bytes) else _instruction_words(slots, spec.modulus)
         if isinstance(words, np.ndarray) and words.shape[1:] != (_INSTRUCTION_WORDS,):
             raise InvalidInput("an array of slots has 8 columns: the opcode and seven operands", "WRONG_WIDTH")
@@ -137,12 +136,10 @@ class Stark:
         return self._estimate(_plonky3(hash, log_blowup, (), options), shapes, resident, options)
 
     def _commit(self, scheme: pb.CommitScheme, matrices: Iterable[MatrixLike], options: TreeOptions) -> Tree:
-        spec, exchange, request = (
-            HASHES[scheme.hash],
-            Exchange(self._link, options.get("timeout")),
-            pb.CommitRequest(scheme=scheme),
-        )
-        for index, matrix in enumerate(matrices):
+        spec = HASHES[scheme.hash]
+        exchange = Exchange(self._link, options.get("timeout"))
+        request = pb.CommitRequest(scheme=scheme)
+        for index, matrix in enumerate(listed(matrices, "the matrices")):
             fill_matrix(
                 exchange, request.matrices.add(), spec, matrix, options.get("encoding", "le"), f"matrices[{index}]"
             )
@@ -153,15 +150,15 @@ class Stark:
     ) -> tuple[pb.Tree, Execution]:
         exchange.keeps = True
         request.placement.CopyFrom(self._placement)
-        request.lease.FromNanoseconds(int(options.get("lease", 0) * 1e9))
+        request.lease.CopyFrom(lease_duration(options.get("lease")))
         answer = exchange.send(f"Stark/{method}", request, response)
-        return answer.tree, Execution.of(answer.execution)
+        return answer.tree, Execution._of(answer.execution)
 
     def _estimate(
         self, scheme: pb.CommitScheme, shapes: Iterable[tuple[int, int]], resident: bool, options: TreeOptions
     ) -> MemoryEstimate:
         request = pb.EstimateCommitRequest(scheme=scheme, resident=resident, placement=self._placement)
-        for height, width in shapes:
+        for height, width in pairs(shapes, "shapes", "(rows, columns)"):
             request.shapes.add(
                 height=unsigned_below(height, "a height", 32), width=unsigned_below(width, "a width", 32)
             )
@@ -172,8 +169,7 @@ class Stark:
 
 
 def _scheme(hash_: str, options: TreeOptions, known: Any = TreeOptions) -> pb.CommitScheme:
-    if unknown := options.keys() - known.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    require_known(options, known)
     look_up(HASHES, hash_, "hash")
     return pb.CommitScheme(hash=hash_, cache_rs_code_matrix=options.get("cache_rs_code_matrix", False))
 
@@ -186,11 +182,9 @@ def _plonky3(hash_: str, log_blowup: int, shifts: Sequence[int], options: TreeOp
 
 
 def _openvm(options: OpenVmOptions) -> pb.CommitScheme:
-    scheme, given = _scheme(options.get("hash", OPENVM_HASH), options, OpenVmOptions), dict[str, Any](options)
-    scheme.cache_stacked_matrix, scheme.openvm.preset = (
-        options.get("cache_stacked_matrix", False),
-        options.get("preset", ""),
-    )
+    scheme, given = _scheme(options.get("hash", _OPENVM_HASH), options, OpenVmOptions), dict[str, Any](options)
+    scheme.cache_stacked_matrix = options.get("cache_stacked_matrix", False)
+    scheme.openvm.preset = options.get("preset", "")
     for name in given.keys() & {"l_skip", "n_stack", "log_blowup", "k_whir"}:
         setattr(scheme.openvm, name, unsigned_below(given[name], name, 32))
     return scheme

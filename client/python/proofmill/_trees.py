@@ -8,12 +8,13 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from proofmill._arguments import listed, unsigned_below
 from proofmill._catalog import FieldSpec
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Exchange, Link
 from proofmill._leases import Leased
 from proofmill._matrices import flat_source
-from proofmill._operations import Values, unsigned_below
+from proofmill._operations import Values
 from proofmill._point import unpack_numbers
 from proofmill._results import Destination, Encoding, Execution, Options
 from proofmill._sequences import Vector
@@ -47,7 +48,7 @@ class Tree(Leased):
         self._rows_per_index = message.rows_per_index
 
     def open(self, indices: Iterable[int], *, encoding: Encoding = "le", timeout: float | None = None) -> Openings:
-        wanted = [unsigned_below(index, "an index", 32) for index in indices]
+        wanted = [unsigned_below(index, "an index", 32) for index in listed(indices, "indices")]
         options = Options(result_encoding=encoding, timeout=timeout)
         vector = self._ask("OpenTree", pb.OpenTreeRequest(indices=wanted), pb.OpenTreeResponse, options)
         widths = [width for _, width in self.codeword_shapes]
@@ -74,10 +75,8 @@ class Tree(Leased):
         if columns is not None:
             if columns.step != 1 or not columns:
                 raise InvalidInput("columns is a range of one or more, with no step", "RANGE_OUT_OF_BOUNDS")
-            request.first_column, request.columns = (
-                unsigned_below(columns.start, "a column", 32),
-                min(len(columns), 1 << 31),
-            )
+            request.first_column = unsigned_below(columns.start, "a column", 32)
+            request.columns = min(len(columns), 1 << 31)
         cells = self._ask(
             "ReadMatrix", request, pb.ReadMatrixResponse, Options(result_encoding=encoding, timeout=timeout)
         )

@@ -1,10 +1,14 @@
 """proofmill artifacts"""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import proofmill
+from proofmill.formats.container import malformed, open_file
 from proofmill_server.cli import options
 from proofmill_server.cli.files import read_values
 from proofmill_server.cli.terminal import note, show_json, show_table, size, working
@@ -12,12 +16,14 @@ from proofmill_server.cli.terminal import note, show_json, show_table, size, wor
 app = typer.Typer(help="List, upload, name and delete what the service stores.")
 
 _Reference = Annotated[str, typer.Argument(help="An id or a name.")]
-_Replace = Annotated[bool, typer.Option("--replace", help="Take the name from another artifact that has it.")]
+_Replace = Annotated[bool, typer.Option("--replace-name", help="Take the name from another artifact that has it.")]
 
 
 @app.callback(invoke_without_command=True)
 def _list_by_default(
-    context: typer.Context, server: options.ServerOption = None, as_json: options.JsonOption = False
+    context: typer.Context,
+    server: Annotated[str | None, typer.Option(help="For listing. With a command, put it after that.")] = None,
+    as_json: options.JsonOption = False,
 ) -> None:
     if context.invoked_subcommand is None:
         list_artifacts(server, as_json)
@@ -47,33 +53,24 @@ def list_artifacts(server: options.ServerOption = None, as_json: options.JsonOpt
             )
             for a in found
         ]
-        show_table(["Names", "Kind", "Group", ">Size", ">Stored", ">On device", "Id"], rows)
+        show_table(["Names", "Kind", "Group or curve", ">Count", ">Stored", ">On device", "Id"], rows)
 
 
 @app.command()
 def upload(
-    points: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A .zkey, .ptau or trusted_setup.txt file or, with --group, points.")
-    ],
+    file: Annotated[Path, typer.Argument(help="A .zkey, .ptau or trusted_setup.txt file or, with --group, points.")],
     group: Annotated[str | None, typer.Option(help="Of the points, such as bn254.g1.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call them.")] = None,
-    replace: _Replace = False,
+    replace_name: _Replace = False,
     encoding: options.EncodingOption = "le",
     check: options.CheckOption = "subgroup",
     server: options.ServerOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Check and store a Groth16 key, a KZG setup or the bases of an MSM, and print its id."""
-    values = read_values(points) if group else b""
+    store = _uploader(file, group, encoding, check)
     with options.connect(server, None, table_share="0") as mill, working("Uploading"):
-        if group:
-            stored = (
-                mill.group(group).upload(values, encoding=encoding, check=check, name=name, replace_name=replace).id
-            )
-        elif points.suffix.lower() in (".ptau", ".txt"):
-            stored = mill.kzg.upload(points, name=name, replace_name=replace).id
-        else:
-            stored = mill.groth16.upload(points, name=name, replace_name=replace).id
+        stored = store(mill)(name=name, replace_name=replace_name)
         artifact = mill.artifacts.get(stored)
     if as_json:
         show_json(artifact)
@@ -85,12 +82,12 @@ def upload(
 def name_artifact(
     artifact: _Reference,
     name: Annotated[str, typer.Argument(help="Letters, digits, dots, hyphens and underscores.")],
-    replace: _Replace = False,
+    replace_name: _Replace = False,
     server: options.ServerOption = None,
 ) -> None:
     """Give an artifact one more name."""
     with options.connect(server, None) as mill:
-        mill.artifacts.name(artifact, name, replace=replace)
+        mill.artifacts.name(artifact, name, replace_name=replace_name)
 
 
 @app.command()
@@ -98,3 +95,20 @@ def delete(artifact: _Reference, server: options.ServerOption = None) -> None:
     """Delete an artifact and all its names."""
     with options.connect(server, None) as mill:
         mill.artifacts.delete(artifact)
+
+
+def _uploader(
+    file: Path, group: str | None, encoding: proofmill.Encoding, check: proofmill.Check
+) -> Callable[[proofmill.Client], Callable[..., Any]]:
+    """Fails before a service is started, if the file is none that can be stored."""
+    if group:
+        points = read_values(file)
+        return lambda mill: partial(mill.group(group).upload, points, encoding=encoding, check=check)
+    # A pipe can be read only once.
+    source = file if file.is_file() else open_file(file, "")[0]
+    magic = bytes(open_file(source, "")[0][:4])
+    if magic == b"ptau" or file.suffix.lower() in (".ptau", ".txt"):
+        return lambda mill: partial(mill.kzg.upload, source)
+    if magic == b"zkey" or file.suffix.lower() == ".zkey":
+        return lambda mill: partial(mill.groth16.upload, source)
+    raise malformed(str(file), "this is no .zkey, .ptau or trusted_setup.txt; for a file of points, give --group")

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from proofmill import InvalidInput
+from proofmill.formats.container import open_file
 from proofmill_server.cli.terminal import note
-from proofmill_server.security.minting import mint, new_token
+from proofmill_server.security.minting import lacking_hosts, mint, new_token
 
 _SETTINGS = {
     "tls.crt": "TLS_CERTIFICATE",
@@ -16,6 +17,7 @@ _SETTINGS = {
     "ca.crt": "TLS_CA",
     "tokens": "TOKENS",
     "cluster-token": "CLUSTER_TOKEN",
+    "token": "TOKEN",
 }
 
 
@@ -24,23 +26,27 @@ def credentials(
     host: Annotated[
         list[str] | None, typer.Option(help="A name or address by which the service is called. Repeatable.")
     ] = None,
-    password: Annotated[Path | None, typer.Option(help="Also write a random password here, such as Grafana's.")] = None,
+    password_file: Annotated[
+        Path | None, typer.Option(help="Also write a random password here, such as Grafana's.")
+    ] = None,
 ) -> None:
     """Make a certificate for a year, its authority and tokens, and print the settings that use them."""
     present = [name for name in _SETTINGS if (directory / name).exists()]
     if 0 < len(present) < len(_SETTINGS):
         message = f"{directory} has {present[0]} but not all the others; name an empty directory"
         raise InvalidInput(message, "UNWRITABLE_FILE")
+    if present and (lacking := lacking_hosts(bytes(open_file(directory / "tls.crt", "")[0]), host or ())):
+        message = f"{directory} has a certificate already, which is not for {lacking[0]}; name an empty directory"
+        raise InvalidInput(message, "UNWRITABLE_FILE")
     if present:
         note(f"{directory} has its credentials already.")
     else:
         for name, content in mint(["localhost", "127.0.0.1", "::1", *(host or ())]).items():
             _write(directory / name, content)
-    if password and not password.exists():
-        _write(password, new_token())
+    if password_file and not password_file.exists():
+        _write(password_file, new_token())
     for name, setting in _SETTINGS.items():
         print(f"PROOFMILL_{setting}=file:{(directory / name).absolute()}")
-    print(f"PROOFMILL_TOKEN=file:{(directory / 'tokens').absolute()}")
 
 
 def _write(path: Path, content: bytes) -> None:

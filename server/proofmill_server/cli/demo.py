@@ -44,10 +44,8 @@ def _multiply(mill: proofmill.Client, count: int) -> dict[str, Any]:
 
 
 def _prove(mill: proofmill.Client) -> dict[str, Any]:
-    key, witness = (
-        mill.groth16.upload((_CIRCUIT / "factors.zkey").read_bytes()),
-        (_CIRCUIT / "factors.wtns").read_bytes(),
-    )
+    key = mill.groth16.upload((_CIRCUIT / "factors.zkey").read_bytes())
+    witness = (_CIRCUIT / "factors.wtns").read_bytes()
     try:
         mill.artifacts.load(key)
         mill.groth16.prove(key, witness)  # which compiles the kernels

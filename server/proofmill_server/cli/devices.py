@@ -9,7 +9,7 @@ def devices(
     server: options.ServerOption = None, backend: options.BackendOption = None, as_json: options.JsonOption = False
 ) -> None:
     """Show the service's devices, and what they have done."""
-    with options.connect(server, backend, own_store=True) as mill:
+    with options.client(server, backend, own_store=True) as mill:
         found = mill.devices()
     if as_json:
         show_json(found)

@@ -1,18 +1,17 @@
 """proofmill prove, proofmill verify, proofmill setup"""
 
 import json
-import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import proofmill
-from proofmill.formats.container import kind_of, open_file
+from proofmill.formats.container import open_file
 from proofmill.formats.files import replacing
 from proofmill.formats.wtns import read_witness
 from proofmill_server.cli import options
+from proofmill_server.cli.overwriting import DEVELOPMENT_KEY, JSON, VERIFICATION_KEY, require_harmless
 from proofmill_server.cli.terminal import complain, show_json, warn, working
 
 _PROVE_FILES = "[CIRCUIT.zkey] WITNESS.wtns PROOF.json PUBLIC.json"
@@ -28,7 +27,7 @@ def prove(
     if len(files) != (3 if key else 4):
         raise typer.BadParameter(f"expected {_PROVE_FILES}, with either CIRCUIT.zkey or --key")
     *zkey, witness_path, proof_path, public_path = files
-    _require_harmless(files[:-2], [(proof_path, "JSON"), (public_path, "JSON")])
+    require_harmless(files[:-2], [(proof_path, JSON), (public_path, JSON)])
     witness, label = open_file(witness_path, "the witness")
     read_witness(witness, label)
     # A private service lives for one proof, so it neither keeps the key nor builds tables for it.
@@ -78,7 +77,8 @@ def setup(
     backend: options.BackendOption = None,
 ) -> None:
     """Make a Groth16 key for development. One party draws its secrets, so it is not for production."""
-    _require_harmless([r1cs], [(zkey, "a proving key"), *([(verification_key, "JSON")] if verification_key else [])])
+    outputs = [(zkey, DEVELOPMENT_KEY), *([(verification_key, VERIFICATION_KEY)] if verification_key else [])]
+    require_harmless([r1cs], outputs)
     with options.connect(server, backend, own_store=True, table_share="0") as mill, working("Setting up"):
         mill.groth16.setup(r1cs, zkey)
         if verification_key:
@@ -89,15 +89,3 @@ def setup(
 
 def _json(content: Any) -> bytes:
     return json.dumps(content, indent=1).encode()
-
-
-def _require_harmless(inputs: Sequence[Path], outputs: Sequence[tuple[Path, str]]) -> None:
-    """An output may replace a file of its own kind, but not an input, another output, or a file of another kind."""
-    taken = {os.path.realpath(path) for path in inputs}
-    for path, kind in outputs:
-        if os.path.realpath(path) in taken and (path.is_file() or not path.exists()):
-            raise proofmill.InvalidInput(f"{path} is named twice, and would be overwritten", "UNWRITABLE_FILE")
-        if path.is_file() and (actual := kind_of(open_file(path, "")[0])) not in (None, kind):
-            message = f"{path} is {actual}, and would be overwritten with {kind}; are the arguments in order?"
-            raise proofmill.InvalidInput(message, "UNWRITABLE_FILE")
-        taken.add(os.path.realpath(path))

@@ -10,12 +10,13 @@ from proofmill_server.cli import options
 from proofmill_server.cli.files import read_values
 from proofmill_server.cli.terminal import show_json, working
 
+_FILES = "[POINTS] SCALARS"
+
 
 def msm(
-    bases: Annotated[str, typer.Argument(help="A file of points or, with --stored, an artifact's name or id.")],
-    scalars: Annotated[Path, typer.Argument(help="A file of scalars.")],
+    files: Annotated[list[Path], typer.Argument(metavar=_FILES, help="The points are left out with --bases.")],
     group: options.GroupOption,
-    stored: Annotated[bool, typer.Option("--stored", help="BASES names an artifact.")] = False,
+    bases: Annotated[str | None, typer.Option(help="The name or id of stored bases.")] = None,
     encoding: options.EncodingOption = "le",
     scalar_encoding: Annotated[proofmill.Encoding | None, typer.Option(help="If not --encoding.")] = None,
     scalar_bytes: Annotated[int | None, typer.Option(help="1, 2, 4, 8, 16 or, by default, 32.")] = None,
@@ -28,11 +29,13 @@ def msm(
 
     A file holds packed bytes or, if its name ends in .json, a JSON list.
     """
-    numbers, points = read_values(scalars), None if stored else read_values(Path(bases))
+    if len(files) != (1 if bases else 2):
+        raise typer.BadParameter(f"expected {_FILES}, with either POINTS or --bases")
+    numbers, points = read_values(files[-1]), [] if bases else read_values(files[0])
     with options.connect(server, backend) as mill, working("Multiplying"):
         chosen = mill.group(group)
         point = chosen.msm(
-            chosen.bases(bases) if points is None else points,
+            chosen.bases(bases) if bases else points,
             numbers,
             encoding=encoding,
             scalar_encoding=scalar_encoding,

@@ -21,8 +21,16 @@ CheckOption = Annotated[proofmill.Check, typer.Option(help="What is verified of 
 
 
 def connect(server: str | None, backend: Backend | None, *, own_store: bool = False, **extra: str) -> proofmill.Client:
+    """For commands that need a worker, and would otherwise wait for one in silence."""
+    if not (mill := client(server, backend, own_store=own_store, **extra)).devices():
+        warn(f"no worker of {mill.address} is up, so this waits for one; see `proofmill status`")
+    return mill
+
+
+def client(server: str | None, backend: Backend | None, *, own_store: bool = False, **extra: str) -> proofmill.Client:
     """A private service shares the store of `proofmill serve`, unless it gets one of its own for scratch work."""
     settings = load_settings(server=server, backend=backend)
+    timeout = settings.timeout_seconds
     for sentence in misspelt_names():
         warn(sentence)
     if settings.server:
@@ -31,7 +39,9 @@ def connect(server: str | None, backend: Backend | None, *, own_store: bool = Fa
             raise proofmill.InvalidInput(message, "INVALID_SETTING")
         with closing(Guard(settings, token_settings=(), outgoing_token="token")) as guard:
             tls = guard.channel_credentials() or False
-            return proofmill.Client(settings.server, token=guard.token, tls=tls, tls_server_name=guard.server_name)
+            return proofmill.Client(
+                settings.server, token=guard.token, tls=tls, tls_server_name=guard.server_name, timeout=timeout
+            )
     note("No --server or PROOFMILL_SERVER, so this starts a private service.")
     stores = {} if own_store else {"store": str(settings.store)}
-    return proofmill.local(settings.backend, timeout=None, **stores, **extra)
+    return proofmill.local(settings.backend, timeout=timeout, **stores, **extra)

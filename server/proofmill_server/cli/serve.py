@@ -1,4 +1,7 @@
-"""proofmill serve, proofmill worker, proofmill scheduler"""
+"""proofmill serve, proofmill worker, proofmill scheduler
+
+Each imports its server only when it runs, so that every other command starts sooner.
+"""
 
 import logging
 from pathlib import Path
@@ -9,8 +12,6 @@ import typer
 from proofmill_server import logs, process
 from proofmill_server.cli.options import BackendOption
 from proofmill_server.config import Settings, load_settings, misspelt_names
-from proofmill_server.scheduler import server as scheduler_server
-from proofmill_server.worker import server as worker_server
 
 _Listen = Annotated[str | None, typer.Option(help="HOST:PORT, or none. The default is 127.0.0.1:50051.")]
 _Socket = Annotated[Path | None, typer.Option(help="The Unix socket. The default is one that only you can reach.")]
@@ -26,6 +27,7 @@ _Insecure = Annotated[bool, typer.Option("--insecure", help="Go beyond loopback 
 
 
 def serve(
+    context: typer.Context,
     listen: _Listen = None,
     backend: BackendOption = None,
     workers: Annotated[int | None, typer.Option(help="How many. The default is one for each device.")] = None,
@@ -37,22 +39,11 @@ def serve(
     insecure: _Insecure = False,
 ) -> None:
     """Run the service: a scheduler, and a worker for each of this machine's devices."""
-    settings = _start(
-        "scheduler",
-        metrics,
-        insecure,
-        listen=listen,
-        backend=backend,
-        workers=workers,
-        socket=socket,
-        store=store,
-        memory_limit=memory_limit,
-        pin=pin,
-    )
-    scheduler_server.serve(settings, process.stop_on_signals(), lambda addresses: None, with_devices=True)
+    _schedule(context, with_devices=True)
 
 
 def worker(
+    context: typer.Context,
     listen: _Listen = None,
     backend: BackendOption = None,
     device_index: Annotated[int | None, typer.Option(help="Which of the backend's devices.")] = None,
@@ -64,27 +55,36 @@ def worker(
     insecure: _Insecure = False,
 ) -> None:
     """Run one worker, which owns one device and serves the whole API."""
-    place = {"listen": listen, "socket": socket, "backend": backend, "device_index": device_index}
-    settings = _start("worker", metrics, insecure, **place, store=store, memory_limit=memory_limit, pin=pin)
-    worker_server.serve(settings, process.stop_on_signals(), lambda addresses: None)
+    from proofmill_server.worker import server
+
+    server.serve(_start("worker", context), process.stop_on_signals(), lambda addresses: None)
 
 
 def scheduler(
+    context: typer.Context,
     listen: _Listen = None,
     worker_addresses: Annotated[
-        list[str] | None, typer.Option("--worker", help="HOST:PORT, where HOST may stand for many workers. Repeatable.")
+        list[str] | None, typer.Option(help="HOST:PORT, where HOST may stand for many workers. Repeatable.")
     ] = None,
     socket: _Socket = None,
     metrics: _Metrics = None,
     insecure: _Insecure = False,
 ) -> None:
     """Run a scheduler in front of workers on other machines."""
-    settings = _start("scheduler", metrics, insecure, listen=listen, worker_addresses=worker_addresses, socket=socket)
-    scheduler_server.serve(settings, process.stop_on_signals(), lambda addresses: None, with_devices=False)
+    _schedule(context, with_devices=False)
 
 
-def _start(role: str, metrics: str | None, insecure: bool, **flags: object) -> Settings:
-    settings = load_settings(metrics=metrics, insecure=insecure or None, **flags)
+def _schedule(context: typer.Context, *, with_devices: bool) -> None:
+    from proofmill_server.scheduler import server
+
+    settings = _start("scheduler", context)
+    server.serve(settings, process.stop_on_signals(), lambda addresses: None, with_devices=with_devices)
+
+
+def _start(role: str, context: typer.Context) -> Settings:
+    """Each flag is the setting of its name. One that is not given leaves that to the environment."""
+    given = {name: value for name, value in context.params.items() if value is not False and value not in ((), [])}
+    settings = load_settings(**given)
     logs.start_logging(settings, role)
     for sentence in misspelt_names():
         logging.getLogger(__name__).warning("%s", sentence)

@@ -24,7 +24,7 @@ def status(
 ) -> None:
     """Show a running service's workers, queues, resident artifacts and rates."""
     settings = load_settings(server=server)
-    with options.connect(settings.server or settings.listen, None) as mill:
+    with options.client(settings.server or settings.listen, None) as mill:
         if not watch:
             show_json(mill.status()) if as_json else show(_view(mill, mill.status()))
             return
@@ -35,7 +35,7 @@ def status(
 
 
 def _view(mill: proofmill.Client, found: proofmill.Status) -> RenderableType:
-    headings = ["Device", "State", ">Calls", ">Queued, s", ">Memory", ">Restarts", "A second"]
+    headings = ["Device", "State", ">Calls", ">Queued, s", ">Memory", ">Restarts", "Operations a second"]
     parts: list[RenderableType] = [table(headings, map(_worker_row, found.workers))]
     parts += ["", f"{found.waiting_calls:,} calls wait for a worker; requests take {size(found.queued_bytes)}"]
     if resident := [(worker, artifact) for worker in found.workers for artifact in worker.artifacts]:
@@ -43,14 +43,14 @@ def _view(mill: proofmill.Client, found: proofmill.Status) -> RenderableType:
         rows = [
             (
                 worker.device.id,
-                (names.get(a.id) or a.id[:19]) + ("[{}:{}]".format(*a.points) if a.points else ""),
+                (names.get(a.id) or a.id) + ("" if a.offset is None else f", {a.length:,} points from {a.offset:,}"),
                 size(a.device_bytes),
                 size(a.table_bytes),
                 "yes" if a.pinned else "no",
             )
             for worker, a in resident
         ]
-        parts += ["", table(["Device", "Artifact", ">Size", ">Tables", "Pinned"], rows)]
+        parts += ["", table(["Device", "Artifact", ">On device", ">Tables", "Pinned"], rows)]
     return Group(*parts)
 
 

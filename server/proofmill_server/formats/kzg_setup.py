@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from proofmill.formats.container import Container, kind_of, malformed
+from proofmill.wire.ids import SETUP_FILE
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.ops.encodings import Encoding, encoded_size
 from proofmill_kernels.ops.kzg import SetupData
@@ -13,15 +14,13 @@ from proofmill_kernels.ops.limits import whole_count
 from proofmill_kernels.ops.ntt import Domain
 from proofmill_kernels.params import CURVES, Group, curve_named
 
-FILE = "file"
-
 _LABEL = "the setup"
 _MAX_TEXT_BYTES = 256 << 20
 
 
 def read_setup(content: memoryview, layout: str) -> SetupData:
     """`layout` is what follows "kzg_setup" in the line that the id is hashed after."""
-    if layout != FILE:
+    if layout != SETUP_FILE:
         return _read_points(np.frombuffer(content, np.uint8), *layout.split())
     if (kind := kind_of(content)) and bytes(content[:4]) != b"ptau":
         raise malformed(_LABEL, f"this is {kind}, and neither a trusted_setup.txt nor a .ptau file")

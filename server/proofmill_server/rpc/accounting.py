@@ -1,6 +1,7 @@
 """What is counted and logged of each call."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,9 @@ from proofmill_server import logs, metrics
 from proofmill_server.rpc.call import Call
 
 logger = logging.getLogger(__name__)
+
+_STRANGER_SECONDS = 1
+_last_stranger = -math.inf
 
 
 @contextmanager
@@ -26,7 +30,7 @@ def accounted(method: str, call: Call, *, is_operation: bool) -> Iterator[None]:
     finally:
         seconds = time.perf_counter() - started
         if call.forwarding is None:
-            count_call(method, code)
+            metrics.CALLS.labels(method, code).inc()
             metrics.CALL_TIME.labels(method).observe(seconds)
         # A flood of refusals must not become a flood of lines.
         level = logging.INFO if is_operation and reason not in ("OVERLOADED", "TENANT_BUSY") else logging.DEBUG
@@ -36,5 +40,11 @@ def accounted(method: str, call: Call, *, is_operation: bool) -> Iterator[None]:
         logs.request_id.set("")
 
 
-def count_call(method: str, code: str) -> None:
-    metrics.CALLS.labels(method, code).inc()
+def account_stranger(method: str, call: Call, error: Error) -> None:
+    """For a call without a valid token. Anyone can send those, so one a second is logged at most."""
+    global _last_stranger
+    metrics.CALLS.labels(method, error.code.name).inc()
+    if time.monotonic() - _last_stranger > _STRANGER_SECONDS:
+        _last_stranger = time.monotonic()
+        fields = {"request_id": call.request_id, "method": method, "code": error.code.name, "reason": error.reason}
+        logger.info("call", extra={"fields": fields | {"peer": call.peer()}})

@@ -21,6 +21,7 @@ from proofmill.v1 import (
     pairing_pb2,
     stark_pb2,
 )
+from proofmill_server.rpc.bounds import require_bounded
 
 _PUBLIC_FILES = data_pb2, field_ops_pb2, msm_pb2, pairing_pb2, groth16_pb2, kzg_pb2, eip4844_pb2, stark_pb2, devices_pb2
 
@@ -60,6 +61,10 @@ class Method:
     @cached_property
     def response(self) -> Any:
         return GetMessageClass(self.descriptor.output_type)
+
+    def parse(self, message: bytes | memoryview) -> Any:
+        require_bounded(request := self.request.FromString(message))
+        return request
 
 
 METHODS = {method.name: method for service in WORKER_SERVICES for method in map(Method, service.methods)}

@@ -33,6 +33,7 @@ class Call:
     hang_up: Callable[[], object] = bool
     caller: Caller = field(default_factory=Caller)
     request_id: str = ""
+    began: float = field(default_factory=time.monotonic)
     forwarding: Forwarding | None = None
     """Set where the caller is a scheduler."""
     device_faults: int = 0

@@ -114,16 +114,14 @@ class Dispatcher:
                 if (message := next(received, None)) is None:
                     raise InvalidInput("the call ended without a request", "MALFORMED_REQUEST")
                 with self._room(len(message) if traffic is Traffic.OPERATION else 0):
-                    yield message if hasattr(handler, "is_unparsed") else method.request.FromString(message)
+                    yield message if hasattr(handler, "is_unparsed") else method.parse(message)
 
     @contextmanager
     def _place(self, traffic: Traffic, call: Call) -> Iterator[None]:
         own, tenant_limit = (call.tenant, traffic), _tenant_limit(call.caller, traffic)
         with self._lock:
-            is_free, is_allowed = (
-                self._taken[traffic] < self.limits.places[traffic],
-                self._by_tenant[own] < tenant_limit,
-            )
+            is_free = self._taken[traffic] < self.limits.places[traffic]
+            is_allowed = self._by_tenant[own] < tenant_limit
             if is_free and is_allowed:
                 self._taken[traffic] += 1
                 self._by_tenant[own] += 1
@@ -165,7 +163,8 @@ def _authorize(method: Method, caller: Caller) -> None:
     if method.name.startswith("Cluster/") and not caller.is_scheduler:
         raise PermissionDenied("only a scheduler may ask this, with PROOFMILL_CLUSTER_TOKEN", "NOT_A_SCHEDULER")
     if method.name in MANAGING_METHODS and not caller.may_manage:
-        raise PermissionDenied("this token may only compute; storing, naming and deleting need another", "COMPUTE_ONLY")
+        message = "this token may only use what is stored; have the key, setup or bases uploaded with a `manage` token"
+        raise PermissionDenied(message, "COMPUTE_ONLY")
 
 
 def _tenant_limit(caller: Caller, traffic: Traffic) -> float:

@@ -20,11 +20,15 @@ ITEM_FAILURES = (
 )
 """These fail one item of a batch. Any other error fails the call."""
 
+# With what it quotes of a request, a whole batch of errors must still fit a response.
+_LONGEST_ITEM_MESSAGE = 400
+
 _KINDS: dict[type[Exception], type[proofmill.Error]] = {
     engine.OutOfMemory: proofmill.ResourceExhausted,
     engine.Cancelled: proofmill.Cancelled,
     engine.DeadlineExceeded: proofmill.DeadlineExceeded,
     engine.Miscomputed: proofmill.Internal,
+    engine.ScratchUnusable: proofmill.Internal,
 }
 
 
@@ -33,7 +37,9 @@ def to_item(error: Exception) -> ItemError:
     failure = public(error)
     if failure.reason in ("HANDLE_LOST", "INCOMPLETE_DATA"):
         raise failure
-    return status.to_item(failure)
+    item = status.to_item(failure)
+    item.message = item.message[:_LONGEST_ITEM_MESSAGE]
+    return item
 
 
 def public(error: Exception) -> proofmill.Error:

@@ -3,34 +3,33 @@
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 from urllib.parse import quote
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
-from proofmill import Cancelled, Error
+from proofmill import Error
 from proofmill.v1.cluster_pb2 import Forwarding
 from proofmill.wire import status
 from proofmill.wire.limits import MAX_MESSAGE_BYTES
 from proofmill_kernels.runtime import Job
 from proofmill_server.config import Settings
 from proofmill_server.rpc import sockets
-from proofmill_server.rpc.accounting import count_call
+from proofmill_server.rpc.accounting import account_stranger
 from proofmill_server.rpc.api import FORWARDING_KEY, METHODS, Method
 from proofmill_server.rpc.call import Call
 from proofmill_server.rpc.dispatcher import Dispatcher
 from proofmill_server.rpc.failures import public
+from proofmill_server.rpc.standard_services import SEATS, Health, Reflection, received
 from proofmill_server.rpc.threads import CallThreads
 from proofmill_server.security.guard import Guard
 
-_SPARE_THREADS = 16  # for health checks and refusals
+_SPARE_THREADS = 2 * SEATS + 16  # for health, reflection and refusals
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 
 _OPTIONS = [
@@ -72,15 +71,13 @@ class GrpcFront:
         self._takes_forwarding = "Cluster/Report" in dispatcher.handlers
         self._threads = CallThreads(sum(dispatcher.limits.places.values()) + _SPARE_THREADS)
         server = grpc.server(cast(ThreadPoolExecutor, self._threads), options=_OPTIONS)
-        self._health = health.HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         for service in services:
             handlers = {m.name: self._handler(METHODS[f"{service.name}/{m.name}"]) for m in service.methods}
             server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
-            self._health.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
         names = [service.full_name for service in services]
-        mirror = _GuardedReflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._calling)
-        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(mirror, server)  # type: ignore[no-untyped-call]
+        self._health = Health(names)
+        self._health.add_to(server)
+        Reflection(names, self._calling).add_to(server)
 
         tcp = None
         if settings.listen != "none":
@@ -91,8 +88,9 @@ class GrpcFront:
 
         self._servers = [server]
         if settings.health != "none":  # for probes, which know no TLS
-            self._servers.append(probed := grpc.server(ThreadPoolExecutor(2, "health"), options=_OPTIONS))
-            health_pb2_grpc.add_HealthServicer_to_server(self._health, probed)
+            probed = grpc.server(cast(ThreadPoolExecutor, CallThreads(_SPARE_THREADS)), options=_OPTIONS)
+            self._servers.append(probed)
+            self._health.add_to(probed)
             sockets.listen(probed, settings.health)
 
     def start(self) -> None:
@@ -100,7 +98,7 @@ class GrpcFront:
             server.start()
 
     def report_unhealthy(self) -> None:
-        self._health.enter_graceful_shutdown()
+        self._health.report_unhealthy()
 
     def stop(self, grace_seconds: float) -> None:
         """Takes no more calls, and cancels those that are not done in time."""
@@ -114,11 +112,11 @@ class GrpcFront:
 
         def respond(messages: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
             with self._calling(method.name, context) as call:
-                return bytes(self._dispatcher.respond(method, _received(messages), call))
+                return bytes(self._dispatcher.respond(method, received(messages), call))
 
         def stream(messages: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
             with self._calling(method.name, context) as call:
-                yield from map(bytes, self._dispatcher.stream(method, _received(messages), call))
+                yield from map(bytes, self._dispatcher.stream(method, received(messages), call))
 
         if method.descriptor.server_streaming:
             return grpc.stream_stream_rpc_method_handler(stream)
@@ -144,26 +142,9 @@ class GrpcFront:
         try:
             call.caller = self._guard.authenticate(metadata)
         except Error as error:
-            count_call(method, error.code.name)
+            account_stranger(method, call, error)
             raise
         call.device_faults = int(metadata.get(status.DEVICE_FAULTS_KEY, "0") != "0")
         forwarding = metadata.get(FORWARDING_KEY)
         if self._takes_forwarding and call.caller.is_scheduler and isinstance(forwarding, bytes):
             call.forwarded(Forwarding.FromString(forwarding))
-
-
-class _GuardedReflection(reflection.ReflectionServicer):
-    def __init__(self, names: Sequence[str], calling: Callable[[str, Any], AbstractContextManager[Call]]) -> None:
-        super().__init__(names)
-        self._calling = calling
-
-    def ServerReflectionInfo(self, request_iterator: Any, context: Any) -> Any:  # noqa: N802
-        with self._calling("ServerReflection", context):
-            yield from super().ServerReflectionInfo(_received(request_iterator), context)  # type: ignore[arg-type]
-
-
-def _received(messages: Iterator[bytes]) -> Iterator[bytes]:
-    try:
-        yield from messages
-    except grpc.RpcError:
-        raise Cancelled("the client went away") from None

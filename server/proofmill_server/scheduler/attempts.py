@@ -84,6 +84,8 @@ class Attempts:
                             member.other_calls = member.report.max_calls  # until its next report
                         raise
             except Error as error:
+                if error.reason == "NO_WORKER_IN_TIME":
+                    raise
                 call.check()
                 is_worth_repeating = tried.note(error, member, self._bookings.eligible(Wishes()), wished)
                 if not is_worth_repeating or (member and not is_repeatable):

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from proofmill import Error, NotFound
+from proofmill import DeadlineExceeded, Error, NotFound
 from proofmill.v1.common_pb2 import Placement
 from proofmill.v1.data_pb2 import LoadArtifactRequest
 from proofmill_server import metrics
@@ -22,6 +22,8 @@ from proofmill_server.scheduler.placement import Demand
 
 # For the time of a call that waits while there is no worker to estimate it by: about a data-centre GPU.
 _ASSUMED_SPEED = 60e9
+# A call gives up waiting this long before its deadline, so that its caller still hears why.
+_ANSWER_SECONDS = 0.1
 
 
 @dataclass
@@ -127,7 +129,8 @@ class Bookings:
     def _wait(self, waiter: _Waiter, call: Call) -> Booking:
         started = time.monotonic()
         with call.ended.watched(lambda error: waiter.woken.set()):
-            waiter.woken.wait(min(call.job.deadline - started, threading.TIMEOUT_MAX))
+            allowed = min(call.job.deadline - started, threading.TIMEOUT_MAX)
+            waiter.woken.wait(allowed - min(allowed / 10, _ANSWER_SECONDS))
         call.job.queue_seconds += (waited := time.monotonic() - started)
         metrics.WAIT_TIME.observe(waited)
         with self._fleet.changed:
@@ -135,8 +138,9 @@ class Bookings:
                 self._waiting.remove(waiter)
         if isinstance(waiter.outcome, Booking):
             return waiter.outcome
-        call.check()
-        raise waiter.outcome or worker_lost("none was ready in time")
+        call.ended.check()
+        message = "no worker was ready, or had room, before the deadline; see `proofmill status`, or allow more time"
+        raise waiter.outcome or DeadlineExceeded(message, "NO_WORKER_IN_TIME")
 
     def _serve_waiting(self) -> None:
         """In order of arrival."""

@@ -16,6 +16,7 @@ from proofmill.wire.limits import BLOB_BYTES, MAX_INLINE_BYTES
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, MAX_POINTS
 from proofmill_kernels.ops.pairing import MAX_DESCRIBED_ERRORS, MAX_ITEMS, MAX_PAIRS
 from proofmill_kernels.params import curve_named, group_named
+from proofmill_server.rpc.api import METHODS
 from proofmill_server.scheduler.estimates import (
     BAD_REQUEST,
     count_of,
@@ -76,7 +77,8 @@ class ByItems(Division):
         for start, response in parts:
             for position, outcome in enumerate(response.outcomes, start):
                 if outcome.HasField("error"):
-                    outcome.error.message = re.sub(r"^items\[\d+\]", f"items[{position}]", outcome.error.message)
+                    label = f"{self._field}[{position}]"
+                    outcome.error.message = re.sub(rf"^{self._field}\[\d+\]", label, outcome.error.message)
                 whole.outcomes.append(outcome)
         return whole
 
@@ -173,43 +175,58 @@ class ByPoints(Division):
         return bytes(run("Msm/SumPoints", request).point)
 
 
+def is_divisible(method: str) -> bool:
+    return method in _DIVISIONS
+
+
 def division_of(inventory: Inventory, *, by_points: bool = False) -> Division | None:
-    """None for a request that runs whole: its steps share results, or it is past a limit, or malformed."""
-    method, request = inventory.method.name, inventory.whole()
+    """None for a request that runs whole: it is past a limit, or malformed. `by_points` is for MSMs."""
+    request = inventory.whole()
     try:
-        if inline_bytes(request) > MAX_INLINE_BYTES:
-            return None
-        if method == "Msm/Multiply" or (method == "Msm/BatchMultiply" and by_points):
-            division = ByPoints(request, inventory)
-            return division if division.is_sound(inventory) and len(_items_of(request)) <= MAX_BATCH_ITEMS else None
-        if method.startswith("Eip4844/"):
-            return blobs if (blobs := ByBlobs(request, inventory)).is_sound(inventory) else None
-        if method == "Pairing/CheckPairings":
-            return ByChecks(request) if _checks_are_sound(request, inventory) else None
-        batch = _batch_of(method, request, inventory)
-        return batch if batch and batch.count <= MAX_BATCH_ITEMS else None
+        divide = _by_points if by_points else _DIVISIONS[inventory.method.name]
+        return divide(request, inventory) if inline_bytes(request) <= MAX_INLINE_BYTES else None
     except BAD_REQUEST:
         return None
 
 
-def _batch_of(method: str, request: Any, inventory: Inventory) -> ByItems | None:
-    match method:
-        case "Msm/BatchMultiply":
-            group = group_named(request.group)
-            return ByItems(request, "items", [item_products(group, item, inventory) for item in request.items])
-        case "Groth16/Prove":
-            public_bytes = (
-                32 * len(request.witnesses) * sum(a.public_signal_count for a in inventory.artifacts.values())
-            )
-            return ByItems(request, "witnesses") if public_bytes <= MAX_INLINE_BYTES else None
-        case "Groth16/Verify":
-            return ByItems(request, "proofs")
-        case "Kzg/CommitPolynomials" | "Kzg/OpenPolynomials":
-            field = "queries" if hasattr(request, "queries") else "polynomials"
-            return ByItems(request, field, polynomial_products(request, inventory))
-        case "Kzg/VerifyOpenings":
-            return ByItems(request, "claims")
-    return None
+def _by_points(request: Any, inventory: Inventory) -> Division | None:
+    return division if (division := ByPoints(request, inventory)).is_sound(inventory) else None
+
+
+def _by_blobs(request: Any, inventory: Inventory) -> Division | None:
+    return division if (division := ByBlobs(request, inventory)).is_sound(inventory) else None
+
+
+def _by_checks(request: pairing_pb2.CheckPairingsRequest, inventory: Inventory) -> Division | None:
+    return ByChecks(request) if _checks_are_sound(request, inventory) else None
+
+
+def _by_scalars(request: msm_pb2.BatchMultiplyRequest, inventory: Inventory) -> Division:
+    group = group_named(request.group)
+    return ByItems(request, "items", [item_products(group, item, inventory) for item in request.items])
+
+
+def _by_witnesses(request: Any, inventory: Inventory) -> Division | None:
+    public_bytes = 32 * len(request.witnesses) * sum(a.public_signal_count for a in inventory.artifacts.values())
+    return ByItems(request, "witnesses") if public_bytes <= MAX_INLINE_BYTES else None
+
+
+def _by_polynomials(request: Any, inventory: Inventory) -> Division:
+    field = "queries" if hasattr(request, "queries") else "polynomials"
+    return ByItems(request, field, polynomial_products(request, inventory))
+
+
+_DIVISIONS: dict[str, Callable[[Any, Inventory], Division | None]] = {
+    "Msm/Multiply": _by_points,
+    "Msm/BatchMultiply": _by_scalars,
+    "Pairing/CheckPairings": _by_checks,
+    "Groth16/Prove": _by_witnesses,
+    "Groth16/Verify": lambda request, _: ByItems(request, "proofs"),
+    "Kzg/CommitPolynomials": _by_polynomials,
+    "Kzg/OpenPolynomials": _by_polynomials,
+    "Kzg/VerifyOpenings": lambda request, _: ByItems(request, "claims"),
+    **{name: _by_blobs for name in METHODS if name.startswith("Eip4844/")},
+}
 
 
 def _checks_are_sound(request: pairing_pb2.CheckPairingsRequest, inventory: Inventory) -> bool:

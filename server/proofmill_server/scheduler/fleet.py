@@ -78,12 +78,15 @@ class Fleet:
         """Another scheduler may have met the worker first, so none is given up before everywhere has been looked."""
         if (worker_id := handles.worker_of(handle)) is None:
             raise handles.not_found(handle)
-        asked = None
+        has_asked = False
         with self.changed:
             while not ((member := self.members.get(worker_id)) and member.is_up):
-                asked = asked or self._poke([member.post] if member else self._lookouts)
-                if not member and (worker_id in self._departed or all(x.checked > asked for x in self._lookouts)):
+                has_looked = all(lookout.checked > call.began for lookout in self._lookouts)
+                if not member and (worker_id in self._departed or has_looked):
                     raise handles.lost(handle)
+                if not has_asked:
+                    self._poke([member.post] if member else self._lookouts)
+                    has_asked = True
                 self.changed.wait(POLL_SECONDS)
                 call.check()
             return member

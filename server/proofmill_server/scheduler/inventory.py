@@ -53,7 +53,7 @@ class Inventory:
     def __init__(self, method: Method, payload: Bytes, fleet: Fleet, catalog: Catalog, call: Call) -> None:
         self.method = method
         self.payload = payload
-        self.request = request = method.request.FromString(outline(payload, method.descriptor.input_type))
+        self.request = request = method.parse(outline(payload, method.descriptor.input_type))
         """In outline."""
         self.tenant = call.tenant
         self.placement: Placement = getattr(request, "placement", Placement())
@@ -96,9 +96,9 @@ class Inventory:
         for name in _ARTIFACT_FIELDS:
             if artifact := self.artifacts.get(getattr(request, name, "")):
                 setattr(request, name, artifact.id)
-        for part in _parts(request):
-            if isinstance(part, Operand) and (artifact := self.artifacts.get(part.artifact.handle)):
-                part.artifact.handle = artifact.id
+        for part in ranges_of(request, "artifact"):
+            if artifact := self.artifacts.get(part.handle):
+                part.handle = artifact.id
         return request
 
     def count(self, operand: Operand, element_bytes: int) -> int:
@@ -120,16 +120,16 @@ class Inventory:
 
 
 def inline_bytes(request: Message) -> int:
-    return sum(len(part.data) for part in _parts(request) if isinstance(part, Operand))
+    return sum(len(operand.data) for operand in _operands(request))
 
 
 def ranges_of(request: Message, kind: str) -> list[Range]:
-    """Of its operands that are a "buffer" or a "vector"."""
-    return [
-        getattr(part, kind)
-        for part in _parts(request)
-        if isinstance(part, Operand) and part.WhichOneof("source") == kind
-    ]
+    """Of its operands that are a "buffer", a "vector" or an "artifact"."""
+    return [getattr(operand, kind) for operand in _operands(request) if operand.WhichOneof("source") == kind]
+
+
+def _operands(request: Message) -> Iterator[Operand]:
+    return (part for part in _parts(request) if isinstance(part, Operand))
 
 
 def _parts(message: Message) -> Iterator[Any]:

@@ -17,7 +17,7 @@ from proofmill_server.rpc.api import METHODS, Method
 from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.scheduler.attempts import Attempts, Errand
 from proofmill_server.scheduler.booking import Bookings, Wishes
-from proofmill_server.scheduler.divisions import Division, division_of
+from proofmill_server.scheduler.divisions import Division, division_of, is_divisible
 from proofmill_server.scheduler.estimates import BAD_REQUEST, count_of, demand_of
 from proofmill_server.scheduler.fleet import Fleet
 from proofmill_server.scheduler.inventory import Inventory, device_bytes
@@ -25,16 +25,6 @@ from proofmill_server.scheduler.member import Member
 from proofmill_server.scheduler.placement import SHORTEST_PIECE_SECONDS
 
 _MSMS = ("Msm/Multiply", "Msm/BatchMultiply")
-_DIVISIBLE = (
-    *_MSMS,
-    "Pairing/CheckPairings",
-    "Groth16/Prove",
-    "Groth16/Verify",
-    "Kzg/Commit",
-    "Kzg/Open",
-    "Kzg/Verify",
-    "Eip4844/",
-)
 
 
 class _Piece(NamedTuple):
@@ -80,7 +70,7 @@ class Operations:
         return Errand(inventory, demand_of(inventory, largest), wishes)
 
     def _split(self, errand: Errand, call: Call) -> _Split | None:
-        if not errand.demand.method.startswith(_DIVISIBLE):
+        if not is_divisible(errand.demand.method):
             return None
         if _bases_bytes(errand.inventory) and not self._bookings.eligible(Wishes()):
             self._attempts.on_any(lambda member: None, call)  # only a device can tell whether the bases fit

@@ -38,7 +38,9 @@ def serve(
 ) -> None:
     """Serves until `stop` is set. `with_devices` starts a worker for each device of this host."""
     if not with_devices and not settings.worker_addresses:
-        message = "a scheduler needs workers: name them with --worker or PROOFMILL_WORKER_ADDRESSES, or run `serve`"
+        message = (
+            "a scheduler needs workers: name them with --worker-addresses or PROOFMILL_WORKER_ADDRESSES, or run `serve`"
+        )
         raise InvalidInput(message, "INVALID_SETTING")
     process.keep_freed_memory()
     process.raise_descriptor_limit()
@@ -66,7 +68,7 @@ def serve(
 
         front.start()
         stack.callback(front.stop, settings.drain_seconds)
-        logger.info("serving on %s", front.addresses)
+        logger.info("serving (%s) on %s", guard.protection, front.addresses)
         on_ready(front.addresses)
         while not stop.wait(_TIDY_SECONDS):
             dispatcher.hang_up_on_stalled(settings.stall_seconds)
@@ -74,10 +76,8 @@ def serve(
 
 def _dispatcher(settings: Settings, fleet: Fleet, bookings: Bookings, local_address: str) -> Dispatcher:
     attempts = Attempts(fleet, bookings)
-    operations, data = (
-        Operations(fleet, bookings, attempts),
-        DataRelay(fleet, attempts, secrets.token_hex(6), local_address),
-    )
+    operations = Operations(fleet, bookings, attempts)
+    data = DataRelay(fleet, attempts, secrets.token_hex(6), local_address)
     devices = FleetDevices(fleet, bookings, lambda: dispatcher.request_bytes)
 
     # Whatever has no handler of its own is an operation, and its request says all that the scheduler needs.

@@ -71,12 +71,18 @@ class Guard:
     def token(self) -> str | None:
         return self._token.value
 
+    @property
+    def protection(self) -> str:
+        """In words, for the log."""
+        return f"{'TLS' if self._settings.tls_certificate else 'no TLS'}, {'tokens' if self._tokens else 'no tokens'}"
+
     def authenticate(self, metadata: Mapping[str, Any]) -> Caller:
         if not self._tokens:
             return Caller(is_scheduler=True)
         scheme, _, token = str(metadata.get("authorization", "")).partition(" ")
         if scheme.lower() != "bearer" or not token:
-            raise Unauthenticated("this service needs a token, as `authorization: Bearer TOKEN`", "TOKEN_MISSING")
+            message = "this service needs a token: give token=, PROOFMILL_TOKEN, or `authorization: Bearer TOKEN`"
+            raise Unauthenticated(message, "TOKEN_MISSING")
         if caller := self._grants.value.find(token) or self._find_after_refreshing(token):
             return caller
         raise Unauthenticated("the service does not know this token; check it, or ask for a new one", "TOKEN_UNKNOWN")

@@ -49,9 +49,19 @@ def mint(hosts: Sequence[str]) -> dict[str, bytes]:
         "tls.key": key.private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         ),
-        "tokens": new_token(),
+        "tokens": (token := new_token()),
+        "token": token,
         "cluster-token": new_token(),
     }
+
+
+def lacking_hosts(certificate: bytes, hosts: Sequence[str]) -> list[str]:
+    try:
+        extensions = x509.load_pem_x509_certificate(certificate).extensions
+        names = list(extensions.get_extension_for_class(x509.SubjectAlternativeName).value)
+    except (ValueError, x509.ExtensionNotFound):
+        names = []
+    return [host for host in hosts if _host(host) not in names]
 
 
 def _name(text: str) -> x509.Name:

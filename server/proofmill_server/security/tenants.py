@@ -56,8 +56,10 @@ class Grants:
 
 
 def require_token(setting: str, text: str) -> str:
+    if text.lstrip().startswith("{") or "\n" in text.strip():
+        raise flawed(setting, "it holds a list of tokens or tenants, where one token is needed")
     if _TOKEN.fullmatch(token := text.strip()) is None:
-        raise flawed(setting, "a token has 16 to 512 letters, digits and ._~+/=- ; to name a file, write file:PATH")
+        raise flawed(setting, "a token has 16 to 512 letters, digits and ._~+/=- ; a file is named as file:PATH")
     if "/" in token and len(token) < 256 and Path(token).exists():
         raise flawed(setting, "this is the path of a file, and no token; write file:PATH")
     return token
@@ -67,7 +69,8 @@ def _read(setting: str, text: str) -> Iterator[_Grant]:
     if setting == "cluster_token":
         yield _Grant(_digest(require_token(setting, text)), Caller(is_scheduler=True))
         return
-    tenants = _parse(setting, text) if text.lstrip().startswith("{") else {DEFAULT_TENANT: _Tenant(manage=[text])}
+    is_json, lines = text.lstrip().startswith("{"), list(filter(str.strip, text.splitlines()))
+    tenants = _parse(setting, text) if is_json else {DEFAULT_TENANT: _Tenant(manage=lines or [text])}
     for name, tenant in tenants.items():
         for may_manage, tokens in (False, tenant.compute), (True, tenant.manage):
             caller = Caller(name, may_manage, tenant.max_stored_bytes, tenant.max_calls)
@@ -84,9 +87,8 @@ def _parse(setting: str, text: str) -> dict[str, _Tenant]:
     except ValidationError as error:
         name, *rest = error.errors()[0]["loc"]
         what = f"its {rest[0]} is wrong" if rest and rest[0] in _Tenant.model_fields else "it has the wrong keys"
-        message = (
-            f"in tenant number {list(document).index(name) + 1}, {what}; it takes {', '.join(_Tenant.model_fields)}"
-        )
+        shape = "compute and manage, which are lists of tokens, and max_stored_bytes and max_calls"
+        message = f"in tenant number {list(document).index(name) + 1}, {what}; it takes {shape}"
         raise flawed(setting, message) from None
     if not all(map(is_name, tenants)):
         raise flawed(setting, "a tenant's name has up to 128 letters, digits, dots, hyphens and underscores")

@@ -102,8 +102,13 @@ def id_of(folder: str) -> str:
 
 
 def absent(reference: str) -> NotFound:
-    return NotFound(f"there is no artifact {reference[:140]!r}; upload it, or check the name", "ARTIFACT_NOT_FOUND")
+    return NotFound(
+        f"there is no artifact {reference[:140]!r}; check the name or the whole id, or upload it", "ARTIFACT_NOT_FOUND"
+    )
 
 
 def name_taken(name: str, owner: str | None) -> InvalidInput:
-    return InvalidInput(f"the name {name} belongs to {owner}; choose another, or ask to replace it", "NAME_TAKEN")
+    return InvalidInput(
+        f"the name {name} belongs to {owner}; choose another, or take it with replace_name (--replace-name)",
+        "NAME_TAKEN",
+    )

@@ -76,12 +76,13 @@ class DirectoryStore(Store):
             flush(self._names)
 
     def delete(self, artifact_id: str) -> None:
-        with self._scratch.directory() as scratch, locked(self._home):
+        """It makes no file or directory, since deleting is the cure for a full disk."""
+        with reporting(), self._scratch.doomed() as doomed, locked(self._home):
             if not self._place(artifact_id).exists():
                 raise absent(artifact_id)
             for name in self.names().get(artifact_id, ()):
                 (self._names / name).unlink()
-            self._place(artifact_id).rename(scratch / "deleted")
+            self._place(artifact_id).rename(doomed)
             flush(self._names)
             flush(self._artifacts)
 

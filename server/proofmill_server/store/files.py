@@ -4,6 +4,7 @@ import errno
 import fcntl
 import mmap
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -49,6 +50,14 @@ class Scratch:
                 stack.enter_context(locked(directory))
             stack.callback(shutil.rmtree, directory, ignore_errors=True)
             yield directory
+
+    @contextmanager
+    def doomed(self) -> Iterator[Path]:
+        """A free path. What is moved there is removed, by the next start at the latest."""
+        try:
+            yield (path := self._root / secrets.token_hex(8))
+        finally:
+            shutil.rmtree(path, ignore_errors=True)
 
     @contextmanager
     def draft(self) -> Iterator[Draft]:

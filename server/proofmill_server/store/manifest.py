@@ -1,12 +1,13 @@
 """What is stored beside an artifact's bytes."""
 
+import hashlib
 import json
-from typing import Self
+from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, NonNegativeInt
 
-from proofmill import Internal, InvalidInput
-from proofmill.wire.names import CHECKS, ENCODINGS, KINDS, ArtifactHash
+from proofmill import Internal
+from proofmill.wire.ids import ArtifactHash
 
 FORMAT_VERSION = 1
 
@@ -16,7 +17,7 @@ class Manifest(BaseModel):
 
     format_version: int = FORMAT_VERSION
     id: str
-    kind: str
+    kind: Literal["bases", "groth16_key", "kzg_setup"]
     group: str
     encoding: str
     check: str
@@ -31,30 +32,42 @@ class Manifest(BaseModel):
     @classmethod
     def parse(cls, text: bytes, artifact_id: str) -> Self:
         try:
-            version = json.loads(text)["format_version"]
-            if version > FORMAT_VERSION:
+            if (version := (fields := json.loads(text))["format_version"]) > FORMAT_VERSION:
                 raise Internal(
                     f"artifact {artifact_id} is stored in format {version} and this release reads up to"
                     f" {FORMAT_VERSION}; upgrade Proofmill",
                     "STORE_TOO_NEW",
                 )
-            manifest = cls.model_validate_json(text)
-            for names, name in ((KINDS, manifest.kind), (ENCODINGS, manifest.encoding), (CHECKS, manifest.check)):
-                names.number(name)
-        except (ValueError, KeyError, TypeError, InvalidInput) as error:
+            if fields.pop("checksum") != _checksum(fields):
+                raise damaged(artifact_id, "its manifest does not match its checksum")
+            manifest = cls.model_validate(fields)
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise damaged(artifact_id, "its manifest does not parse") from error
         if manifest.id != artifact_id:
             raise damaged(artifact_id, "its manifest is that of another")
         return manifest
 
     def to_bytes(self) -> bytes:
-        return self.model_dump_json(indent=2, exclude_none=True).encode() + b"\n"
+        fields = self.model_dump(mode="json", exclude_none=True)
+        return json.dumps({**fields, "checksum": _checksum(fields)}, indent=2).encode() + b"\n"
 
     def verify(self, content: memoryview) -> None:
-        details = {"groth16_key": ["zkey"], "kzg_setup": [self.layout or ""]}
-        digest = ArtifactHash(self.kind, *details.get(self.kind, [self.group, self.encoding, self.check]))
-        if digest.update(content).id != self.id or content.nbytes != self.size_bytes:
+        if self._new_hash().update(content).id != self.id or content.nbytes != self.size_bytes:
             raise damaged(self.id, "its bytes do not match its hash")
+
+    def _new_hash(self) -> ArtifactHash:
+        match self.kind:
+            case "bases":
+                return ArtifactHash.of_bases(self.group, self.encoding, self.check)
+            case "groth16_key":
+                return ArtifactHash.of_key()
+            case "kzg_setup":
+                return ArtifactHash.of_setup(self.layout or "")
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    """The id covers the bytes, but not the counts by which callers name ranges of them."""
+    return hashlib.sha256(json.dumps(fields, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
 def damaged(artifact_id: str, how: str) -> Internal:

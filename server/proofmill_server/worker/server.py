@@ -62,7 +62,7 @@ def serve(settings: Settings, stop: threading.Event, on_ready: Callable[[Address
         )
         front = GrpcFront(service.dispatcher, WORKER_SERVICES, settings, socket, guard)
         front.start()
-        logger.info("serving %s (%s) on %s", worker.device_id, worker.info.name, front.addresses)
+        logger.info("serving %s, %s (%s) on %s", worker.device_id, worker.info.name, guard.protection, front.addresses)
         on_ready(front.addresses)
         service.run(front, stop, lambda: time.monotonic() - worker.last_report < 2 * _NOTICE_SECONDS)
 

@@ -18,6 +18,7 @@ from proofmill_server.store import Stores
 from proofmill_server.worker.artifacts import Artifacts
 from proofmill_server.worker.handles import Handles
 from proofmill_server.worker.totals import Totals
+from proofmill_server.worker.uploads import Uploads
 from proofmill_server.worker.workload import Workload
 
 _GPU_HANG_SECONDS = 60
@@ -60,7 +61,8 @@ class Worker:
             self.host_engine = Engine(discover("cpu")[0], cache, examiner=examiner)
         self.handles = Handles(self.id)
         stores = Stores(settings.store, settings.store_cache, settings.store_cache_limit)
-        self.artifacts = Artifacts(self.engine, self.host_engine, stores, settings.table_share)
+        self.artifacts = Artifacts(self.engine, stores, settings.table_share)
+        self.uploads = Uploads(self.engine, self.host_engine, stores, self.artifacts.residents)
         self.totals = Totals()
         self.workload = Workload(self.engine.traits.products_per_second, lambda: self.fault)
 

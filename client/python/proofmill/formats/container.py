@@ -6,6 +6,7 @@ import stat
 import struct
 from pathlib import Path
 
+from proofmill._arguments import require_type
 from proofmill._catalog import FIELDS
 from proofmill._errors import InvalidInput
 
@@ -22,6 +23,7 @@ def open_file(source: FileLike, label: str) -> tuple[memoryview, str]:
     """The content, mapped where that can be, and what errors call it."""
     if isinstance(source, bytes | bytearray | memoryview):
         return memoryview(source).cast("B"), label
+    require_type(source, str | os.PathLike, label, "a path, or a file's bytes")
     try:
         with Path(source).open("rb") as file:
             status = os.fstat(file.fileno())

@@ -1,6 +1,5 @@
-"""Enumerations by their everyday names, and the ids of artifacts."""
+"""Enumerations by their everyday names."""
 
-import hashlib
 from typing import Any, Generic, TypeVar
 
 from proofmill._errors import InvalidInput
@@ -23,7 +22,7 @@ class Names(Generic[E]):
         return list(self._numbers)
 
     def number(self, name: str) -> E:
-        if name not in self._numbers:
+        if not isinstance(name, str) or name not in self._numbers:
             raise self._unknown(repr(name))
         return self._numbers[name]
 
@@ -42,27 +41,3 @@ CHECKS: Names[common_pb2.PointCheck] = Names("check", common_pb2.PointCheck)
 KINDS: Names[data_pb2.ArtifactKind] = Names("artifact kind", data_pb2.ArtifactKind)
 MATRIX_KINDS: Names[stark_pb2.MatrixKind] = Names("matrix kind", stark_pb2.MatrixKind)
 STATES: Names[devices_pb2.WorkerState] = Names("worker state", devices_pb2.WorkerState)
-
-
-def setup_layout(curve: str, encoding: str, lagrange: bool, root: int | None) -> str:
-    """See UploadSetupRequest in kzg.proto."""
-    return f"{curve} {encoding} " + (f"lagrange {root or 0}" if lagrange else "monomial")
-
-
-class ArtifactHash:
-    """See Artifact.id in data.proto."""
-
-    def __init__(self, kind: str, *details: str) -> None:
-        self._hash = hashlib.sha256(f"proofmill {kind} {' '.join(details)}\n".encode())
-
-    @classmethod
-    def of_zkey(cls) -> "ArtifactHash":
-        return cls("groth16_key", "zkey")
-
-    def update(self, content: memoryview) -> "ArtifactHash":
-        self._hash.update(content)
-        return self
-
-    @property
-    def id(self) -> str:
-        return f"sha256:{self._hash.hexdigest()}"

@@ -1,14 +1,17 @@
 """Exceptions as they cross the wire: as the status of a call, or of one item in a batch."""
 
+from collections.abc import Callable, Iterable
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2
 
-from proofmill._errors import Error, HandleLost, Internal, UnsatisfiedWitness
+from proofmill._errors import Error, HandleLost, Internal, UnsatisfiedWitness, require_success
 from proofmill.v1.common_pb2 import ItemError
+
+T = TypeVar("T")
 
 DEVICE_FAULTS_KEY = "proofmill-device-faults"
 REQUEST_ID_KEY = "x-request-id"
@@ -18,6 +21,15 @@ _DETAILS_KEY = "grpc-status-details-bin"
 _DOMAIN = "proofmill"
 _BY_CODE = {kind.code.value[0]: kind for kind in Error.__subclasses__()}
 _BY_REASON = {"HANDLE_LOST": HandleLost, "UNSATISFIED_WITNESS": UnsatisfiedWitness}
+# By what gRPC says of a failed connection.
+_ADVICE = {
+    "connection refused": "nothing listens there; start `proofmill serve`, or check the address",
+    "certificate_verify_failed": "its certificate is not trusted; name its authority in tls= or PROOFMILL_TLS_CA",
+    "hostname verification": "its certificate has another name; give that in tls_server_name= or its setting",
+    "wrong_version_number": "it does not use TLS; leave out tls= or PROOFMILL_TLS_CA",
+    "resolv": "the name does not resolve; check the address",
+    "": "check that it runs and, if it uses TLS, name its authority in tls= or PROOFMILL_TLS_CA",
+}
 
 
 def _error(code: int, message: str, reason: str | None, index: int | None) -> Error:
@@ -30,6 +42,11 @@ def to_item(error: Error) -> ItemError:
 
 def from_item(item: ItemError) -> Error:
     return _error(item.code, item.message, item.reason, item.index if item.HasField("index") else None)
+
+
+def results_of(outcomes: Iterable[Any], result: Callable[[Any], T]) -> list[T]:
+    """Of a batch whose every outcome may be an `error`. The first of those is raised."""
+    return require_success([from_item(o.error) if o.HasField("error") else result(o) for o in outcomes])
 
 
 def to_bytes(error: Error) -> bytes:
@@ -73,6 +90,8 @@ def from_call(call: Any, address: str) -> Error:
         return error
     code, message = call.code(), call.details() or call.code().name
     if code == grpc.StatusCode.UNAVAILABLE:
-        advice = "is `proofmill serve` running there, and do both sides agree on TLS?"
-        message = f"cannot reach a Proofmill service at {address}; {advice} ({message})"
+        advice = next(advice for sign, advice in _ADVICE.items() if sign in message.lower())
+        message = f"cannot reach a Proofmill service at {address}: {advice} ({message})"
+    elif code == grpc.StatusCode.DEADLINE_EXCEEDED:
+        message = f"the service at {address} did not answer within the timeout; allow more time"
     return _error(code.value[0], message, code.name, None)

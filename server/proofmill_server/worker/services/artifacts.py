@@ -17,6 +17,7 @@ from proofmill_server.store.names import is_id
 from proofmill_server.worker.artifacts import Artifacts
 from proofmill_server.worker.operands import Operands, check_of, encoding_of
 from proofmill_server.worker.state import Worker
+from proofmill_server.worker.uploads import Naming
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +35,8 @@ class ArtifactMethods:
             encoding, check = encoding_of(request.points.encoding), check_of(request.check)
             if (data := operands.packed(request.points, "points")) is None:
                 data = self._to_host(Download(operands.sequence(group, request.points, "points"), encoding), call)
-            manifest = self._artifacts.create_bases(
-                call, group, data, encoding, check, request.name, replace=request.replace_name
-            )
+            naming = Naming(request.name, request.replace_name)
+            manifest = self._worker.uploads.bases(call, group, data, encoding, check, naming)
         return pb.UploadBasesResponse(
             artifact=describe(self._artifacts, manifest, call), execution=self._worker.execution(call)
         )

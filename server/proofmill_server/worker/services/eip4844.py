@@ -15,7 +15,7 @@ from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most, whole
 from proofmill_kernels.ops.transfer import upload
 from proofmill_kernels.ops.vectors import Expression
 from proofmill_server.rpc.call import Call
-from proofmill_server.worker.services.kzg import SetupInUse, element
+from proofmill_server.worker.services.setups import SetupInUse, element
 from proofmill_server.worker.state import Worker
 
 T = TypeVar("T")
@@ -109,10 +109,8 @@ class Eip4844Servicer:
 
     def verify_blob_proof(self, request: pb.VerifyBlobProofRequest, call: Call) -> pb.VerifyBlobProofResponse:
         with self._blobs("eip4844.verify", request, call) as blobs:
-            commitments, proofs = (
-                blobs.points(request.commitments, "commitments"),
-                blobs.points(request.proofs, "proofs"),
-            )
+            commitments = blobs.points(request.commitments, "commitments")
+            proofs = blobs.points(request.proofs, "proofs")
             points = blobs.challenges(request.commitments)
             values = blobs.in_steps(lambda elements, some: blobs.committer.evaluate(elements, points[some], _FORM))
             verdicts = blobs.verdicts(list(map(kzg.Claim, commitments, proofs, points, values)))

@@ -7,7 +7,7 @@ from proofmill import InvalidInput
 from proofmill.v1 import field_ops_pb2 as pb
 from proofmill.v1.common_pb2 import Operand, Output, Result
 from proofmill_kernels.ops import field as ops
-from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most, require_length
+from proofmill_kernels.ops.limits import require_at_most, require_length
 from proofmill_kernels.ops.vectors import Expression, Resident, Rotation, Window, range_length
 from proofmill_kernels.params import Field, field_named
 from proofmill_server.rpc.call import Call
@@ -25,7 +25,6 @@ class FieldOpsServicer:
         self._worker = worker
 
     def compute(self, request: pb.ComputeRequest, call: Call) -> pb.ComputeResponse:
-        require_at_most(len(request.operations), MAX_BATCH_ITEMS, "the batch", "operations")
         outcomes = list(_Batch(self._worker, request, call).run())
         return pb.ComputeResponse(outcomes=outcomes, execution=self._worker.execution(call))
 
@@ -115,7 +114,6 @@ def _expression(field: Field, operands: Operands, operation: pb.FieldOperation) 
         case "running_product":
             return ops.RunningProduct(operand())
         case "linear_combination":
-            require_at_most(len(arguments.vectors), MAX_BATCH_ITEMS, "the linear combination", "vectors")
             vectors = [operands.sequence(field, v, f"vectors[{j}]") for j, v in enumerate(arguments.vectors)]
             return ops.LinearCombination(operand("coefficients"), vectors)
         case "evaluate":

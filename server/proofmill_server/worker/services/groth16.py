@@ -13,7 +13,7 @@ from proofmill.wire.generators import GENERATORS
 from proofmill.wire.limits import MAX_INLINE_BYTES
 from proofmill_kernels.errors import Miscomputed, OutOfMemory
 from proofmill_kernels.ops.groth16 import KeyHeader, Proof, Prover, ProvingKey, Setup, VerifyingKey, Witness
-from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
+from proofmill_kernels.ops.limits import require_at_most
 from proofmill_kernels.params import Group, curve_named
 from proofmill_server import metrics
 from proofmill_server.formats.r1cs import read_circuit
@@ -26,6 +26,7 @@ from proofmill_server.worker.outputs import Outputs
 from proofmill_server.worker.resident import InUse
 from proofmill_server.worker.services.artifacts import describe
 from proofmill_server.worker.state import Worker
+from proofmill_server.worker.uploads import Naming
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ class Groth16Servicer:
             first = pb.UploadKeyRequest.FromString(opening)
             self._worker.require_placement(first.placement, call)
             pieces = self._pieces(chain([opening], messages))
-            manifest = self._worker.artifacts.create_key(call, pieces, first.name, replace=first.replace_name)
+            manifest = self._worker.uploads.key(call, pieces, Naming(first.name, first.replace_name))
         artifact = describe(self._worker.artifacts, manifest, call)
         return pb.UploadKeyResponse(artifact=artifact, execution=self._worker.execution(call))
 
@@ -57,7 +58,6 @@ class Groth16Servicer:
 
     def prove(self, request: pb.ProveRequest, call: Call) -> pb.ProveResponse:
         worker, count = self._worker, len(request.witnesses)
-        require_at_most(count, MAX_BATCH_ITEMS, "the batch", "witnesses")
         with worker.totals.measure("groth16.prove", call.job, count) as tally, call.job.timed_as_one():
             operands = Operands(worker, call, request.placement)
             key = _proving_key(stored := operands.artifact(request.key))
@@ -92,7 +92,6 @@ class Groth16Servicer:
 
     def verify(self, request: pb.VerifyRequest, call: Call) -> pb.VerifyResponse:
         worker, count = self._worker, len(request.proofs)
-        require_at_most(count, MAX_BATCH_ITEMS, "the batch", "proofs")
         with worker.totals.measure("groth16.verify", call.job, count) as tally:
             key, outcomes, sound = self._verifying_key(request, call), [], {}
             for position, message in enumerate(request.proofs):

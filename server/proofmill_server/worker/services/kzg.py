@@ -6,45 +6,25 @@ from typing import Any, TypeVar
 
 from proofmill import InvalidInput
 from proofmill.v1 import kzg_pb2 as pb
-from proofmill.v1.common_pb2 import Operand, Placement, PointOutcome, VerdictOutcome
-from proofmill.wire.names import ENCODINGS, setup_layout
+from proofmill.v1.common_pb2 import Operand, PointOutcome, VerdictOutcome
+from proofmill.wire.ids import SETUP_FILE, setup_layout
+from proofmill.wire.names import ENCODINGS
 from proofmill_kernels.ops import kzg
 from proofmill_kernels.ops.encodings import encoded_size
-from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
+from proofmill_kernels.ops.limits import require_at_most
 from proofmill_kernels.ops.vectors import Expression
-from proofmill_kernels.params import Field, curve_named
-from proofmill_server.formats.kzg_setup import FILE
+from proofmill_kernels.params import curve_named
 from proofmill_server.rpc.call import Call
 from proofmill_server.rpc.failures import ITEM_FAILURES, to_item
 from proofmill_server.worker.operands import Operands, encoding_of
 from proofmill_server.worker.services.artifacts import describe
+from proofmill_server.worker.services.setups import SetupInUse, element
 from proofmill_server.worker.state import Worker
+from proofmill_server.worker.uploads import Naming
 
 T = TypeVar("T")
 
 _MAX_ROOT_BYTES = 64
-
-
-class SetupInUse:
-    """For the length of a call."""
-
-    def __init__(self, worker: Worker, call: Call, reference: str, placement: Placement) -> None:
-        self.operands = Operands(worker, call, placement)
-        stored = self.operands.artifact(reference)
-        if not isinstance(stored.value, kzg.Setup):
-            raise InvalidInput(f"{stored.residence.id} is not a KZG setup", "TYPE_MISMATCH")
-        self.setup = stored.value
-        self.group, self.field = self.setup.curve.g1, self.setup.curve.g1.scalar
-        self.committer = kzg.Committer(worker.engine, self.setup, stored.tables, call.job)
-        self._worker, self._job = worker, call.job
-
-    def elements_at_once(self) -> int:
-        """A step holds several copies of them."""
-        return self._worker.engine.scratch_bytes // (4 * self.field.nbytes)
-
-    def verdicts(self, claims: Sequence[kzg.Claim]) -> list[bool]:
-        worker = self._worker
-        return kzg.verdicts(worker.engine_for_pairs(2 * len(claims)), worker.host_engine, self.setup, claims, self._job)
 
 
 class KzgServicer:
@@ -52,13 +32,13 @@ class KzgServicer:
         self._worker = worker
 
     def upload_setup(self, request: pb.UploadSetupRequest, call: Call) -> pb.UploadSetupResponse:
-        worker, points, layout = self._worker, request.points, FILE
+        worker, points, layout = self._worker, request.points, SETUP_FILE
         with worker.totals.measure("artifact.upload", call.job):
             if request.HasField("points"):
                 curve, encoding = curve_named(points.curve).name, ENCODINGS.name(request.content.encoding)
                 layout = setup_layout(curve, encoding, points.lagrange, _root(points.root))
             data = Operands(worker, call, request.placement).on_host(request.content, "the setup")
-            manifest = worker.artifacts.create_setup(call, data, layout, request.name, replace=request.replace_name)
+            manifest = worker.uploads.setup(call, data, layout, Naming(request.name, request.replace_name))
         return pb.UploadSetupResponse(
             artifact=describe(worker.artifacts, manifest, call), execution=worker.execution(call)
         )
@@ -92,7 +72,6 @@ class KzgServicer:
 
     def verify_openings(self, request: pb.VerifyOpeningsRequest, call: Call) -> pb.VerifyOpeningsResponse:
         worker, encoding = self._worker, encoding_of(request.encoding)
-        require_at_most(len(request.claims), MAX_BATCH_ITEMS, "the batch", "claims")
         with worker.totals.measure("kzg.verify", call.job, len(request.claims)) as tally:
             held = SetupInUse(worker, call, request.setup, request.placement)
             size = encoded_size(held.group, encoding)
@@ -124,15 +103,15 @@ class KzgServicer:
         call: Call,
     ) -> list[Any]:
         """Polynomials of one length go together."""
-        require_at_most(len(given), MAX_BATCH_ITEMS, "the batch", "polynomials")
+        form, noun = _form(request), "queries" if isinstance(request, pb.OpenPolynomialsRequest) else "polynomials"
         with self._worker.totals.measure(operation, call.job, len(given)) as tally:
             held, outcomes = SetupInUse(self._worker, call, request.setup, request.placement), {}
             encoded_size(held.group, encoding_of(request.result_encoding))
             alike: defaultdict[int, dict[int, tuple[Expression, Any]]] = defaultdict(dict)
             for position, (operand, extra) in enumerate(given):
                 try:
-                    values = held.operands.sequence(held.field, operand, label := f"items[{position}]")
-                    held.committer.require_fitting(values.count, _form(request), label)
+                    values = held.operands.sequence(held.field, operand, label := f"{noun}[{position}]")
+                    held.committer.require_fitting(values.count, form, label)
                     alike[values.count][position] = values, extra
                 except ITEM_FAILURES as error:
                     outcomes[position] = outcome(error=to_item(error))
@@ -143,14 +122,6 @@ class KzgServicer:
                     outcomes.update(zip(some, results, strict=True))
             tally.errors = sum(each.HasField("error") for each in outcomes.values())
         return [outcomes[position] for position in range(len(given))]
-
-
-def element(field: Field, data: bytes, label: str, order: Any = "little", index: int | None = None) -> int:
-    if len(data) != field.nbytes:
-        raise InvalidInput(f"{label} has {len(data):,} bytes, where {field.nbytes} are needed", "WRONG_LENGTH", index)
-    if (number := int.from_bytes(data, order)) >= field.modulus:
-        raise InvalidInput(f"{label} is not below the modulus of {field.name}", "VALUE_OUT_OF_RANGE", index)
-    return number
 
 
 def _together_or_alone(items: Sequence[T], work: Callable[[Sequence[T]], Sequence[Any]], outcome: Any) -> list[Any]:

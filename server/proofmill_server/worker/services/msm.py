@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from proofmill import InvalidInput
 from proofmill.v1 import msm_pb2 as pb
 from proofmill.v1.common_pb2 import PointOutcome
-from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
 from proofmill_kernels.ops.msm import Bases, Msm
 from proofmill_kernels.ops.multiples import FixedBase
 from proofmill_kernels.ops.point_sum import PointSum
@@ -30,8 +29,8 @@ class MsmServicer:
             bases = operands.sequence(group, request.bases, "bases", check_of(request.check))
             if scalars.count != bases.count:
                 raise InvalidInput(
-                    f"there are {scalars.count:,} scalars and {bases.count:,} bases; they must be as many, so name a"
-                    " range of the bases to use fewer",
+                    f"there are {scalars.count:,} scalars and {bases.count:,} bases; they must be as many. To use"
+                    " fewer bases, name a range of them, such as bases[:n]",
                     "WRONG_LENGTH",
                 )
             plan = Msm(self._engine, [Bases(bases, operands.table)], [scalars], encoding_of(request.result_encoding))
@@ -41,7 +40,6 @@ class MsmServicer:
         return pb.MultiplyResponse(point=result[0], execution=self._worker.execution(call))
 
     def batch_multiply(self, request: pb.BatchMultiplyRequest, call: Call) -> pb.BatchMultiplyResponse:
-        require_at_most(len(request.items), MAX_BATCH_ITEMS, "the batch", "items")
         with self._worker.totals.measure("msm", call.job, len(request.items)) as tally:
             results = self._multiply_each(request, call)
             tally.errors = sum(isinstance(result, Exception) for result in results)

@@ -41,11 +41,9 @@ class PairingServicer:
     def _run(
         self, pairs: pb.Pairs, placement: Placement, call: Call, sizes: Sequence[int] | None, encoding: Encoding | None
     ) -> PairingResults:
-        curve, operands, check = (
-            curve_named(pairs.curve),
-            Operands(self._worker, call, placement),
-            check_of(pairs.check),
-        )
+        curve = curve_named(pairs.curve)
+        operands = Operands(self._worker, call, placement)
+        check = check_of(pairs.check)
         g1, g2 = operands.sequence(curve.g1, pairs.g1, "g1", check), operands.sequence(curve.g2, pairs.g2, "g2", check)
         is_packed = {pairs.g1.WhichOneof("source"), pairs.g2.WhichOneof("source")} <= {"data", "buffer"}
         engine = self._worker.engine_for_pairs(g1.count) if is_packed else self._worker.engine

@@ -41,6 +41,7 @@ class StarkServicer:
         return pb.CommitResponse(tree=tree, execution=self._worker.execution(call))
 
     def estimate_commit(self, request: pb.EstimateCommitRequest, call: Call) -> pb.EstimateCommitResponse:
+        self._worker.require_placement(request.placement, call)
         plan = outline_plan(request.scheme, request.shapes, resident=request.resident)
         return pb.EstimateCommitResponse(peak_bytes=plan.peak_bytes(), kept_bytes=plan.kept_bytes())
 
@@ -73,10 +74,8 @@ class StarkServicer:
     def read_matrix(self, request: pb.ReadMatrixRequest, call: Call) -> pb.ReadMatrixResponse:
         with self._worker.totals.measure("stark.read", call.job):
             tree = Operands(self._worker, call, request.placement).hold(request.tree, stark.Tree)
-            part, columns = (
-                stark.Part(MATRIX_KINDS.name(request.kind)),
-                request.columns if request.HasField("columns") else None,
-            )
+            part = stark.Part(MATRIX_KINDS.name(request.kind))
+            columns = request.columns if request.HasField("columns") else None
             cells = stark.Extract(
                 tree, part, request.index, request.first_column, columns, by_columns=request.column_major
             )

@@ -1,0 +1,76 @@
+"""Checks of what callers pass, so that a mistake gets a sentence and not a failure deep inside."""
+
+import operator
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any, TypeVar
+
+from google.protobuf.duration_pb2 import Duration
+
+from proofmill._errors import InvalidInput
+
+T = TypeVar("T")
+
+_MOST_SECONDS = 1e9
+
+
+def require_type(value: Any, kind: Any, label: str, wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise InvalidInput(f"{label} cannot be a {type(value).__name__}; pass {wanted}", "TYPE_MISMATCH")
+
+
+def require_known(options: Mapping[str, Any], known: Any) -> None:
+    """`known` is the TypedDict of the options."""
+    if unknown := options.keys() - known.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
+def listed(items: Iterable[T], label: str, wanted: str = "a list") -> list[T]:
+    """Text and bytes can be iterated too, and sets have no order."""
+    if not isinstance(items, Iterable) or isinstance(items, str | bytes | bytearray | set | frozenset | dict):
+        raise InvalidInput(f"{label} cannot be a {type(items).__name__}; pass {wanted}", "TYPE_MISMATCH")
+    return list(items)
+
+
+def pairs(items: Iterable[Any], label: str, wanted: str) -> list[tuple[Any, Any]]:
+    found = listed(items, label, wanted := f"a list of {wanted}")
+    for index, item in enumerate(found):
+        if not isinstance(item, tuple | list) or len(item) != 2:
+            raise InvalidInput(f"{label}[{index}] is no pair; pass {wanted}", "TYPE_MISMATCH", index)
+    return found
+
+
+def integer(number: int, label: str) -> int:
+    try:
+        return operator.index(number)
+    except TypeError:
+        raise InvalidInput(f"{label} cannot be a {type(number).__name__}; pass an integer", "TYPE_MISMATCH") from None
+
+
+def unsigned_bytes(number: int, label: str) -> bytes:
+    if (number := integer(number, label)) < 0:
+        raise InvalidInput(f"{label} is negative; reduce or invert first", "VALUE_OUT_OF_RANGE")
+    return number.to_bytes(max(1, -(-number.bit_length() // 8)), "little")
+
+
+def unsigned_below(number: int, label: str, bits: int = 63) -> int:
+    if not 0 <= (number := integer(number, label)) < 1 << bits:
+        raise InvalidInput(f"{label} must be at least 0 and below 2^{bits}", "RANGE_OUT_OF_BOUNDS")
+    return number
+
+
+def root_bytes(root: int | None) -> bytes:
+    return b"" if root is None else unsigned_bytes(root, "the root")
+
+
+def span_seconds(seconds: float, label: str) -> float:
+    """Infinity is as good as a few decades."""
+    require_type(seconds, Real, label, "a number of seconds")
+    if not seconds >= 0:
+        raise InvalidInput(f"{label} is a number of seconds, and cannot be {seconds}", "VALUE_OUT_OF_RANGE")
+    return min(seconds, _MOST_SECONDS)
+
+
+def lease_duration(seconds: float | None) -> Duration:
+    (duration := Duration()).FromNanoseconds(int(1e9 * span_seconds(seconds or 0, "the lease")))
+    return duration

@@ -1,0 +1,38 @@
+"""The ids of artifacts."""
+
+import hashlib
+
+SETUP_FILE = "file"
+"""The layout of a KZG setup that is a file."""
+
+
+def setup_layout(curve: str, encoding: str, lagrange: bool, root: int | None) -> str:
+    """See UploadSetupRequest in kzg.proto."""
+    return f"{curve} {encoding} " + (f"lagrange {root or 0}" if lagrange else "monomial")
+
+
+class ArtifactHash:
+    """See Artifact.id in data.proto."""
+
+    def __init__(self, line: str) -> None:
+        self._hash = hashlib.sha256(f"proofmill {line}\n".encode())
+
+    @classmethod
+    def of_bases(cls, group: str, encoding: str, check: str) -> "ArtifactHash":
+        return cls(f"bases {group} {encoding} {check}")
+
+    @classmethod
+    def of_key(cls) -> "ArtifactHash":
+        return cls("groth16_key zkey")
+
+    @classmethod
+    def of_setup(cls, layout: str) -> "ArtifactHash":
+        return cls(f"kzg_setup {layout}")
+
+    def update(self, content: memoryview) -> "ArtifactHash":
+        self._hash.update(content)
+        return self
+
+    @property
+    def id(self) -> str:
+        return f"sha256:{self._hash.hexdigest()}"

@@ -1,0 +1,47 @@
+"""From an artifact's bytes to what the device holds of it."""
+
+import numpy as np
+
+from proofmill_kernels.codegen.constants import Check
+from proofmill_kernels.ops import kzg
+from proofmill_kernels.ops.encodings import Encoding, encoded_size
+from proofmill_kernels.ops.groth16 import LoadKey
+from proofmill_kernels.ops.transfer import UploadPoints
+from proofmill_kernels.ops.vectors import Keep, range_length
+from proofmill_kernels.params import group_named
+from proofmill_kernels.runtime import Engine, HostBytes, Job
+from proofmill_server.formats.kzg_setup import read_setup
+from proofmill_server.formats.zkey import read_key
+from proofmill_server.residency import is_oversized
+from proofmill_server.store import Manifest
+from proofmill_server.worker.resident import Loaded
+
+KEY_LABEL = "the key"
+
+
+def decode(
+    engine: Engine,
+    manifest: Manifest,
+    content: memoryview,
+    check: Check,
+    job: Job,
+    offset: int = 0,
+    length: int | None = None,
+) -> Loaded:
+    """The caller gets a hold on it. Only bases can be decoded in part."""
+    match manifest.kind:
+        case "kzg_setup":
+            return kzg.load_setup(engine, read_setup(content, manifest.layout or ""), check, job)
+        case "groth16_key":
+            return engine.run(LoadKey(read_key(content, KEY_LABEL), check), job)
+        case "bases":
+            group, encoding = group_named(manifest.group), Encoding(manifest.encoding)
+            size, count = encoded_size(group, encoding), range_length(manifest.count, offset, length, "bases")
+            data = HostBytes(np.frombuffer(content, np.uint8)[offset * size : (offset + count) * size])
+            return engine.run(Keep(UploadPoints(group, data, encoding, "points", check, first_index=offset)), job)
+
+
+def needs_shards(engine: Engine, manifest: Manifest) -> bool:
+    if manifest.kind != "bases":
+        return False
+    return is_oversized(manifest.count * group_named(manifest.group).nbytes, engine.memory.limit)
