@@ -1,0 +1,48 @@
+"""A network that fails part of the way through."""
+
+import socket
+import threading
+from contextlib import suppress
+
+
+class Relay:
+    """Carries connections to a service until `budget` bytes have passed. Then it cuts them all, or goes silent."""
+
+    def __init__(self, target, budget, *, cuts):
+        self.has_failed = threading.Event()
+        self._budget = budget
+        self._cuts = cuts
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._sockets = [self._listener]
+        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        host, _, port = target.rpartition(":")
+        threading.Thread(target=self._accept, args=[(host, int(port))], daemon=True).start()
+
+    def close(self):
+        self._cut()
+        for each in self._sockets:
+            each.close()
+
+    def _cut(self):
+        for each in self._sockets:
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self, target):
+        with suppress(OSError):
+            while True:
+                ends = self._listener.accept()[0], socket.create_connection(target)
+                self._sockets += ends
+                for direction in (ends, ends[::-1]):
+                    threading.Thread(target=self._carry, args=direction, daemon=True).start()
+
+    def _carry(self, source, sink):
+        with suppress(OSError):
+            while (data := source.recv(1 << 14)) and (budget := self._budget - len(data)) > 0:
+                self._budget = budget
+                sink.sendall(data)
+            if data:
+                self._budget = 0
+                if self._cuts:
+                    self._cut()
+                self.has_failed.set()

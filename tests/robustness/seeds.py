@@ -1,0 +1,177 @@
+"""Sound requests for every RPC, and the things on a service that they name."""
+
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+import numpy as np
+
+from proofmill.v1 import data_pb2
+from tests.circuits import DEMO, sections_of
+from tests.reference.curves import CURVES
+from tests.reference.encodings import encode_points
+
+FR, G1, HASH = "bn254.fr", "bn254.g1", "babybear-poseidon2-16"
+OPENVM = {"l_skip": 1, "n_stack": 3, "log_blowup": 1, "k_whir": 1}
+
+# Each stands for a handle, and is as long as one, so that a serialised request can be sent to any service.
+VECTOR, WORDS, POINTS, BUFFER, TREE, PROGRAM, EMPTY = (
+    name.ljust(37, "@") for name in ("vector", "words", "points", "buffer", "tree", "program", "empty")
+)
+HANDLES = VECTOR, WORDS, POINTS, BUFFER, TREE, PROGRAM
+ARTIFACTS = "bases", "key", "setup", "blob-setup"
+
+_TAU = 5
+_WITNESS = sections_of((DEMO / "factors.wtns").read_bytes())[2]
+_CELLS = np.arange(32, dtype="<u4")
+_BLOB = bytes(31) + b"\7" + bytes(32 * 4095)
+
+
+def _elements(*numbers):
+    return b"".join(number.to_bytes(32, "little") for number in numbers)
+
+
+@cache
+def _powers(group, count):
+    curve = CURVES[group]
+    return encode_points(curve, [curve.mul(_TAU**i, curve.generator) for i in range(count)], "le")
+
+
+def store_artifacts(mill):
+    mill.group(G1).upload(_powers(G1, 8), name="bases", replace_name=True)
+    mill.groth16.upload(DEMO / "factors.zkey", name="key", replace_name=True)
+    mill.kzg.upload_points("bn254", _powers(G1, 8), _powers("bn254.g2", 2), name="setup", replace_name=True)
+    if not any("blob-setup" in artifact.names for artifact in mill.artifacts.list()):
+        group, curve = mill.group("bls12-381.g1"), CURVES["bls12-381.g1"]
+        g1 = group.fixed_base(curve.generator, [pow(_TAU, i, curve.r) for i in range(4096)])
+        mill.kzg.upload_points("bls12-381", g1, _powers("bls12-381.g2", 2), name="blob-setup", replace_name=True)
+
+
+@contextmanager
+def holding(mill, data):
+    """Yields each stand-in's handle. `data` is the Data service's stub."""
+    with ExitStack() as stack:
+        kept = {
+            VECTOR: mill.field(FR).upload(range(8)),
+            WORDS: mill.field("babybear").upload(_CELLS),
+            POINTS: mill.group(G1).convert(_powers(G1, 8), keep=True),
+            TREE: mill.stark.commit_plonky3([_CELLS.reshape(8, 4), _CELLS.reshape(2, 16)], hash=HASH, log_blowup=1),
+            PROGRAM: mill.stark.commit_program([[1, 2], None, [3]], **OPENVM),
+        }
+        handles = {name: stack.enter_context(held).handle for name, held in kept.items()}
+        handles |= {name: data.Allocate(data_pb2.AllocateRequest(size_bytes=256)).handle for name in (BUFFER, EMPTY)}
+        stack.callback(data.Release, data_pb2.ReleaseRequest(handles=handles.values()))
+        data.Write(iter([data_pb2.WriteRequest(handle=handles[BUFFER], data=_elements(*range(8)), last=True)]))
+        yield handles
+
+
+def seeds():
+    """By method, as the fields of requests."""
+    inline = {"data": _elements(*range(8))}
+    buffer = {"buffer": {"handle": BUFFER}}
+    vector = {"vector": {"handle": VECTOR}}
+    one, earlier, keep = {"data": _elements(3)}, {"result_of": 0}, {"keep": {"lease": {"seconds": 60}}}
+    g1, g2 = _powers(G1, 8), _powers("bn254.g2", 2)
+    all_bases = {"data": g1}, {"artifact": {"handle": "bases"}}, {"vector": {"handle": POINTS, "length": 8}}
+    pairs = {"curve": "bn254", "g1": {"data": g1[:128]}, "g2": {"data": g2}}
+    proof = {"a": g1[:64], "b": g2[:128], "c": g1[64:128], "public_signals": _elements(3)}
+    key = {"curve": "bn254", "alpha": g1[:64], "ic": g1[:128], **dict.fromkeys(["beta", "gamma", "delta"], g2[:128])}
+    blobs, infinity = {"setup": "blob-setup", "blobs": {"data": _BLOB}}, b"\xc0" + bytes(47)
+    cells = {"data": _CELLS.tobytes()}
+    matrix = {"shape": {"height": 8, "width": 4}, "values": cells}
+    columns = {"shape": {"height": 2, "width": 16}, "values": {"vector": {"handle": WORDS}}, "column_major": True}
+    schemes = [{"hash": HASH, **kind} for kind in ({}, {"openvm": OPENVM}, {"plonky3": {"log_blowup": 1}})]
+    steps = [
+        {"mul": {"a": inline, "b": vector}, "output": keep},
+        {"dot": {"a": earlier, "b": buffer}},
+        {"pow": {"values": earlier, "exponent": b"\5"}},
+        {"inverse": {"values": inline}},
+        {"running_product": {"values": buffer}},
+        {"linear_combination": {"coefficients": {"data": _elements(2, 3)}, "vectors": [vector, one]}},
+        {"evaluate": {"coefficients": vector, "point": one}},
+        {"slice": {"values": vector, "offset": 1, "length": 4}},
+        {"pad": {"values": inline, "length": 16}},
+        {"rotate": {"values": earlier, "shift": -1}},
+        {"ntt": {"values": inline, "shape": {"columns": 2, "coset": b"\3"}, "inverse": True}},
+        {"extend": {"values": vector, "shape": {"bit_reversed_output": True}, "log_blowup": 1}},
+    ]
+    return {
+        "Data/Allocate": [{"size_bytes": 64, "lease": {"seconds": 60}, "used_with": [VECTOR, "bases"]}],
+        "Data/Write": [{"handle": EMPTY, "offset": 8, "data": b"abc", "last": True}],
+        "Data/Read": [{"buffer": {"handle": BUFFER, "offset": 1, "length": 40}}],
+        "Data/Renew": [{"handles": [VECTOR, TREE], "lease": {"seconds": 600}}],
+        "Data/Release": [{"handles": [EMPTY]}],
+        "Data/GetLocalAddress": [{}],
+        "Data/Share": [{"size_bytes": 64}],
+        "Data/Convert": [
+            {"field": FR, "values": buffer, "output": keep},
+            *({"group": G1, "values": bases, "output": {"encoding": "ENCODING_BE"}} for bases in all_bases),
+        ],
+        "Data/UploadBases": [{"group": G1, "points": bases, "name": "more"} for bases in all_bases],
+        "Data/GetArtifact": [{"artifact": "key"}],
+        "Data/ListArtifacts": [{"page_size": 2}],
+        "Data/NameArtifact": [{"artifact": "bases", "name": "also"}],
+        "Data/LoadArtifact": [{"artifact": "setup"}],
+        "Data/DeleteArtifact": [{"artifact": "bases"}],
+        "FieldOps/Compute": [
+            *({"field": FR, "operations": [steps[0], step]} for step in steps[1:]),
+            {"field": "babybear", "operations": [{"ntt": {"values": cells}}, {"sum": {"values": earlier}}]},
+        ],
+        "Msm/Multiply": [
+            {"group": G1, "bases": bases, "scalars": {"values": scalars}}
+            for bases, scalars in zip(all_bases, (vector, buffer, inline), strict=True)
+        ],
+        "Msm/BatchMultiply": [
+            {"group": G1, "bases": bases, "items": [{"values": vector}, {"values": one, "width_bytes": 8}]}
+            for bases in all_bases
+        ],
+        "Msm/SumPoints": [{"group": G1, "points": points} for points in all_bases],
+        "Msm/MultiplyFixedBase": [{"group": G1, "base": {"data": g1[:64]}, "scalars": {"values": buffer}}],
+        "Pairing/MultiplyPairings": [{"pairs": pairs}],
+        "Pairing/CheckPairings": [{"pairs": pairs, "item_sizes": [1, 0, 1]}],
+        "Groth16/UploadKey": [{"data": (DEMO / "factors.zkey").read_bytes(), "last": True, "name": "key"}],
+        "Groth16/GetVerifyingKey": [{"key": "key"}],
+        "Groth16/Prove": [
+            {"key": "key", "witnesses": [{"values": {"data": _WITNESS}, **marks}]}
+            for marks in ({}, {"small_values": {"data": b"\xff" * (len(_WITNESS) // 32)}})
+        ],
+        "Groth16/Verify": [{"key": "key", "proofs": [proof]}, {"verifying_key": key, "proofs": [proof]}],
+        "Groth16/Setup": [{"r1cs": {"data": (DEMO / "factors.r1cs").read_bytes()}}],
+        "Kzg/UploadSetup": [{"content": {"data": g2 + g1}, "points": {"curve": "bn254"}}],
+        "Kzg/CommitPolynomials": [
+            {"setup": "setup", "polynomials": [inline, vector, one], **form} for form in ({}, {"evaluations": {}})
+        ],
+        "Kzg/OpenPolynomials": [{"setup": "setup", "queries": [{"polynomial": buffer, "point": _elements(9)}]}],
+        "Kzg/VerifyOpenings": [
+            {
+                "setup": "setup",
+                "claims": [
+                    {
+                        "commitment": g1[64:128],
+                        "opening": {"point": one["data"], "value": one["data"], "proof": g1[:64]},
+                    }
+                ],
+            }
+        ],
+        "Eip4844/BlobToCommitment": [blobs],
+        "Eip4844/ComputeProof": [{**blobs, "points": bytes(32)}],
+        "Eip4844/ComputeBlobProof": [{**blobs, "commitments": infinity}],
+        "Eip4844/VerifyBlobProof": [{**blobs, "commitments": infinity, "proofs": infinity}],
+        "Stark/Permute": [{"hash": HASH, "states": cells}],
+        "Stark/HashRows": [{"hash": HASH, "matrix": matrix}, {"hash": HASH, "matrix": columns}],
+        "Stark/Commit": [{"scheme": scheme, "matrices": [matrix, columns]} for scheme in schemes],
+        "Stark/EstimateCommit": [{"scheme": scheme, "shapes": [matrix["shape"]]} for scheme in schemes],
+        "Stark/CommitProgram": [{"scheme": schemes[1], "pc_base": 4, "slots": cells}],
+        "Stark/PadFrequencies": [{"tree": PROGRAM, "counts": {"data": bytes(8)}}],
+        "Stark/OpenTree": [{"tree": tree, "indices": [0, 3]} for tree in (TREE, PROGRAM)],
+        "Stark/ReadMatrix": [
+            {"tree": TREE, "kind": "MATRIX_KIND_CODEWORD", "index": 1, "first_column": 1, "columns": 2},
+            {"tree": PROGRAM, "kind": "MATRIX_KIND_STACK"},
+        ],
+        "Devices/ListDevices": [{}],
+        "Devices/GetStatus": [{}],
+        "Cluster/Report": [{}],
+        "Cluster/Describe": [{"handle": VECTOR}],
+        "Cluster/Consume": [{"handles": [BUFFER]}],
+        "Cluster/Forget": [{"artifact_id": "sha256:" + "0" * 64}],
+        "Cluster/Collect": [{}],
+    }

@@ -1,0 +1,133 @@
+"""Every RPC, with malformed and extreme requests. FUZZ_SEED and FUZZ_CASES choose other runs, and longer ones."""
+
+import copy
+import os
+from contextlib import ExitStack
+from itertools import cycle, islice
+from random import Random
+
+import pytest
+from google.protobuf.message_factory import GetMessageClass
+
+import proofmill
+from proofmill.v1.common_pb2 import POINT_CHECK_SUBGROUP
+from proofmill.wire.limits import MAX_MESSAGE_BYTES
+from proofmill_server.rpc.api import METHODS
+from tests.robustness.mutation import TEXTS, Mutator, messages_in
+from tests.robustness.seeds import seeds
+from tests.robustness.target import Target
+
+SEEDS = {name: [METHODS[name].request(**fields) for fields in requests] for name, requests in seeds().items()}
+
+# Their answers are random, describe the service itself, or depend on where earlier calls have left things.
+_UNCOMPARED = ("Cluster/", "Devices/", "Data/GetLocalAddress", "Data/Share", "Data/Allocate", "Data/Renew")
+_CHANGING = ("Data/Write", "Data/Release", "Data/DeleteArtifact", "Data/NameArtifact", "Data/Upload", "Cluster/")
+_INCIDENTAL = {
+    "Execution": None,
+    "ItemError": ["code", "reason", "message", "index"],
+    "Artifact": ["create_time", "device_bytes", "table_bytes", "names"],
+    "Proof": ["a", "b", "c"],
+    "EstimateCommitResponse": ["peak_bytes"],
+}
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param((8, []), id="worker"),
+        pytest.param((60, [("cpu", {"workers": 2})]), id="scheduler", marks=pytest.mark.integration),
+        pytest.param((60, [("cuda", {})]), id="cuda", marks=pytest.mark.gpu),
+    ],
+)
+def trial(request):
+    """How many cases each RPC gets, and the services that must agree on them."""
+    cases, others = request.param
+    with ExitStack() as stack:
+        targets = [stack.enter_context(Target(backend, **settings)) for backend, settings in [*others, ("cpu", {})]]
+        yield int(os.environ.get("FUZZ_CASES", cases)), targets
+
+
+@pytest.fixture
+def targets(trial, name):
+    with ExitStack() as stack:
+        served = [target for target in trial[1] if not (target.is_scheduler and name.startswith("Cluster/"))]
+        yield [stack.enter_context(target.furnished()) for target in served]
+
+
+def essence(answer):
+    if isinstance(answer, proofmill.Error):
+        return "refused"
+    for part in [part for response in answer for part in messages_in(response)]:
+        if (kind := part.DESCRIPTOR.name) in _INCIDENTAL:
+            for field in _INCIDENTAL[kind] or part.DESCRIPTOR.fields_by_name:
+                part.ClearField(field)
+    return answer
+
+
+def is_defined(request, answers):
+    """Points that are not checked give any sum, and what fits a memory limit depends on the device."""
+    is_unchecked = any(getattr(part, "check", 0) > POINT_CHECK_SUBGROUP for part in messages_in(request))
+    return not is_unchecked and "OUT_OF_MEMORY" not in str([getattr(answer, "reason", answer) for answer in answers])
+
+
+def test_every_rpc_has_a_seed():
+    assert SEEDS.keys() == METHODS.keys()
+
+
+@pytest.mark.parametrize("name", SEEDS)
+def test_mutated_requests(trial, targets, name):
+    method, rng = METHODS[name], Random(f"{name} {os.environ.get('FUZZ_SEED', '')}")
+    mutator = Mutator(rng, [seed for requests in SEEDS.values() for seed in requests])
+
+    def answers_to_seeds():
+        answers = [target.call(method, seed.SerializeToString()) for target in targets for seed in SEEDS[name]]
+        assert "error" not in repr([a for a in answers if not name.startswith(_UNCOMPARED)]).lower(), answers
+        assert not any(isinstance(answer, proofmill.Error) for answer in answers), answers
+        return list(map(essence, answers))
+
+    before = answers_to_seeds()
+    for number, seed in enumerate(islice(cycle(SEEDS[name]), trial[0] * min(len(SEEDS[name]), 4))):
+        request = mutator.mutate(seed)
+        print(number, str(request)[:2000])
+        answers = [target.call(method, request.SerializeToString()) for target in targets]
+        if not name.startswith(_UNCOMPARED) and is_defined(request, answers):
+            assert essence(answers[0]) == essence(answers[-1]), answers
+        if number % 4 == 0:
+            garbled = mutator.garble(seed.SerializeToString())
+            for target in targets:
+                target.call(method, garbled)
+    if not name.startswith(_UNCOMPARED + _CHANGING) and "Upload" not in name:
+        assert answers_to_seeds() == before
+
+
+def floods(seed):
+    """The request with each repeated field as long as a message allows, and as a batch does."""
+    for position, part in enumerate(messages_in(seed)):
+        for field in (field for field in part.DESCRIPTOR.fields if field.is_repeated):
+            if field.message_type:
+                worst = copy.deepcopy(getattr(part, field.name)[0])
+                for inner in messages_in(worst):
+                    if inner.DESCRIPTOR.name == "Operand":
+                        inner.artifact.handle = max(TEXTS, key=lambda text: len(ascii(text[:200])))
+                items = [GetMessageClass(field.message_type)()] * (MAX_MESSAGE_BYTES // 2 - 4096), [worst] * 4096
+            elif field.type == field.TYPE_STRING:
+                items = ([f"{number:012x}.0" for number in range(MAX_MESSAGE_BYTES // 17)],)
+            else:
+                items = ([1] * (MAX_MESSAGE_BYTES - 8192),)
+            for added in items:
+                request = copy.deepcopy(seed)
+                target = next(islice(messages_in(request), position, None))
+                target.ClearField(field.name)
+                getattr(target, field.name).extend(added)
+                if len(payload := request.SerializeToString()) <= MAX_MESSAGE_BYTES:
+                    yield payload
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(
+    "name", [name for name in SEEDS if any(field.is_repeated for field in METHODS[name].descriptor.input_type.fields)]
+)
+def test_floods_of_items(targets, name):
+    for payload in {payload for seed in SEEDS[name][:6] for payload in floods(seed)}:
+        for target in targets:
+            target.call(METHODS[name], payload)
