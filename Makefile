@@ -13,8 +13,9 @@ SYNC = $(UV) sync --quiet --frozen --inexact --python $(PYTHON) $(addprefix --ex
 PROTOS := $(wildcard proto/proofmill/v1/*.proto)
 KERNELS := $(wildcard kernels/proofmill_kernels/source/*)
 STUBS ?= client/python
+CONTRACT := tests/compatibility/contract.binpb
 
-.PHONY: demo test test-integration test-gpu lint lint-clients scan-secrets format stubs dashboards wheel setup setup-lint
+.PHONY: demo test test-integration test-gpu lint lint-clients scan-secrets format stubs pin dashboards wheel setup setup-lint
 
 demo: setup
 	$(BIN)/proofmill demo
@@ -30,7 +31,7 @@ test-integration: setup
 test-gpu: setup
 	$(BIN)/pytest -m gpu
 
-# Also needs buf.
+# Also needs buf. Its second check for breaks runs backwards, and so finds additions that `make pin` has not recorded.
 lint: setup-lint scan-secrets
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -38,15 +39,19 @@ lint: setup-lint scan-secrets
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(KERNELS)
 	buf lint proto
+	buf breaking proto --against $(CONTRACT)
+	buf build proto --exclude-source-info --output - | buf breaking $(CONTRACT) --against -
 	buf format --diff --exit-code proto
 	$(UV) lock --quiet --check --offline
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --silent stubs STUBS="$$fresh" && \
 		diff -r -x __pycache__ -x __init__.py "$$fresh/proofmill/v1" client/python/proofmill/v1
 
-# Needs cargo and Go.
+# Needs cargo, Go and buf.
 lint-clients:
 	cd client/rust && cargo fmt --check && cargo clippy --quiet --locked --all-features --all-targets -- -D warnings
 	cd client/go && test -z "$$(gofmt -l .)" && go vet ./...
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && cd client/go && buf generate -o "$$fresh" && \
+		diff -r "$$fresh/internal/v1" internal/v1
 
 # Field constants and hashes are long hex numbers too, so that one detector is off.
 scan-secrets: setup-lint
@@ -61,6 +66,13 @@ format: setup-lint
 stubs: setup-lint
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(STUBS) --pyi_out=$(STUBS) $(PROTOS)
 	$(BIN)/python -m grpc_tools.protoc -Iproto --grpc_python_out=$(STUBS) $(filter-out %/common.proto,$(PROTOS))
+
+# Records additions to the public names and to the wire contract, which must then keep working too.
+pin: setup
+	$(BIN)/pytest -q tests/compatibility -k nothing_that_was_released
+	buf breaking proto --against $(CONTRACT)
+	$(BIN)/python -m tests.compatibility.surface
+	buf build proto --exclude-source-info --output $(CONTRACT)
 
 dashboards: setup
 	$(BIN)/python deploy/grafana/dashboards.py

@@ -1,0 +1,41 @@
+"""A store of each released format opens whole. Add a folder for a new format, and never change one that is there.
+
+Each holds the bases G, 2G and infinity; a key for x y = z, with z public; and three setups of 4 points with tau = 5.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import proofmill
+from proofmill_server.store.manifest import FORMAT_VERSION
+from tests.reference.curves import CURVES
+
+STORES = Path(__file__).with_name("stores")
+
+
+def test_the_current_format_has_a_store():
+    assert (STORES / str(FORMAT_VERSION)).is_dir()
+
+
+@pytest.mark.parametrize("version", sorted(path.name for path in STORES.iterdir()))
+def test_a_store_opens(version, tmp_path):
+    with proofmill.local("cpu", store=shutil.copytree(STORES / version, tmp_path / "store")) as mill:
+        assert {a.names: (a.kind, a.group, a.encoding, a.count) for a in mill.artifacts.list()} == {
+            ("bases", "bases-again"): ("bases", "bn254.g1", "be", 3),
+            ("key",): ("groth16_key", "bn254", "montgomery", 4),
+            ("monomial",): ("kzg_setup", "bn254", "le", 4),
+            ("lagrange",): ("kzg_setup", "bn254", "le", 4),
+            ("text",): ("kzg_setup", "bls12-381", "zcash", 4),
+        }
+        g1, curve = mill.group("bn254.g1"), CURVES["bn254.g1"]
+        assert g1.msm(g1.bases("bases"), [3, 4, 5]).xy == curve.mul(11, curve.generator)
+
+        key = mill.groth16.key("key")
+        assert (key.signal_count, key.public_signal_count) == (4, 1)
+        assert mill.groth16.prove(key, [1, 6, 2, 3]).public_signals == (6,)
+
+        for setup in map(mill.kzg.setup, ["monomial", "lagrange", "text"]):
+            curve = CURVES[f"{setup.curve}.g1"]
+            assert mill.kzg.commit(setup, [1, 2, 0, 3]).xy == curve.mul(1 + 2 * 5 + 3 * 5**3, curve.generator)

@@ -1,0 +1,35 @@
+"""What has been released keeps working, and is spelt the same everywhere."""
+
+import re
+
+from proofmill import Client
+from proofmill_server.config import Settings
+from tests.compatibility.surface import RECORD, ROOT, commands, reasons, surface
+
+
+def test_nothing_that_was_released_is_gone_or_changed():
+    assert sorted(set(RECORD.read_text().splitlines()) - set(surface())) == []
+
+
+def test_what_is_new_is_recorded():
+    assert sorted(set(surface()) - set(RECORD.read_text().splitlines())) == [], "run `make pin`"
+
+
+def test_each_flag_of_a_service_is_the_setting_of_its_name():
+    found = dict(commands())
+    flags = {
+        flag for name in ("serve", "worker", "scheduler") for p in found[f"proofmill {name}"].params for flag in p.opts
+    }
+    assert flags <= {f"--{name.replace('_', '-')}" for name in Settings.model_fields}
+
+
+def test_the_client_calls_where_the_service_listens():
+    with Client() as mill:
+        assert mill.address == Settings().listen
+
+
+def test_every_reason_and_command_is_documented():
+    listed = set(re.findall(r"`([A-Z_]+)`", (ROOT / "docs/api.md").read_text()))
+    assert [reason for reason in reasons() if reason not in listed and not reason.startswith("UNKNOWN_")] == []
+    page = (ROOT / "docs/cli.md").read_text()
+    assert [name for name, _ in commands() if name.count(" ") == 1 and f"| `{name.split()[1]}" not in page] == []
