@@ -3,9 +3,15 @@
 import re
 import secrets
 
-from proofmill import HandleLost, NotFound
+from proofmill import Error, HandleLost, InvalidInput, NotFound
 
 _HANDLE = re.compile(r"([0-9a-f]{12})\.[0-9a-f]{1,48}")
+_FLAWS = {
+    "TYPE_MISMATCH": "is not the kind of thing that this operand needs; a vector, a buffer and a tree differ",
+    "RANGE_OUT_OF_BOUNDS": "is too short for the range that this operand names",
+}
+FLAWED = (*_FLAWS, "HANDLE_NOT_FOUND")
+"""The reasons for which an operand on one worker cannot be copied to another, through the caller's fault."""
 
 
 def new_worker_id() -> str:
@@ -20,6 +26,19 @@ def worker_of(handle: str) -> str | None:
     """None for a text that is no handle."""
     match = _HANDLE.fullmatch(handle)
     return match[1] if match else None
+
+
+def stand_in(handle: str, reason: str) -> str:
+    """For a FLAWED operand. The worker that gets it refuses it for that reason, which fails one item of a batch."""
+    return f"{reason}:{handle}"
+
+
+def unusable(handle: str) -> Error:
+    """For a text that names nothing on this worker or any other."""
+    reason, _, original = handle.partition(":")
+    if reason in _FLAWS:
+        return InvalidInput(f"{original[:60]!r} {_FLAWS[reason]}", reason)
+    return not_found(original if reason in FLAWED else handle)
 
 
 def lost(handle: str) -> HandleLost:

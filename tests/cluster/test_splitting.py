@@ -2,10 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import numpy as np
 import pytest
 
 import proofmill
+from proofmill.v1.field_ops_pb2 import ComputeRequest
+from proofmill.v1.field_ops_pb2_grpc import FieldOpsStub
 from proofmill_server.measure import KnownMsm
 from tests.circuits import DEMO
 from tests.support import clear_out, eventually, refused
@@ -93,6 +96,26 @@ def test_vectors_on_different_workers_are_brought_together(mill, each, count):
         assert np.array_equal(total.to_numpy()[:, 0], 3 * values[:-1] + 1)
         assert mill.field("babybear").neg(b).execution.device == b.execution.device
         assert each[2].field("babybear").sub(a[:3], b[:3]).execution.device == "cpu:0.2"
+
+
+def test_a_bad_operand_on_another_worker_fails_only_its_item(each):
+    here, there = (client.field("babybear") for client in each[:2])
+    (released := there.upload([1])).release()
+    with there.upload([1]) as short, each[1].stark.merkle_tree([[[1]]], hash="babybear-poseidon2-16") as tree:
+        operands = [
+            {"vector": {"handle": short.handle}},
+            {"vector": {"handle": released.handle}},
+            {"vector": {"handle": short.handle, "length": 2}},
+            {"vector": {"handle": tree.handle}},
+            {"buffer": {"handle": short.handle}},
+        ]
+        steps, placement = [{"neg": {"values": operand}} for operand in operands], {"device": "cpu:0.0"}
+        with grpc.insecure_channel(each[0].address) as channel:
+            request = ComputeRequest(field=here.name, operations=steps, placement=placement)
+            reasons = [outcome.error.reason for outcome in FieldOpsStub(channel).Compute(request).outcomes]
+    assert reasons == ["", "HANDLE_NOT_FOUND", "RANGE_OUT_OF_BOUNDS", "TYPE_MISMATCH", "TYPE_MISMATCH"]
+    with refused("HANDLE_NOT_FOUND", kind=proofmill.NotFound, saying=released.handle):
+        here.convert(released)
 
 
 def test_shared_memory_of_one_worker_serves_another(mill, each):

@@ -7,7 +7,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from tests.robustness.seeds import ARTIFACTS, FR, G1, HANDLES, HASH
 
-TEXTS = [
+_TEXTS = [
     *HANDLES,
     *ARTIFACTS,
     *(FR, G1, HASH, "bn254", "bn254.g2", "babybear", "bls12-381", "app", ""),
@@ -87,4 +87,4 @@ class Mutator:
             return (rng.choice(_NUMBERS) + sign) % (1 << bits) - sign
         if field.type == Field.TYPE_BYTES:
             return self.garble(current)
-        return rng.choice(TEXTS) if field.type == Field.TYPE_STRING else not current
+        return rng.choice(_TEXTS) if field.type == Field.TYPE_STRING else not current

@@ -2,6 +2,7 @@
 
 import copy
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import cycle, islice
 from random import Random
@@ -13,7 +14,7 @@ import proofmill
 from proofmill.v1.common_pb2 import POINT_CHECK_SUBGROUP
 from proofmill.wire.limits import MAX_MESSAGE_BYTES
 from proofmill_server.rpc.api import METHODS
-from tests.robustness.mutation import TEXTS, Mutator, messages_in
+from tests.robustness.mutation import Mutator, messages_in
 from tests.robustness.seeds import seeds
 from tests.robustness.target import Target
 
@@ -70,6 +71,10 @@ def is_defined(request, answers):
     return not is_unchecked and "OUT_OF_MEMORY" not in str([getattr(answer, "reason", answer) for answer in answers])
 
 
+def list_of(name):
+    return next((field for field in METHODS[name].descriptor.input_type.fields if field.is_repeated), None)
+
+
 def test_every_rpc_has_a_seed():
     assert SEEDS.keys() == METHODS.keys()
 
@@ -100,34 +105,27 @@ def test_mutated_requests(trial, targets, name):
         assert answers_to_seeds() == before
 
 
-def floods(seed):
-    """The request with each repeated field as long as a message allows, and as a batch does."""
-    for position, part in enumerate(messages_in(seed)):
-        for field in (field for field in part.DESCRIPTOR.fields if field.is_repeated):
-            if field.message_type:
-                worst = copy.deepcopy(getattr(part, field.name)[0])
-                for inner in messages_in(worst):
-                    if inner.DESCRIPTOR.name == "Operand":
-                        inner.artifact.handle = max(TEXTS, key=lambda text: len(ascii(text[:200])))
-                items = [GetMessageClass(field.message_type)()] * (MAX_MESSAGE_BYTES // 2 - 4096), [worst] * 4096
-            elif field.type == field.TYPE_STRING:
-                items = ([f"{number:012x}.0" for number in range(MAX_MESSAGE_BYTES // 17)],)
-            else:
-                items = ([1] * (MAX_MESSAGE_BYTES - 8192),)
-            for added in items:
-                request = copy.deepcopy(seed)
-                target = next(islice(messages_in(request), position, None))
-                target.ClearField(field.name)
-                getattr(target, field.name).extend(added)
-                if len(payload := request.SerializeToString()) <= MAX_MESSAGE_BYTES:
-                    yield payload
+def flooded(seed, field, entries):
+    request = copy.deepcopy(seed)
+    request.ClearField(field.name)
+    getattr(request, field.name).extend(entries)
+    return request.SerializeToString()
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize(
-    "name", [name for name in SEEDS if any(field.is_repeated for field in METHODS[name].descriptor.input_type.fields)]
-)
-def test_floods_of_items(targets, name):
-    for payload in {payload for seed in SEEDS[name][:6] for payload in floods(seed)}:
-        for target in targets:
-            target.call(METHODS[name], payload)
+@pytest.mark.parametrize("name", [name for name in SEEDS if list_of(name)])
+def test_a_list_as_long_as_a_batch_may_be_and_as_a_message_may_be(targets, name):
+    field, seed, room = list_of(name), SEEDS[name][0], MAX_MESSAGE_BYTES - 8192
+    if field.message_type:
+        empty = GetMessageClass(field.message_type)()
+        allowed, most = [empty] * 4096, [empty] * (room // 2)
+    elif field.type == field.TYPE_STRING:
+        allowed, most = [f"{worker:012x}.0" for worker in range(4096)], [""] * (room // 2)
+    else:
+        allowed, most = [1] * 4096, [1] * room
+    for target in targets:
+        assert getattr(target.call(METHODS[name], flooded(seed, field, allowed)), "reason", "") != "LIMIT_EXCEEDED"
+        payload = flooded(seed, field, most)
+        with ThreadPoolExecutor(8) as threads:
+            reasons = {error.reason for error in threads.map(target.call, [METHODS[name]] * 8, [payload] * 8)}
+        assert reasons <= {"LIMIT_EXCEEDED", "OUT_OF_MEMORY"}

@@ -64,6 +64,7 @@ def test_a_connection_that_fails_while_operands_arrive(mill, upload, cuts):
         assert relay.has_failed.wait(120)
         eventually(lambda: not any(worker.calls for worker in mill.status().workers))
         clear_out(mill)
+        relay.close()
     assert isinstance(call.exception(), proofmill.Error)
 
 

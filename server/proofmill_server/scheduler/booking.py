@@ -94,13 +94,14 @@ class Bookings:
             return placement.deal(demand, items, members, time.monotonic()) if members else ()
 
     def eligible(self, wishes: Wishes) -> list[Member]:
+        named = self._named(wishes.placement.device) if wishes.placement.device else None
         if wishes.pinned is not None:
             if not wishes.pinned.is_up:
                 raise worker_lost("it holds an operand, and has stopped answering")
             return [wishes.pinned]
         ready = [m for m in list(self._fleet.members.values()) if m.is_ready and m.post.is_local >= wishes.local_only]
-        if device := wishes.placement.device:
-            return [member for member in self._named(device) if member in ready]
+        if named is not None:
+            return [member for member in named if member in ready]
         ready = [member for member in ready if not member.post.is_standby] or ready
         ready = [member for member in ready if wishes.suits(member)] or ready
         if ready and (key := wishes.placement.affinity):

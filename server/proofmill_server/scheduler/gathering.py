@@ -3,12 +3,13 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from proofmill import Error, InvalidInput
 from proofmill.v1 import data_pb2 as pb
 from proofmill.v1.common_pb2 import POINT_CHECK_NONE, Operand, Output, Range
 from proofmill.wire import chunks
+from proofmill_kernels.errors import EngineError
 from proofmill_kernels.ops.vectors import range_length
 from proofmill_server import handles
 from proofmill_server.rpc.api import METHODS
@@ -42,15 +43,17 @@ class Gathering(ExitStack):
         copies: dict[bytes, Range] = {}
         for part in ranges_of(request, "vector"):
             if lies_elsewhere(part, self._target):
-                if (key := part.SerializeToString()) not in copies:
-                    copies[key] = self._copy_vector(part, inventory)
-                part.CopyFrom(copies[key])
+                with _standing_in(part):
+                    if (key := part.SerializeToString()) not in copies:
+                        copies[key] = self._copy_vector(part, inventory)
+                    part.CopyFrom(copies[key])
         by_handle: defaultdict[str, list[Range]] = defaultdict(list)
         for part in ranges_of(request, "buffer"):
             if lies_elsewhere(part, self._target):
-                available = _buffer_length(part.handle, inventory)
-                part.length = range_length(available, part.offset, inventory.length(part), "the buffer", "bytes")
-                by_handle[part.handle].append(part)
+                with _standing_in(part):
+                    available = _buffer_length(part.handle, inventory)
+                    part.length = range_length(available, part.offset, inventory.length(part), "the buffer", "bytes")
+                    by_handle[part.handle].append(part)
         for handle, parts in by_handle.items():
             self._copy_buffer(self._fleet.holder(handle, self._call), parts)
         return bytes(request.SerializeToString())
@@ -126,6 +129,16 @@ class Gathering(ExitStack):
     def _release(self, member: Member, handle: str) -> None:
         with suppress(Error):
             member.ask("Data/Release", pb.ReleaseRequest(handles=[handle]), self._call.aside(TIDY_SECONDS))
+
+
+@contextmanager
+def _standing_in(part: Range) -> Iterator[None]:
+    try:
+        yield
+    except (Error, EngineError) as error:
+        if error.reason not in handles.FLAWED:
+            raise
+        part.handle = handles.stand_in(part.handle, error.reason)
 
 
 def _buffer_length(handle: str, inventory: Inventory) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from proofmill import NotFound
+from proofmill import InvalidInput, NotFound
 from proofmill.v1.cluster_pb2 import DescribeRequest, DescribeResponse
 from proofmill.v1.common_pb2 import Operand, Output, Placement, Range
 from proofmill.v1.data_pb2 import ARTIFACT_KIND_BASES, Artifact
@@ -80,10 +80,10 @@ class Inventory:
         return self._described[handle]
 
     def available(self, handle: str) -> int:
-        """Zero for what does not exist, which the worker will refuse."""
+        """Zero for what does not exist or is no operand, which the worker will refuse."""
         if artifact := self.artifacts.get(handle):
             return artifact.count
-        with suppress(NotFound):
+        with suppress(NotFound, InvalidInput):
             return self.describe(handle).length
         return 0
 

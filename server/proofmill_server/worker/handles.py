@@ -13,7 +13,7 @@ from google.protobuf.duration_pb2 import Duration
 from proofmill import InvalidInput, ResourceExhausted
 from proofmill_kernels.ops.stark import Tree
 from proofmill_kernels.ops.vectors import Vector
-from proofmill_server.handles import lost, new_handle, not_found, worker_of
+from proofmill_server.handles import lost, new_handle, unusable, worker_of
 from proofmill_server.worker.buffers import HostBuffer
 
 Held = Vector | HostBuffer | Tree
@@ -116,7 +116,7 @@ class Handles:
         entry = self._entries.get(handle)
         if entry is not None and entry.tenant == tenant and not entry.has_expired():
             return entry
-        raise not_found(handle) if worker_of(handle) in (None, self._worker_id) else lost(handle)
+        raise unusable(handle) if worker_of(handle) in (None, self._worker_id) else lost(handle)
 
 
 def _let_go(entries: Sequence[_Entry]) -> None:
