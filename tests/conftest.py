@@ -14,6 +14,9 @@ def pytest_configure(config):
         del os.environ[name]
     os.environ["PROOFMILL_KERNEL_CACHE"] = str(config.cache.mkdir("kernels"))
     os.environ["POCL_CACHE_DIR"] = str(config.cache.mkdir("pocl"))
+    # Tests start hundreds of processes, each of which would otherwise compile every module again.
+    if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
+        os.environ["PYTHONPYCACHEPREFIX"] = str(config.cache.mkdir("bytecode"))
 
 
 @pytest.fixture(scope="session", autouse=True)
