@@ -139,3 +139,10 @@ def test_clients_that_stall_lose_their_place():
         with fails("CANCELLED", "CANCELLED"):
             data.Write(iter(silence.get, None))
         silence.put(None)
+        data.Release(pb.ReleaseRequest(handles=[handle]))
+
+        abandoned, finished = (data.Allocate(pb.AllocateRequest(size_bytes=n, single_use=True)).handle for n in (8, 0))
+        eventually(lambda: reserved(mill)[1] == 512)
+        data.Renew(pb.RenewRequest(handles=[finished]))
+        with fails("NOT_FOUND", "HANDLE_NOT_FOUND"):
+            data.Renew(pb.RenewRequest(handles=[abandoned]))

@@ -30,6 +30,11 @@ class HostBuffer:
         self._awaited: list[tuple[int, int]] = []
         self._changed = threading.Condition()
 
+    @property
+    def is_full(self) -> bool:
+        with self._changed:
+            return self._written.run_from(0) == self.array.nbytes
+
     def mark_full(self) -> "HostBuffer":
         """For a buffer that is filled in place."""
         self._claimed.add(0, self.array.nbytes)

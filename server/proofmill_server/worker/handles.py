@@ -43,12 +43,16 @@ class _Entry:
     users: int = 0
     renewed: float = field(default_factory=time.monotonic)
 
-    def has_expired(self) -> bool:
-        return not self.users and time.monotonic() - self.renewed > self.lease
+    def has_expired(self, stall_seconds: float) -> bool:
+        """A client that vanishes while it writes may never send the operation that would release its buffer."""
+        is_unfinished = self.single_use and isinstance(self.value, HostBuffer) and not self.value.is_full
+        lease = min(self.lease, stall_seconds) if is_unfinished else self.lease
+        return not self.users and time.monotonic() - self.renewed > lease
 
 
 class Handles:
-    def __init__(self, worker_id: str) -> None:
+    def __init__(self, worker_id: str, stall_seconds: float) -> None:
+        self._stall_seconds = stall_seconds
         self._worker_id = worker_id
         self._entries: dict[str, _Entry] = {}
         self._lock = threading.Lock()
@@ -108,13 +112,17 @@ class Handles:
 
     def expire(self, *, everything: bool = False) -> None:
         with self._lock:
-            expired = [handle for handle, entry in self._entries.items() if everything or entry.has_expired()]
+            expired = [
+                handle
+                for handle, entry in self._entries.items()
+                if everything or entry.has_expired(self._stall_seconds)
+            ]
             removed = [self._entries.pop(handle) for handle in expired]
         _let_go(removed)
 
     def _find(self, tenant: str, handle: str) -> _Entry:
         entry = self._entries.get(handle)
-        if entry is not None and entry.tenant == tenant and not entry.has_expired():
+        if entry is not None and entry.tenant == tenant and not entry.has_expired(self._stall_seconds):
             return entry
         raise unusable(handle) if worker_of(handle) in (None, self._worker_id) else lost(handle)
 

@@ -59,7 +59,7 @@ class Worker:
         """For short serial work, at which a core beats a GPU."""
         if info.backend != "cpu":
             self.host_engine = Engine(discover("cpu")[0], cache, examiner=examiner)
-        self.handles = Handles(self.id)
+        self.handles = Handles(self.id, settings.stall_seconds)
         stores = Stores(settings.store, settings.store_cache, settings.store_cache_limit)
         self.artifacts = Artifacts(self.engine, stores, settings.table_share)
         self.uploads = Uploads(self.engine, self.host_engine, stores, self.artifacts.residents)

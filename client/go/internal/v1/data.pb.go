@@ -86,7 +86,8 @@ type AllocateRequest struct {
 	SizeBytes uint64                 `protobuf:"varint,1,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
 	// How long the buffer lasts unused. Zero means 10 minutes; the most is 24 hours.
 	Lease *durationpb.Duration `protobuf:"bytes,2,opt,name=lease,proto3" json:"lease,omitempty"`
-	// Whether the first operation that reads the buffer also releases it.
+	// Whether the first operation that reads the buffer also releases it. Until such a buffer is full, it lasts unused
+	// only for as long as the service waits for a stalled client: by default, a minute.
 	SingleUse bool       `protobuf:"varint,3,opt,name=single_use,json=singleUse,proto3" json:"single_use,omitempty"`
 	Placement *Placement `protobuf:"bytes,4,opt,name=placement,proto3" json:"placement,omitempty"`
 	// The handles and artifacts that the operation will also name, so that the buffer is made where they are.
