@@ -2,7 +2,8 @@
 
 import re
 
-from proofmill import Client
+from proofmill import Artifact, Client, WorkerStatus
+from proofmill.v1 import data_pb2, devices_pb2
 from proofmill_server.config import Settings
 from tests.compatibility.surface import RECORD, ROOT, commands, reasons, surface
 
@@ -26,6 +27,11 @@ def test_each_flag_of_a_service_is_the_setting_of_its_name():
 def test_the_client_calls_where_the_service_listens():
     with Client() as mill:
         assert mill.address == Settings().listen
+
+
+def test_the_client_lists_what_a_later_service_describes():
+    assert Artifact._of(data_pb2.Artifact(kind=99, encoding=99)).kind == "unknown"
+    assert WorkerStatus._of(devices_pb2.WorkerStatus(state=99)).state == "unknown"
 
 
 def test_every_reason_and_command_is_documented():

@@ -36,10 +36,10 @@ class Artifact:
         return cls(
             id=message.id,
             names=tuple(message.names),
-            kind=KINDS.name(message.kind),
+            kind=KINDS.reported(message.kind),
             group=message.group,
-            encoding=ENCODINGS.name(message.encoding),
-            check=CHECKS.name(message.check),
+            encoding=ENCODINGS.reported(message.encoding),
+            check=CHECKS.reported(message.check),
             count=message.count,
             size_bytes=message.size_bytes,
             create_time=message.create_time.ToDatetime(UTC),

@@ -83,7 +83,7 @@ class WorkerStatus:
     def _of(cls, message: pb.WorkerStatus) -> "WorkerStatus":
         return cls(
             device=Device._of(message.device),
-            state=STATES.name(message.state),
+            state=STATES.reported(message.state),
             calls=message.calls,
             queued_seconds=seconds(message.queued_time),
             operations_per_second=dict(sorted(message.operations_per_second.items())),

@@ -1,14 +1,11 @@
 """proofmill artifacts"""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-import proofmill
-from proofmill.formats.container import malformed, open_file
+from proofmill.formats.container import FileLike, malformed, open_file
 from proofmill_server.cli import options
 from proofmill_server.cli.files import read_values
 from proofmill_server.cli.terminal import note, show_json, show_table, size, working
@@ -68,9 +65,15 @@ def upload(
     as_json: options.JsonOption = False,
 ) -> None:
     """Check and store a Groth16 key, a KZG setup or the bases of an MSM, and print its id."""
-    store = _uploader(file, group, encoding, check)
+    # A pipe can be read only once. What is wrong with the file is found before a service is started.
+    content: Any = read_values(file) if group else file if file.is_file() else open_file(file, "")[0]
+    is_key = not group and _is_key(file, content)
+    naming: dict[str, Any] = {"name": name, "replace_name": replace_name}
     with options.connect(server, None, table_share="0") as mill, working("Uploading"):
-        stored = store(mill)(name=name, replace_name=replace_name)
+        if group:
+            stored = mill.group(group).upload(content, encoding=encoding, check=check, **naming).id
+        else:
+            stored = (mill.groth16 if is_key else mill.kzg).upload(content, **naming).id
         artifact = mill.artifacts.get(stored)
     if as_json:
         show_json(artifact)
@@ -97,18 +100,9 @@ def delete(artifact: _Reference, server: options.ServerOption = None) -> None:
         mill.artifacts.delete(artifact)
 
 
-def _uploader(
-    file: Path, group: str | None, encoding: proofmill.Encoding, check: proofmill.Check
-) -> Callable[[proofmill.Client], Callable[..., Any]]:
-    """Fails before a service is started, if the file is none that can be stored."""
-    if group:
-        points = read_values(file)
-        return lambda mill: partial(mill.group(group).upload, points, encoding=encoding, check=check)
-    # A pipe can be read only once.
-    source = file if file.is_file() else open_file(file, "")[0]
-    magic = bytes(open_file(source, "")[0][:4])
-    if magic == b"ptau" or file.suffix.lower() in (".ptau", ".txt"):
-        return lambda mill: partial(mill.kzg.upload, source)
-    if magic == b"zkey" or file.suffix.lower() == ".zkey":
-        return lambda mill: partial(mill.groth16.upload, source)
-    raise malformed(str(file), "this is no .zkey, .ptau or trusted_setup.txt; for a file of points, give --group")
+def _is_key(file: Path, content: FileLike) -> bool:
+    """Otherwise it is a KZG setup."""
+    magic, suffix = bytes(open_file(content, "")[0][:4]), file.suffix.lower()
+    if magic not in (b"zkey", b"ptau") and suffix not in (".zkey", ".ptau", ".txt"):
+        raise malformed(str(file), "this is no .zkey, .ptau or trusted_setup.txt; for a file of points, give --group")
+    return magic == b"zkey" or (suffix == ".zkey" and magic != b"ptau")

@@ -31,6 +31,10 @@ class Names(Generic[E]):
             raise self._unknown(f"number {number}")
         return self._names[number]
 
+    def reported(self, number: E) -> str:
+        """For a response, in which a later release may have a value that this one lacks."""
+        return self._names.get(number, "unknown")
+
     def _unknown(self, given: str) -> InvalidInput:
         message = f"there is no {self._what} {given}; use one of {', '.join(self._numbers)}"
         return InvalidInput(message, f"UNKNOWN_{self._what.upper().replace(' ', '_')}")
