@@ -23,6 +23,8 @@ SEEDS = {name: [METHODS[name].request(**fields) for fields in requests] for name
 # Their answers are random, describe the service itself, or depend on where earlier calls have left things.
 _UNCOMPARED = ("Cluster/", "Devices/", "Data/GetLocalAddress", "Data/Share", "Data/Allocate", "Data/Renew")
 _CHANGING = ("Data/Write", "Data/Release", "Data/DeleteArtifact", "Data/NameArtifact", "Data/Upload", "Cluster/")
+# Long requests are scanned by hand before they are parsed.
+_UNKNOWN_FIELD = b"\xfa\x7f\x80\x80\x02" + bytes(1 << 15)
 _INCIDENTAL = {
     "Execution": None,
     "ItemError": ["code", "reason", "message", "index"],
@@ -98,7 +100,7 @@ def test_mutated_requests(trial, targets, name):
         if not name.startswith(_UNCOMPARED) and is_defined(request, answers):
             assert essence(answers[0]) == essence(answers[-1]), answers
         if number % 4 == 0:
-            garbled = mutator.garble(seed.SerializeToString())
+            garbled = mutator.garble(seed.SerializeToString() + _UNKNOWN_FIELD * (number % 8 == 0))
             for target in targets:
                 target.call(method, garbled)
     if not name.startswith(_UNCOMPARED + _CHANGING) and "Upload" not in name:
@@ -126,6 +128,6 @@ def test_a_list_as_long_as_a_batch_may_be_and_as_a_message_may_be(targets, name)
     for target in targets:
         assert getattr(target.call(METHODS[name], flooded(seed, field, allowed)), "reason", "") != "LIMIT_EXCEEDED"
         payload = flooded(seed, field, most)
-        with ThreadPoolExecutor(8) as threads:
-            reasons = {error.reason for error in threads.map(target.call, [METHODS[name]] * 8, [payload] * 8)}
-        assert reasons <= {"LIMIT_EXCEEDED", "OUT_OF_MEMORY"}
+        with ThreadPoolExecutor(16) as threads:
+            reasons = {error.reason for error in threads.map(target.call, [METHODS[name]] * 16, [payload] * 16)}
+        assert reasons == {"LIMIT_EXCEEDED"}

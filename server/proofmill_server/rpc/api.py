@@ -63,8 +63,8 @@ class Method:
         return GetMessageClass(self.descriptor.output_type)
 
     def parse(self, message: bytes | memoryview) -> Any:
-        require_bounded(request := self.request.FromString(message))
-        return request
+        require_bounded(message, self.descriptor.input_type)
+        return self.request.FromString(message)
 
 
 METHODS = {method.name: method for service in WORKER_SERVICES for method in map(Method, service.methods)}

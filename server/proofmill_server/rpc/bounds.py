@@ -1,41 +1,48 @@
-"""How many entries a request's lists may have. Two bytes make an entry, and each costs far more to look at."""
+"""How long a request's lists may be. Two bytes make an entry that parses to a hundred, so they are counted first."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
+import numpy as np
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
-from google.protobuf.message import Message
 
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
+from proofmill_server.rpc.scanning import fields_of
 
-MAX_ENTRIES = 1 << 16
-"""Of all its lists together."""
+MAX_NUMBERS = 1 << 20
+"""In a list of numbers."""
+MAX_FIELDS = 1 << 16
+"""In a request and those of its parts that can hold lists."""
 
-
-def require_bounded(request: Message) -> None:
-    total = 0
-    for name, length in _lists(request):
-        require_at_most(length, MAX_BATCH_ITEMS, f"the list `{name}`", "entries")
-        require_at_most(total := total + length, MAX_ENTRIES, "the request", "entries or more in its lists")
+_SHORTEST_ENTRY_BYTES = 2
 
 
-def _lists(message: Message) -> Iterator[tuple[str, int]]:
-    for field in _leading_to_lists(message.DESCRIPTOR):
+def require_bounded(request: bytes | memoryview, descriptor: Descriptor) -> None:
+    if len(request) > _SHORTEST_ENTRY_BYTES * MAX_BATCH_ITEMS and _can_hold_lists(descriptor):
+        for count, _ in enumerate(_checked_fields(memoryview(request), descriptor), 1):
+            require_at_most(count, MAX_FIELDS, "the request", "or more fields")
+
+
+def _checked_fields(message: memoryview, descriptor: Descriptor) -> Iterator[None]:
+    lengths: Counter[int] = Counter()
+    for number, _, content in fields_of(message):
+        yield
+        if (field := descriptor.fields_by_number.get(number)) is None:
+            continue
         if field.is_repeated:
-            yield field.name, len(entries := getattr(message, field.name))
-        else:
-            entries = [getattr(message, field.name)] if message.HasField(field.name) else []
-        if field.message_type and _leading_to_lists(field.message_type):
-            for entry in entries:
-                yield from _lists(entry)
+            is_numeric = field.type not in (FieldDescriptor.TYPE_MESSAGE, FieldDescriptor.TYPE_STRING)
+            lengths[number] += _varints_in(content) if is_numeric else 1
+            limit = MAX_NUMBERS if is_numeric else MAX_BATCH_ITEMS
+            require_at_most(lengths[number], limit, field.name, "or more entries")
+        if field.message_type and _can_hold_lists(field.message_type):
+            yield from _checked_fields(content, field.message_type)
+
+
+def _varints_in(packed: memoryview) -> int:
+    return int(np.count_nonzero(np.frombuffer(packed, np.uint8) < 0x80))
 
 
 @cache
-def _leading_to_lists(descriptor: Descriptor) -> list[FieldDescriptor]:
-    """Lists of numbers are data, and have limits of their own."""
-    return [
-        field
-        for field in descriptor.fields
-        if (field.is_repeated and field.type in (field.TYPE_MESSAGE, field.TYPE_STRING))
-        or (field.message_type and _leading_to_lists(field.message_type))
-    ]
+def _can_hold_lists(descriptor: Descriptor) -> bool:
+    return any(f.is_repeated or (f.message_type and _can_hold_lists(f.message_type)) for f in descriptor.fields)
