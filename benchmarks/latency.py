@@ -1,9 +1,11 @@
 """The smallest call, and the first."""
 
+import os
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 import proofmill
 from benchmarks.timing import Row, median_ms
@@ -21,7 +23,8 @@ def one_element() -> Iterator[Row]:
 def first_msm() -> Iterator[Row]:
     """From starting the process to the result, with 2^20 bases that lie in the store."""
     for name in ("bn254.g1", "bls12-381.g1"):
-        with tempfile.TemporaryDirectory() as directory:
+        # NVRTC keeps a cache of its own, which would warm the cold run.
+        with tempfile.TemporaryDirectory() as directory, patch.dict(os.environ, CUDA_CACHE_DISABLE="1"):
             store, cache = Path(directory, "store"), Path(directory, "kernels")
             with proofmill.local("cuda", store=store) as mill:
                 msm = KnownMsm(mill, name, 1 << 20, seed=0)
