@@ -12,6 +12,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 import proofmill
 from proofmill.v1.common_pb2 import POINT_CHECK_SUBGROUP
+from proofmill.wire.chunks import LENGTH_DELIMITED, varint
 from proofmill.wire.limits import MAX_MESSAGE_BYTES
 from proofmill_server.rpc.api import METHODS
 from tests.robustness.mutation import Mutator, messages_in
@@ -131,3 +132,28 @@ def test_a_list_as_long_as_a_batch_may_be_and_as_a_message_may_be(targets, name)
         with ThreadPoolExecutor(16) as threads:
             reasons = {error.reason for error in threads.map(target.call, [METHODS[name]] * 16, [payload] * 16)}
         assert reasons == {"LIMIT_EXCEEDED"}
+
+
+def flipping(descriptor, room):
+    """A message that sets one choice over and over, to each of its kinds in turn. None if it has no such choice."""
+
+    def encoded(field, content=b""):
+        return varint(field.number << 3 | LENGTH_DELIMITED) + varint(len(content)) + content
+
+    for choice in descriptor.oneofs:
+        if len(choice.fields) > 1 and any(field.message_type for field in choice.fields):
+            turn = b"".join(map(encoded, choice.fields))
+            return turn * (room // len(turn))
+    inner = ((field, flipping(field.message_type, room)) for field in descriptor.fields if field.message_type)
+    return next((encoded(field, content) for field, content in inner if content), None)
+
+
+FLIPPING = [name for name, method in METHODS.items() if flipping(method.descriptor.input_type, 100)]
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("name", FLIPPING)
+def test_a_choice_made_over_and_over(targets, name):
+    payload = flipping(METHODS[name].descriptor.input_type, MAX_MESSAGE_BYTES - 8192)
+    for target in targets:
+        assert target.call(METHODS[name], payload).reason == "LIMIT_EXCEEDED"

@@ -1,4 +1,4 @@
-"""How long a request's lists may be. Two bytes make an entry that parses to a hundred, so they are counted first."""
+"""How many parts a request may have. Two bytes make one that parses to a hundred, so they are counted first."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,14 +12,14 @@ from proofmill_server.rpc.scanning import fields_of
 
 MAX_NUMBERS = 1 << 20
 """In a list of numbers."""
-MAX_FIELDS = 1 << 16
-"""In a request and those of its parts that can hold lists."""
+MAX_FIELDS = 1 << 17
+"""In a request and those of its parts that can swell."""
 
 _SHORTEST_ENTRY_BYTES = 2
 
 
 def require_bounded(request: bytes | memoryview, descriptor: Descriptor) -> None:
-    if len(request) > _SHORTEST_ENTRY_BYTES * MAX_BATCH_ITEMS and _can_hold_lists(descriptor):
+    if len(request) > _SHORTEST_ENTRY_BYTES * MAX_BATCH_ITEMS and _can_swell(descriptor):
         for count, _ in enumerate(_checked_fields(memoryview(request), descriptor), 1):
             require_at_most(count, MAX_FIELDS, "the request", "or more fields")
 
@@ -35,7 +35,7 @@ def _checked_fields(message: memoryview, descriptor: Descriptor) -> Iterator[Non
             lengths[number] += _varints_in(content) if is_numeric else 1
             limit = MAX_NUMBERS if is_numeric else MAX_BATCH_ITEMS
             require_at_most(lengths[number], limit, field.name, "or more entries")
-        if field.message_type and _can_hold_lists(field.message_type):
+        if field.message_type and _can_swell(field.message_type):
             yield from _checked_fields(content, field.message_type)
 
 
@@ -44,5 +44,9 @@ def _varints_in(packed: memoryview) -> int:
 
 
 @cache
-def _can_hold_lists(descriptor: Descriptor) -> bool:
-    return any(f.is_repeated or (f.message_type and _can_hold_lists(f.message_type)) for f in descriptor.fields)
+def _can_swell(descriptor: Descriptor) -> bool:
+    """Parsing allocates for each entry of a list, and each time that a oneof turns to a message."""
+    return any(
+        field.is_repeated or (field.message_type and (field.containing_oneof or _can_swell(field.message_type)))
+        for field in descriptor.fields
+    )
