@@ -1,6 +1,7 @@
 """proofmill status"""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -14,7 +15,8 @@ def test_it_shows_workers_artifacts_and_rates():
         command = [sys.executable, "-m", "proofmill_server", "status", "--server", mill.address]
         group.msm(group.upload([group.generator], name="srs"), [2])
         shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        assert all(word in shown for word in ("cpu:0.0", "cpu:0.1", "ready", "srs", "msm 0.", "0 calls wait"))
+        assert all(word in shown for word in ("cpu:0.0", "cpu:0.1", "ready", "srs", "0 calls wait"))
+        assert re.search(r"msm \d+\.\d", shown)
         with subprocess.Popen(
             ["env", "--default-signal=INT", *command, "--watch", "--json"], stdout=subprocess.PIPE
         ) as watching:

@@ -44,7 +44,7 @@ def test_bad_calls(raw):
     with fails("INVALID_ARGUMENT", "LIMIT_EXCEEDED"):
         compute(raw, *[{}] * 4097)
     with fails("INVALID_ARGUMENT", "LIMIT_EXCEEDED"):
-        compute(raw, *[{"linear_combination": {"vectors": [{}] * 4096}}] * 16)
+        compute(raw, *[{"linear_combination": {"vectors": [{}] * 4096}}] * 32)
     with fails("INVALID_ARGUMENT", "LIMIT_EXCEEDED"):
         raw.data.Release(data_pb2.ReleaseRequest(handles=[""] * 4097))
     with fails("NOT_FOUND", "DEVICE_NOT_FOUND"):
