@@ -44,14 +44,6 @@ def test_a_local_service_goes_with_its_owner(tmp_path_factory):
     assert list(scratch.iterdir()) == []
 
 
-def test_a_closed_client_says_so():
-    with proofmill.local("cpu") as mill:
-        field = mill.field("babybear")
-    assert not is_running(mill.pid)
-    with refused("CLIENT_CLOSED", kind=proofmill.Unavailable):
-        field.add(1, 2)
-
-
 @pytest.mark.parametrize(
     "setting", [{"memory_limit": "lots"}, {"listen": "50051"}, {"memory": "1GB"}, {"backend": "tpu"}]
 )

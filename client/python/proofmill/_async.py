@@ -13,6 +13,7 @@ from proofmill._artifacts import Artifacts
 from proofmill._cancellation import Scope, current_scope
 from proofmill._client import Client
 from proofmill._eip4844 import Eip4844
+from proofmill._errors import client_closed
 from proofmill._field import Batch, Field
 from proofmill._groth16 import Groth16
 from proofmill._group import Group
@@ -33,12 +34,18 @@ E = TypeVar("E", bound=Elements[Any])
 _CALLS_AT_ONCE = 64
 
 
+class _Threads(ThreadPoolExecutor):
+    is_closed = False
+
+
 class _Twin(Generic[B]):
-    def __init__(self, blocking: B, threads: ThreadPoolExecutor) -> None:
+    def __init__(self, blocking: B, threads: _Threads) -> None:
         self._blocking = blocking
         self._threads = threads
 
     async def _run(self, work: Callable[[], R]) -> R:
+        if self._threads.is_closed:
+            raise client_closed()
         scope, context = Scope(), contextvars.copy_context()
         context.run(current_scope.set, scope)
         try:
@@ -75,7 +82,7 @@ class AsyncField(_Twin[Field], Operations[Coroutine[Any, Any, Vector]]):
     upload = _awaitable(Field.upload)
     convert = _awaitable(Field.convert)
 
-    def __init__(self, field: Field, threads: ThreadPoolExecutor) -> None:
+    def __init__(self, field: Field, threads: _Threads) -> None:
         super().__init__(field, threads)
         self.name, self.modulus = field.name, field.modulus
 
@@ -95,7 +102,7 @@ class AsyncGroup(_Twin[Group]):
     fixed_base = _awaitable(Group.fixed_base)
     convert = _awaitable(Group.convert)
 
-    def __init__(self, group: Group, threads: ThreadPoolExecutor) -> None:
+    def __init__(self, group: Group, threads: _Threads) -> None:
         super().__init__(group, threads)
         self.name, self.generator = group.name, group.generator
         self.order, self.scalar_field = group.order, group.scalar_field
@@ -177,7 +184,7 @@ class AsyncClient(_Twin[Client]):
     status = _awaitable(Client.status)
 
     def __init__(self, address: str = "127.0.0.1:50051", **options: Any) -> None:
-        super().__init__(Client(address, **options), ThreadPoolExecutor(_CALLS_AT_ONCE, "proofmill"))
+        super().__init__(Client(address, **options), _Threads(_CALLS_AT_ONCE, "proofmill"))
         self.address = address
         self.artifacts = AsyncArtifacts(self._blocking.artifacts, self._threads)
         self.kzg = AsyncKzg(self._blocking.kzg, self._threads)
@@ -207,6 +214,7 @@ class AsyncClient(_Twin[Client]):
         await self._run(partial(result.release, timeout=timeout))
 
     async def close(self) -> None:
+        self._threads.is_closed = True
         await asyncio.to_thread(self._blocking.close)
         await asyncio.to_thread(self._threads.shutdown)
 

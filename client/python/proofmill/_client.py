@@ -111,7 +111,7 @@ class Client:
         return Status._of(connection.call("Devices/GetStatus", request, devices_pb2.GetStatusResponse, deadline))
 
     def close(self) -> None:
-        """Cancels calls in flight. Kept results stay until their leases run out."""
+        """Cancels calls in flight, and refuses later ones. Kept results stay until their leases run out."""
         self._link.shared.close()
         self._link.connection.close()
 

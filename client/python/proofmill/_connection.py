@@ -14,7 +14,7 @@ from google.protobuf.message import Message
 from proofmill._arguments import require_type, span_seconds
 from proofmill._cancellation import current_scope
 from proofmill._credentials import Tls, Token, channel_credentials, current_token
-from proofmill._errors import Cancelled, Error, InvalidInput, Unavailable
+from proofmill._errors import Cancelled, Error, InvalidInput, client_closed
 from proofmill._retries import Deadline, Patience
 from proofmill.v1 import data_pb2
 from proofmill.v1.common_pb2 import Placement
@@ -123,19 +123,27 @@ class Connection:
 
     @contextmanager
     def translating(self) -> Iterator[None]:
-        if self._closed:
-            raise Unavailable("this client is closed", "CLIENT_CLOSED")
+        self._require_open()
         try:
             yield
         except grpc.RpcError as error:
+            if self._closed:
+                raise Cancelled("the client was closed during the call") from None
             raise status.from_call(error, self.address) from None
         except grpc.FutureCancelledError:
             raise Cancelled("the call was cancelled") from None
+        except ValueError:  # how gRPC refuses a call on a channel that another thread has just closed
+            self._require_open()
+            raise
 
     def close(self) -> None:
         self._closed = True
         for channel in (self._channel, *self.lanes):
             channel.close()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise client_closed()
 
     def _unary(self, method: str) -> Any:
         if method not in self._methods:

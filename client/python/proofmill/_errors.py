@@ -82,6 +82,10 @@ class Internal(Error):
     code = grpc.StatusCode.INTERNAL
 
 
+def client_closed() -> Unavailable:
+    return Unavailable("this client is closed", "CLIENT_CLOSED")
+
+
 @contextmanager
 def naming(label: str, instead_of: str) -> Iterator[None]:
     """The service knows no file's name, so its complaints about one get it here."""
