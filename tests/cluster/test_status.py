@@ -5,8 +5,14 @@ import re
 import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import proofmill
+from proofmill.v1.cluster_pb2 import ReportResponse
+from proofmill_server.scheduler.fleet import Fleet
+from proofmill_server.scheduler.links import worker_lost
+from proofmill_server.scheduler.post import Post
 
 
 def test_it_shows_workers_artifacts_and_rates():
@@ -25,3 +31,14 @@ def test_it_shows_workers_artifacts_and_rates():
             watching.communicate()
     assert watching.returncode == 0
     assert [[worker["state"] for worker in view["workers"]] for view in views] == [["ready", "ready"]] * 2
+
+
+def test_it_does_not_wait_for_the_report_of_a_worker_that_has_just_left():
+    fleet, post, watched_since = Fleet(), Post("worker:50051"), time.monotonic()
+    member = fleet.hear(post, None, ReportResponse(worker_id="w", status={"state": "WORKER_STATE_DRAINING"}))
+    with ThreadPoolExecutor(1) as thread:
+        refreshing = thread.submit(fleet.refresh, 60)
+        post.pause(60)  # until it is asked for a report
+        fleet.dismiss(member, worker_lost("it has left"))
+        fleet.end_round(post, watched_since)
+        assert refreshing.exception(30) is None

@@ -92,10 +92,11 @@ class Fleet:
             return member
 
     def refresh(self, seconds: float) -> None:
-        """Waits that long at most for a new report from each worker that is up."""
+        """Waits that long at most for a new report from each worker that is up, and stays so."""
         with self.changed:
-            asked = self._poke(posts := [member.post for member in self.members.values() if member.is_up])
-            self.changed.wait_for(lambda: all(post.checked > asked for post in posts), seconds)
+            members = [member for member in self.members.values() if member.is_up]
+            asked = self._poke(member.post for member in members)
+            self.changed.wait_for(lambda: all(m.post.checked > asked for m in members if m.is_up), seconds)
 
     def _poke(self, lookouts: Iterable[Lookout]) -> float:
         now = time.monotonic()
