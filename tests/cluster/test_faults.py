@@ -2,17 +2,19 @@
 
 import os
 import signal
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
 import proofmill
 from tests.circuits import DEMO
-from tests.cluster.faults.sitecustomize import FAULT, HANG, ILLEGAL_ACCESS
-from tests.processes import await_ready, is_running, stop, workers_of
-from tests.support import eventually, refused, start
+from tests.cluster.faults.sitecustomize import FAULT, HANG, ILLEGAL_ACCESS, PAUSE
+from tests.processes import await_ready, is_listening, is_running, workers_of
+from tests.support import eventually, refused, reserved, start
 
 P = 2**31 - 2**27 + 1
 INLINE, STREAMED = 3, 1 << 20
@@ -26,6 +28,24 @@ def power_of_two(mill, exponent, count=INLINE):
 
 def restarts(mill):
     return sum(worker.restarts for worker in mill.status().workers)
+
+
+@contextmanager
+def repeating(work, callers=1):
+    """Keeps the service busy for the whole block, however fast it is. The list has every result afterwards."""
+    done, results = threading.Event(), []
+
+    def repeat():
+        while not (results and done.is_set()):
+            results.append(work())
+
+    with ThreadPoolExecutor(callers) as threads:
+        calls = [threads.submit(repeat) for _ in range(callers)]
+        try:
+            yield results
+        finally:
+            done.set()
+    assert [call.exception() for call in calls] == [None] * callers
 
 
 def test_a_killed_worker_is_started_again_and_its_vectors_are_lost():
@@ -56,14 +76,11 @@ def test_a_fault_is_survived_once_and_not_twice(faults, count):
 
 @pytest.mark.integration
 def test_bystanders_of_a_faulting_input_are_not_blamed(faults):
-    with proofmill.local("cpu", workers=1) as mill, ThreadPoolExecutor(6) as threads:
-        power_of_two(mill, 5)
+    with proofmill.local("cpu", workers=1) as mill, repeating(lambda: power_of_two(mill, P - 2, 1 << 18), callers=6):
         faults(9)
-        bystanders = [threads.submit(lambda: [power_of_two(mill, P - 2, 1 << 18) for _ in range(15)]) for _ in range(6)]
         eventually(lambda: mill.status().workers[0].calls > 2)
         with refused("INPUT_FAULTS_DEVICE", kind=proofmill.Internal):
             power_of_two(mill, FAULT)
-        assert [len(bystander.result()) for bystander in bystanders] == [15] * 6
 
 
 @pytest.mark.integration
@@ -135,27 +152,40 @@ def test_serve_leaves_nothing_behind(processes, tmp_path_factory, ending):
     assert (len(workers), list(scratch.iterdir()), mill.is_shared(array)) == (2, [], False)
 
 
+@contextmanager
+def paused_call(mill, faults):
+    """A call that is on its device for the whole block, and must then succeed."""
+    with ThreadPoolExecutor(1) as thread:
+        faults(1)
+        call = thread.submit(power_of_two, mill, PAUSE)
+        try:
+            eventually(lambda: faults() == 0)
+            yield
+            assert not call.done()
+        finally:
+            faults(1)
+        call.result()
+
+
 @pytest.mark.integration
-def test_sigterm_lets_calls_finish(processes):
+def test_sigterm_lets_calls_finish(processes, faults):
     worker, other = processes.proofmill("worker"), processes.proofmill("worker")
     scheduler = processes.proofmill("scheduler", worker_addresses=f"{worker.address},{other.address}")
-    await_ready(mill := processes.client(scheduler), 2)
-    field = (there := processes.client(scheduler, device=f"{worker.address}/cpu:0")).field("babybear")
-    with ThreadPoolExecutor(1) as thread:
-        vector, call = field.upload([4]), thread.submit(there.field("bls12-381.fq").pow, np.ones(1 << 17, "u1"), 2**380)
-        eventually(lambda: any(worker.calls for worker in mill.status().workers))
+    await_ready(mill := processes.client(scheduler, retry_seconds=0), 2)
+    there = processes.client(scheduler, device=f"{worker.address}/cpu:0", retry_seconds=0)
+    vector = there.field("babybear").upload([4])
+    with paused_call(there, faults):
         worker.send_signal(signal.SIGTERM)
         eventually(lambda: {worker.state for worker in mill.status().workers} == {"draining", "ready"})
         assert power_of_two(mill, 5).device == f"{other.address}/cpu:0"
         assert mill.field("babybear").neg(vector).to_int() == P - 4
         vector.release()
-        assert set(call.result().to_ints()) == {1}
-        assert worker.wait(60) == 0
+    assert worker.wait(60) == 0
 
-        call = thread.submit(mill.field("bls12-381.fq").pow, np.ones(1 << 15, np.uint8), 2**380)
-        eventually(lambda: any(worker.calls for worker in mill.status().workers))
-        stop(scheduler)
-        assert set(call.result().to_ints()) == {1}
+    with paused_call(mill, faults):
+        scheduler.send_signal(signal.SIGTERM)
+        eventually(lambda: not is_listening(scheduler.address))
+    assert scheduler.wait(60) == 0
 
 
 @pytest.mark.gpu
@@ -171,13 +201,12 @@ def test_an_illegal_access_ends_with_the_caller_getting_its_result(faults):
     "backend", [pytest.param("cpu", marks=pytest.mark.integration), pytest.param("cuda", marks=pytest.mark.gpu)]
 )
 def test_a_worker_killed_in_the_middle_of_proving(backend):
-    with start(backend, workers=1) as mill, ThreadPoolExecutor(1) as thread:
+    with start(backend, workers=1) as mill:
         key = mill.groth16.upload(DEMO / "factors.zkey")
         witnesses = [DEMO / "factors.wtns"] * (2000 if backend == "cuda" else 150)
         mill.groth16.prove(key, witnesses[0])
-        call = thread.submit(mill.groth16.prove_batch, key, witnesses)
-        eventually(lambda: (device := mill.devices()[0]).memory_reserved_bytes > device.memory_cached_bytes)
-        assert not call.done()
-        os.kill(*workers_of(mill.pid), signal.SIGKILL)
-        assert mill.groth16.verify_batch(key, call.result()) == [True] * len(witnesses)
+        with repeating(lambda: mill.groth16.prove_batch(key, witnesses)) as batches:
+            eventually(lambda: reserved(mill)[0] > 0)
+            os.kill(*workers_of(mill.pid), signal.SIGKILL)
+        assert mill.groth16.verify_batch(key, batches[-1]) == [True] * len(witnesses)
         assert restarts(mill) == 1

@@ -30,7 +30,7 @@ def test_cancelling_a_task_stops_running_and_queued_work(mill, long_vector):
             field = client.field("bls12-381.fq")
             tasks = [asyncio.ensure_future(field.pow(long_vector, LONG_EXPONENT, keep=True)) for _ in range(3)]
             await asyncio.to_thread(eventually, lambda: reserved(mill)[0] > 96 << 20)
-            await asyncio.sleep(0.3)  # memory has room for one at a time, so the others queue
+            await asyncio.to_thread(eventually, lambda: mill.status().workers[0].calls == 3)  # memory has room for one
             for task in tasks:
                 task.cancel()
             await asyncio.to_thread(eventually, lambda: totals(mill, "field.pow").error_count == before + 3)

@@ -1,19 +1,27 @@
 """With this folder on PYTHONPATH, a worker misbehaves over a power whose exponent is one of these.
 
 Each time takes away one file from the folder FAULTS. Once none is left, the power is computed as usual.
+A PAUSE lasts until there is another file to take.
 """
 
 import os
 import sys
 import threading
+import time
 from pathlib import Path
 
-FAULT, HANG, ILLEGAL_ACCESS = 1001, 1002, 1003
+FAULT, HANG, ILLEGAL_ACCESS, PAUSE = 1001, 1002, 1003, 1004
 
 _STRAY_KERNEL = """
 #include "dialect.h"
 KERNEL(32) void stray(GLOBAL u32 *nowhere) { nowhere[thread_index() + 1024] = 1; }
 """
+
+
+def _take_file():
+    if file := next(Path(os.environ["FAULTS"]).iterdir(), None):
+        file.unlink()
+    return file is not None
 
 
 def _install():
@@ -25,13 +33,15 @@ def _install():
     units._read = lambda name: _STRAY_KERNEL if name == "stray.c" else read(name)
 
     def misbehave(power, task, *buffers):
-        if power._exponent in (FAULT, HANG, ILLEGAL_ACCESS) and (left := list(Path(os.environ["FAULTS"]).iterdir())):
-            left[0].unlink()
+        if power._exponent in (FAULT, HANG, ILLEGAL_ACCESS, PAUSE) and _take_file():
             if power._exponent == FAULT:
                 raise DeviceFault("the test's device failed")
             if power._exponent == HANG:
                 threading.Event().wait()
-            task.launch(task._bench.programs.device[Unit("stray.c")]["stray"], 32, None)
+            if power._exponent == ILLEGAL_ACCESS:
+                task.launch(task._bench.programs.device[Unit("stray.c")]["stray"], 32, None)
+            while power._exponent == PAUSE and not _take_file():
+                time.sleep(0.02)
         compute(power, task, *buffers)
 
     Power.compute = misbehave
