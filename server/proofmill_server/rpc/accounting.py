@@ -13,7 +13,6 @@ from proofmill_server.rpc.call import Call
 logger = logging.getLogger(__name__)
 
 _STRANGER_SECONDS = 1
-_last_stranger = -math.inf
 
 
 @contextmanager
@@ -40,11 +39,15 @@ def accounted(method: str, call: Call, *, is_operation: bool) -> Iterator[None]:
         logs.request_id.set("")
 
 
-def account_stranger(method: str, call: Call, error: Error) -> None:
-    """For a call without a valid token. Anyone can send those, so one a second is logged at most."""
-    global _last_stranger
-    metrics.CALLS.labels(method, error.code.name).inc()
-    if time.monotonic() - _last_stranger > _STRANGER_SECONDS:
-        _last_stranger = time.monotonic()
-        fields = {"request_id": call.request_id, "method": method, "code": error.code.name, "reason": error.reason}
-        logger.info("call", extra={"fields": fields | {"peer": call.peer()}})
+class Strangers:
+    """Calls without a valid token. Anyone can send those, so one a second is logged at most."""
+
+    def __init__(self) -> None:
+        self._last_logged = -math.inf
+
+    def account(self, method: str, call: Call, error: Error) -> None:
+        metrics.CALLS.labels(method, error.code.name).inc()
+        if (now := time.monotonic()) - self._last_logged > _STRANGER_SECONDS:
+            self._last_logged = now
+            fields = {"request_id": call.request_id, "method": method, "code": error.code.name, "reason": error.reason}
+            logger.info("call", extra={"fields": fields | {"peer": call.peer()}})

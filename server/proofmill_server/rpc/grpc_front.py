@@ -20,7 +20,7 @@ from proofmill.wire.limits import MAX_MESSAGE_BYTES
 from proofmill_kernels.runtime import Job
 from proofmill_server.config import Settings
 from proofmill_server.rpc import sockets
-from proofmill_server.rpc.accounting import account_stranger
+from proofmill_server.rpc.accounting import Strangers
 from proofmill_server.rpc.api import FORWARDING_KEY, METHODS, Method
 from proofmill_server.rpc.call import Call
 from proofmill_server.rpc.dispatcher import Dispatcher
@@ -67,6 +67,7 @@ class GrpcFront:
         guard: Guard,
     ) -> None:
         self._guard = guard
+        self._strangers = Strangers()
         self._dispatcher = dispatcher
         self._takes_forwarding = "Cluster/Report" in dispatcher.handlers
         self._threads = CallThreads(sum(dispatcher.limits.places.values()) + _SPARE_THREADS)
@@ -142,7 +143,7 @@ class GrpcFront:
         try:
             call.caller = self._guard.authenticate(metadata)
         except Error as error:
-            account_stranger(method, call, error)
+            self._strangers.account(method, call, error)
             raise
         call.device_faults = int(metadata.get(status.DEVICE_FAULTS_KEY, "0") != "0")
         forwarding = metadata.get(FORWARDING_KEY)

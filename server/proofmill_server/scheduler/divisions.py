@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
@@ -15,7 +16,7 @@ from proofmill.wire import status
 from proofmill.wire.limits import BLOB_BYTES, MAX_INLINE_BYTES
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, MAX_POINTS
 from proofmill_kernels.ops.pairing import MAX_DESCRIBED_ERRORS, MAX_ITEMS, MAX_PAIRS
-from proofmill_kernels.params import curve_named, group_named
+from proofmill_kernels.params import Group, curve_named, group_named
 from proofmill_server.rpc.api import METHODS
 from proofmill_server.scheduler.estimates import (
     BAD_REQUEST,
@@ -42,6 +43,10 @@ class Division(ABC):
         self.count = count
         self._request = request
         self._totals = [0, *accumulate(weights)] if weights and any(weights) else range(count + 1)
+
+    def is_sound(self, inventory: Inventory) -> bool:
+        """Otherwise a worker must see the whole request, to refuse it."""
+        return True
 
     def cut_at(self, share: float) -> int:
         """Where that share of the work ends."""
@@ -83,15 +88,33 @@ class ByItems(Division):
         return whole
 
 
+class ByWitnesses(ByItems):
+    def __init__(self, request: Any) -> None:
+        super().__init__(request, "witnesses")
+
+    def is_sound(self, inventory: Inventory) -> bool:
+        return (
+            32 * self.count * sum(key.public_signal_count for key in inventory.artifacts.values()) <= MAX_INLINE_BYTES
+        )
+
+
 class ByChecks(Division):
     def __init__(self, request: pairing_pb2.CheckPairingsRequest) -> None:
         super().__init__(request, len(sizes := request.item_sizes[:]), [size + 1 for size in sizes])
         self._first_pairs = [0, *accumulate(sizes)]
 
+    def is_sound(self, inventory: Inventory) -> bool:
+        pairs = self._first_pairs[-1]
+        fit = pairs <= MAX_PAIRS and self.count <= MAX_ITEMS and all(self._request.item_sizes)
+        return fit and all(
+            count_of(group, points, inventory) == pairs and _is_whole(points, element_bytes(group, points), inventory)
+            for group, points in _sides_of(self._request)
+        )
+
     def piece(self, start: int, stop: int) -> Any:
-        piece, curve = copy.deepcopy(self._request), curve_named(self._request.pairs.curve)
+        piece = copy.deepcopy(self._request)
         piece.item_sizes[:] = self._request.item_sizes[start:stop]
-        for group, points in (curve.g1, piece.pairs.g1), (curve.g2, piece.pairs.g2):
+        for group, points in _sides_of(piece):
             _narrow(points, element_bytes(group, points), self._first_pairs[start], self._first_pairs[stop])
         return piece
 
@@ -139,7 +162,6 @@ class ByPoints(Division):
         self._lengths = [scalar_count(item, inventory) for item in _items_of(request)]
 
     def is_sound(self, inventory: Inventory) -> bool:
-        """Otherwise a worker must see the whole request, to refuse it."""
         request, is_batch = self._request, isinstance(self._request, msm_pb2.BatchMultiplyRequest)
         sizes = [(request.bases, element_bytes(self.group, request.bases))]
         sizes += [(item.values, item.width_bytes or 32) for item in _items_of(request)]
@@ -181,24 +203,11 @@ def is_divisible(method: str) -> bool:
 
 def division_of(inventory: Inventory, *, by_points: bool = False) -> Division | None:
     """None for a request that runs whole: it is past a limit, or malformed. `by_points` is for MSMs."""
-    request = inventory.whole()
-    try:
-        divide = _by_points if by_points else _DIVISIONS[inventory.method.name]
-        return divide(request, inventory) if inline_bytes(request) <= MAX_INLINE_BYTES else None
-    except BAD_REQUEST:
-        return None
-
-
-def _by_points(request: Any, inventory: Inventory) -> Division | None:
-    return division if (division := ByPoints(request, inventory)).is_sound(inventory) else None
-
-
-def _by_blobs(request: Any, inventory: Inventory) -> Division | None:
-    return division if (division := ByBlobs(request, inventory)).is_sound(inventory) else None
-
-
-def _by_checks(request: pairing_pb2.CheckPairingsRequest, inventory: Inventory) -> Division | None:
-    return ByChecks(request) if _checks_are_sound(request, inventory) else None
+    request, divide = inventory.whole(), ByPoints if by_points else _DIVISIONS[inventory.method.name]
+    with suppress(*BAD_REQUEST):
+        if inline_bytes(request) <= MAX_INLINE_BYTES and (division := divide(request, inventory)).is_sound(inventory):
+            return division
+    return None
 
 
 def _by_scalars(request: msm_pb2.BatchMultiplyRequest, inventory: Inventory) -> Division:
@@ -206,37 +215,27 @@ def _by_scalars(request: msm_pb2.BatchMultiplyRequest, inventory: Inventory) -> 
     return ByItems(request, "items", [item_products(group, item, inventory) for item in request.items])
 
 
-def _by_witnesses(request: Any, inventory: Inventory) -> Division | None:
-    public_bytes = 32 * len(request.witnesses) * sum(a.public_signal_count for a in inventory.artifacts.values())
-    return ByItems(request, "witnesses") if public_bytes <= MAX_INLINE_BYTES else None
-
-
 def _by_polynomials(request: Any, inventory: Inventory) -> Division:
     field = "queries" if hasattr(request, "queries") else "polynomials"
     return ByItems(request, field, polynomial_products(request, inventory))
 
 
-_DIVISIONS: dict[str, Callable[[Any, Inventory], Division | None]] = {
-    "Msm/Multiply": _by_points,
+_DIVISIONS: dict[str, Callable[[Any, Inventory], Division]] = {
+    "Msm/Multiply": ByPoints,
     "Msm/BatchMultiply": _by_scalars,
-    "Pairing/CheckPairings": _by_checks,
-    "Groth16/Prove": _by_witnesses,
+    "Pairing/CheckPairings": lambda request, _: ByChecks(request),
+    "Groth16/Prove": lambda request, _: ByWitnesses(request),
     "Groth16/Verify": lambda request, _: ByItems(request, "proofs"),
     "Kzg/CommitPolynomials": _by_polynomials,
     "Kzg/OpenPolynomials": _by_polynomials,
     "Kzg/VerifyOpenings": lambda request, _: ByItems(request, "claims"),
-    **{name: _by_blobs for name in METHODS if name.startswith("Eip4844/")},
+    **{name: ByBlobs for name in METHODS if name.startswith("Eip4844/")},
 }
 
 
-def _checks_are_sound(request: pairing_pb2.CheckPairingsRequest, inventory: Inventory) -> bool:
-    curve, pairs = curve_named(request.pairs.curve), sum(request.item_sizes)
-    sides = (curve.g1, request.pairs.g1), (curve.g2, request.pairs.g2)
-    fits = pairs <= MAX_PAIRS and len(request.item_sizes) <= MAX_ITEMS and all(request.item_sizes)
-    return fits and all(
-        count_of(group, points, inventory) == pairs and _is_whole(points, element_bytes(group, points), inventory)
-        for group, points in sides
-    )
+def _sides_of(request: pairing_pb2.CheckPairingsRequest) -> Sequence[tuple[Group, Operand]]:
+    curve = curve_named(request.pairs.curve)
+    return (curve.g1, request.pairs.g1), (curve.g2, request.pairs.g2)
 
 
 def _items_of(request: Any) -> Sequence[msm_pb2.Scalars]:

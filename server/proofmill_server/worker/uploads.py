@@ -104,7 +104,10 @@ class Uploads:
         return manifest
 
     def _checked(self, manifest: Manifest, content: memoryview, job: Job) -> Loaded | None:
-        """Bases that are too large for the device pass through it in pieces, and leave nothing."""
+        """Decodes it from the manifest, as every later load will, so nothing is stored that would not load.
+
+        Bases that are too large for the device pass through it in pieces, and leave nothing.
+        """
         engine, check = self._engine, Check[manifest.check.upper()]
         if not needs_shards(engine, manifest):
             return decode(engine, manifest, content, check, job)
