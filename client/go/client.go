@@ -21,7 +21,10 @@ import (
 	pb "proofmill/internal/v1"
 )
 
-const maxResponseBytes = 8 << 20
+const (
+	maxResponseBytes = 8 << 20
+	maxConnections   = 64
+)
 
 var urlScheme = regexp.MustCompile(`^(https?|grpc)://`)
 
@@ -35,7 +38,7 @@ type Options struct {
 	Affinity string
 	// Device is the id or UUID of the device to use.
 	Device string
-	// Connections is how many carry bulk data at once; 4 by default.
+	// Connections is how many carry bulk data at once, up to 64; 4 by default.
 	Connections int
 	// RetryFor is how long an operation may pause between its tries, in all: a minute by default, and never if negative.
 	RetryFor time.Duration
@@ -109,8 +112,8 @@ func (o Options) check(address string) error {
 	switch {
 	case address == "" || urlScheme.MatchString(address):
 		return invalid("INVALID_SETTING", "%q is no address; write HOST:PORT or unix:PATH", address)
-	case o.Connections < 0:
-		return invalid("VALUE_OUT_OF_RANGE", "bulk data needs at least one connection")
+	case o.Connections < 0 || o.Connections > maxConnections:
+		return invalid("VALUE_OUT_OF_RANGE", "bulk data takes from 1 to %d connections", maxConnections)
 	case o.Token == "":
 		return nil
 	case o.TLS == nil && !isLocal(address):

@@ -61,7 +61,9 @@ func TestOptionsAreChecked(t *testing.T) {
 	for _, token := range []string{"two words", "naïve", " "} {
 		refused(t, errorOf(proofmill.New(address, proofmill.Options{Token: token})), "MALFORMED_TOKEN", proofmill.ErrInvalidInput)
 	}
-	refused(t, errorOf(proofmill.New(address, proofmill.Options{Connections: -1})), "VALUE_OUT_OF_RANGE")
+	for _, count := range []int{-1, 65} {
+		refused(t, errorOf(proofmill.New(address, proofmill.Options{Connections: count})), "VALUE_OUT_OF_RANGE")
+	}
 	anonymous := connect(t, address, proofmill.Options{TLS: options().TLS})
 	refused(t, lookUp(t.Context(), anonymous), "TOKEN_MISSING", proofmill.ErrUnauthenticated)
 }

@@ -28,7 +28,7 @@ macro_rules! waiting {
 impl Client {
     /// See [`crate::Client::new`].
     pub fn new(address: &str, options: Options) -> Result<Self> {
-        let runtime = Builder::new_multi_thread().worker_threads(options.connections.max(1)).enable_all().build();
+        let runtime = Builder::new_multi_thread().worker_threads(options.lanes()?).enable_all().build();
         let runtime = runtime.map_err(|error| Error::new(tonic::Code::Internal, "", format!("no runtime: {error}")))?;
         let inner = runtime.block_on(async { crate::Client::new(address, options) })?;
         Ok(Self { inner, runtime: runtime.into() })

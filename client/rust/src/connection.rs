@@ -36,16 +36,14 @@ pub struct Client {
 impl Client {
     /// `address` is HOST:PORT or unix:PATH. It must be called within a Tokio runtime.
     pub fn new(address: &str, options: Options) -> Result<Self> {
-        if options.connections == 0 {
-            return Err(Error::invalid("VALUE_OUT_OF_RANGE", "bulk data needs at least one connection"));
-        }
+        let lanes = options.lanes()?;
         let (endpoint, authorization) = (options.endpoint(address)?, options.authorization()?);
         let (affinity, device) = (options.affinity.unwrap_or_default(), options.device.unwrap_or_default());
         Ok(Self {
             address: address.into(),
             channel: endpoint.connect_lazy(),
             authorization,
-            lanes: (0..options.connections).map(|_| endpoint.connect_lazy()).collect(),
+            lanes: (0..lanes).map(|_| endpoint.connect_lazy()).collect(),
             placement: Some(Placement { affinity, device }),
             timeout: options.timeout,
             retry_for: options.retry_for,

@@ -9,6 +9,8 @@ use tonic::{
 
 use crate::{error::root_cause, Error, Result};
 
+const MAX_CONNECTIONS: usize = 64;
+
 /// Certificates and keys are in PEM. Build it with `..Default::default()`.
 #[derive(Clone, Default)]
 pub struct Tls {
@@ -33,7 +35,7 @@ pub struct Options {
     pub affinity: Option<String>,
     /// The id or UUID of the device to use.
     pub device: Option<String>,
-    /// How many carry bulk data at once; 4 by default.
+    /// How many carry bulk data at once, up to 64; 4 by default.
     pub connections: usize,
     /// How long an operation may pause between its tries, in all; a minute by default.
     pub retry_for: Duration,
@@ -47,6 +49,14 @@ impl Default for Options {
 }
 
 impl Options {
+    pub(crate) fn lanes(&self) -> Result<usize> {
+        if !(1..=MAX_CONNECTIONS).contains(&self.connections) {
+            let message = format!("bulk data takes from 1 to {MAX_CONNECTIONS} connections");
+            return Err(Error::invalid("VALUE_OUT_OF_RANGE", message));
+        }
+        Ok(self.connections)
+    }
+
     pub(crate) fn endpoint(&self, address: &str) -> Result<Endpoint> {
         if address.is_empty() || matches!(address.split_once("://"), Some(("http" | "https" | "grpc", _))) {
             let message = format!("{address:?} is no address; write HOST:PORT or unix:PATH");

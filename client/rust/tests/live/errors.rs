@@ -44,5 +44,7 @@ fn options_are_checked() {
         refused(look_up(with_token(token)), "MALFORMED_TOKEN");
     }
     assert_eq!(refused(look_up(with_token("")), "TOKEN_MISSING").kind, ErrorKind::Unauthenticated);
-    refused(look_up(Options { connections: 0, ..options() }), "VALUE_OUT_OF_RANGE");
+    for connections in [0, 65, usize::MAX] {
+        refused(look_up(Options { connections, ..options() }), "VALUE_OUT_OF_RANGE");
+    }
 }
