@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from dotenv import dotenv_values
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from proofmill import InvalidInput
@@ -114,6 +114,17 @@ class Settings(BaseSettings):
     server: str | None = None
     token: SecretStr | None = None
     timeout_seconds: _Seconds | None = None
+
+    @field_validator("*")
+    @classmethod
+    def _require_utf8(cls, value: object) -> object:
+        """Settings travel to workers as JSON, and into the errors that callers get."""
+        for part in value if isinstance(value, list) else [value]:
+            try:
+                str(part).encode()
+            except UnicodeEncodeError:
+                raise ValueError("it is not UTF-8") from None
+        return value
 
     def secrets(self, *names: str) -> dict[str, str]:
         """The references of those that are set."""

@@ -45,7 +45,16 @@ def test_a_local_service_goes_with_its_owner(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "setting", [{"memory_limit": "lots"}, {"listen": "50051"}, {"memory": "1GB"}, {"backend": "tpu"}]
+    "setting",
+    [
+        {"memory_limit": "lots"},
+        {"listen": "50051"},
+        {"memory": "1GB"},
+        {"backend": "tpu"},
+        {"store": "caf\udce9"},
+        {"pin": "caf\udce9"},
+        {"kernel_cache": "caf\udce9"},
+    ],
 )
 def test_bad_settings(setting):
     with refused("INVALID_SETTING", saying=next(iter(setting))):

@@ -99,7 +99,7 @@ class _Keeper(threading.Thread):
             try:
                 if self._run_once() > _SETTLED_SECONDS:
                     delay = _FIRST_DELAY_SECONDS
-            except OSError as error:
+            except Exception as error:  # whatever it is, `first_start` is waiting to hear
                 self._tell(Greeting(error=f"cannot start a worker: {error}", reason="SERVICE_DID_NOT_START"))
             self._fleet.end_round(self.post, math.inf)
             until, delay = time.monotonic() + delay, min(2 * delay, _LONGEST_DELAY_SECONDS)
