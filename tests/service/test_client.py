@@ -1,6 +1,7 @@
 """What the client accepts, and its asynchronous twin."""
 
 import asyncio
+import os
 
 import numpy as np
 import pytest
@@ -104,6 +105,23 @@ def test_arguments_of_the_wrong_kind_get_a_sentence(mill):
         with pytest.raises(proofmill.InvalidInput, match="; pass ") as caught:
             mistake()
         assert caught.value.reason == "TYPE_MISMATCH"
+
+
+def test_values_that_cannot_be_used(mill):
+    with refused("VALUE_OUT_OF_RANGE", saying="1 to 64 connections"):
+        proofmill.Client(mill.address, connections=65)
+    with refused("MALFORMED_TEXT", saying="not UTF-8"):
+        mill.group("bn254.g1").upload([None], name=os.fsdecode(b"caf\xe9"))
+    with refused("MALFORMED_TEXT", saying="null byte"):
+        mill.groth16.upload("circuit\0.zkey")
+
+
+def test_an_error_names_a_file_whose_name_is_not_utf8(mill, tmp_path):
+    witness = bytearray((DEMO / "factors.wtns").read_bytes())
+    witness[-32] ^= 1
+    (path := tmp_path / os.fsdecode(b"caf\xe9.wtns")).write_bytes(witness)
+    with refused("UNSATISFIED_WITNESS", saying=r"caf\\xe9.wtns: "):
+        mill.groth16.prove(mill.groth16.upload(DEMO / "factors.zkey"), path)
 
 
 def test_a_point_equals_its_coordinates(mill):

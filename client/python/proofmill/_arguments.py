@@ -1,8 +1,11 @@
 """Checks of what callers pass, so that a mistake gets a sentence and not a failure deep inside."""
 
 import operator
+import os
+import re
 from collections.abc import Iterable, Mapping
 from numbers import Real
+from pathlib import Path
 from typing import Any, TypeVar
 
 from google.protobuf.duration_pb2 import Duration
@@ -12,6 +15,7 @@ from proofmill._errors import InvalidInput
 T = TypeVar("T")
 
 _MOST_SECONDS = 1e9
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def require_type(value: Any, kind: Any, label: str, wanted: str) -> None:
@@ -23,6 +27,25 @@ def require_known(options: Mapping[str, Any], known: Any) -> None:
     """`known` is the TypedDict of the options."""
     if unknown := options.keys() - known.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
+def text(given: str, label: str, wanted: str = "a string") -> str:
+    """Bytes that are not UTF-8 reach Python, from a command line or a file's name, as text that cannot be sent."""
+    require_type(given, str, label, wanted)
+    if _SURROGATE.search(given):
+        raise InvalidInput(f"{label} is not UTF-8: {given[:140]!a}", "MALFORMED_TEXT")
+    return given
+
+
+def optional_text(given: str | None, label: str) -> str:
+    return "" if given is None else text(given, label)
+
+
+def file_path(given: str | os.PathLike[str], label: str, wanted: str = "a path") -> Path:
+    require_type(given, str | os.PathLike, label, wanted)
+    if "\0" in os.fspath(given):
+        raise InvalidInput(f"the path of {label} has a null byte", "MALFORMED_TEXT")
+    return Path(given)
 
 
 def listed(items: Iterable[T], label: str, wanted: str = "a list") -> list[T]:

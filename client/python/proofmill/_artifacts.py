@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
-from proofmill._arguments import require_type
+from proofmill._arguments import text
 from proofmill._connection import Connection
 from proofmill._errors import Error, NotFound, Unavailable
 from proofmill._retries import Deadline
@@ -80,18 +80,20 @@ class Artifacts:
     ) -> Artifact:
         """Adds a name. `replace_name` takes it from another artifact that has it."""
         deadline = self._connection.deadline(timeout)
-        return Artifact._of(name_artifact(self._connection, _text(artifact), name, replace_name, deadline))
+        return Artifact._of(
+            name_artifact(self._connection, _spelt(artifact), text(name, "the name"), replace_name, deadline)
+        )
 
     def load(self, artifact: Reference, *, timeout: float | None = None) -> Artifact:
         """Returns once the artifact is on the device with its tables, so that the next call runs at full speed."""
-        request = pb.LoadArtifactRequest(artifact=_text(artifact), placement=self._connection.placement)
+        request = pb.LoadArtifactRequest(artifact=_spelt(artifact), placement=self._connection.placement)
         deadline = self._connection.deadline(timeout)
         return Artifact._of(
             self._connection.call("Data/LoadArtifact", request, pb.LoadArtifactResponse, deadline).artifact
         )
 
     def delete(self, artifact: Reference, *, timeout: float | None = None) -> None:
-        request, may_be_done = pb.DeleteArtifactRequest(artifact=_text(artifact)), False
+        request, may_be_done = pb.DeleteArtifactRequest(artifact=_spelt(artifact)), False
 
         def attempt(deadline: Deadline) -> None:
             nonlocal may_be_done
@@ -106,7 +108,7 @@ class Artifacts:
 
 
 def get_artifact(connection: Connection, reference: Reference, deadline: Deadline) -> pb.Artifact:
-    request = pb.GetArtifactRequest(artifact=_text(reference))
+    request = pb.GetArtifactRequest(artifact=_spelt(reference))
     return connection.call("Data/GetArtifact", request, pb.GetArtifactResponse, deadline).artifact
 
 
@@ -116,7 +118,7 @@ def name_artifact(connection: Connection, reference: str, name: str, replace: bo
 
 
 def find_artifact(
-    connection: Connection, artifact_id: str, name: str | None, replace: bool, deadline: Deadline
+    connection: Connection, artifact_id: str, name: str, replace: bool, deadline: Deadline
 ) -> pb.Artifact:
     """Spares an upload, if the service has the artifact. It then gets the name that the upload would have given it."""
     if name:
@@ -124,6 +126,5 @@ def find_artifact(
     return get_artifact(connection, artifact_id, deadline)
 
 
-def _text(artifact: Any) -> str:
-    require_type(text := getattr(artifact, "id", artifact), str, "the artifact", "its id, a name, or the object")
-    return str(text)
+def _spelt(artifact: Any) -> str:
+    return text(getattr(artifact, "id", artifact), "the artifact", "its id, a name, or the object")

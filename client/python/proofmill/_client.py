@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from proofmill._arguments import integer, optional_text, require_type
 from proofmill._artifacts import Artifacts
 from proofmill._catalog import FIELDS, GROUPS, look_up
 from proofmill._connection import Connection
@@ -24,6 +25,8 @@ from proofmill._shared import SharedRegions
 from proofmill._stark import Stark
 from proofmill.v1 import devices_pb2
 from proofmill.v1.common_pb2 import Placement
+
+_MAX_CONNECTIONS = 64
 
 
 class Client:
@@ -51,14 +54,14 @@ class Client:
         together; with affinity="" they spread too. Bulk data travels over `connections` at once. An operation that is
         refused for now, or loses its worker, is tried again, with pauses of up to `retry_seconds` in all.
         """
-        if connections < 1:
-            raise InvalidInput("bulk data needs at least one connection", "VALUE_OUT_OF_RANGE")
-        placement = Placement(affinity=affinity, device=device)
+        if not 1 <= integer(connections, "connections") <= _MAX_CONNECTIONS:
+            raise InvalidInput(f"bulk data takes from 1 to {_MAX_CONNECTIONS} connections", "VALUE_OUT_OF_RANGE")
+        placement = Placement(affinity=optional_text(affinity, "affinity"), device=optional_text(device, "device"))
         connection = Connection(
             address,
             token=token,
             tls=tls,
-            server_name=tls_server_name,
+            server_name=optional_text(tls_server_name, "tls_server_name"),
             timeout=timeout,
             placement=placement,
             lanes=connections,
@@ -89,13 +92,17 @@ class Client:
 
         It, or any contiguous part of it, may be an operand or an `out`. It is freed with its last reference.
         """
-        dimensions, dtype = np.broadcast_shapes(shape), np.dtype(dtype)
+        try:
+            dimensions, dtype = np.broadcast_shapes(shape), np.dtype(dtype)
+        except (TypeError, ValueError) as error:
+            raise InvalidInput(f"NumPy makes no array of this shape and dtype: {error}", "TYPE_MISMATCH") from None
         nbytes = math.prod(dimensions) * dtype.itemsize
         region = self._link.shared.allocate(nbytes, self._link.connection.deadline(timeout)) if nbytes else None
         return np.zeros(dimensions, dtype) if region is None else region.view(dtype).reshape(dimensions)
 
     def is_shared(self, array: NDArray[Any]) -> bool:
         """Whether the service would read this array in place."""
+        require_type(array, np.ndarray, "the array", "one of NumPy's")
         return array.flags.c_contiguous and self._link.shared.locate(array.reshape(-1).view(np.uint8).data) is not None
 
     def devices(self, *, timeout: float | None = None) -> list[Device]:

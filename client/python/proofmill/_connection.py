@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
-from proofmill._arguments import require_type, span_seconds
+from proofmill._arguments import span_seconds, text
 from proofmill._cancellation import current_scope
 from proofmill._credentials import Tls, Token, channel_credentials, current_token
 from proofmill._errors import Cancelled, Error, InvalidInput, client_closed
@@ -48,15 +48,16 @@ class Connection:
         *,
         token: Token,
         tls: Tls,
-        server_name: str | None = None,
+        server_name: str = "",
         timeout: float | None,
         placement: Placement,
         lanes: int,
         retry_seconds: float = 0,
         keeps_together: bool = False,
     ) -> None:
-        require_type(address, str, "the address", "HOST:PORT or unix:PATH")
-        if not address or address.startswith(("http://", "https://", "grpc://")):
+        if not text(address, "the address", "HOST:PORT or unix:PATH") or address.startswith(
+            ("http://", "https://", "grpc://")
+        ):
             raise InvalidInput(f"{address!r} is no address; write HOST:PORT or unix:PATH", "INVALID_SETTING")
         self.patience = Patience(span_seconds(retry_seconds, "retry_seconds"))
         self.home = secrets.token_hex(8) if keeps_together else ""

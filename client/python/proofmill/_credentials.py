@@ -3,11 +3,10 @@
 import os
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 import grpc
 
-from proofmill._arguments import require_type
+from proofmill._arguments import file_path, require_type
 from proofmill._errors import InvalidInput
 
 Token = str | Callable[[], str] | None
@@ -36,7 +35,7 @@ def channel_credentials(tls: Tls) -> grpc.ChannelCredentials | None:
         return grpc.ssl_channel_credentials()
     require_type(tls, str | os.PathLike | bytes, "tls", "True, or an authority's certificate as a path or bytes")
     try:
-        pem = tls if isinstance(tls, bytes) else Path(tls).read_bytes()
+        pem = tls if isinstance(tls, bytes) else file_path(tls, "the certificate").read_bytes()
     except OSError as error:
         message = f"cannot read the certificate {str(tls)[:200]!r}: {error.strerror}; tls= takes True, or a plain path"
         raise InvalidInput(message, "UNREADABLE_FILE") from None

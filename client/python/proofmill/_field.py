@@ -86,7 +86,7 @@ class Batch(Operations[Step]):
         return step
 
     def _position(self, step: Step) -> int:
-        if step not in self._positions:
+        if not isinstance(step, Step) or step not in self._positions:
             raise InvalidInput("a step belongs to another batch; run that one and pass its result", "MISSING_OPERAND")
         return self._positions[step]
 

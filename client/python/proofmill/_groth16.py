@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from proofmill import _packing, _streams
-from proofmill._arguments import listed, require_type
+from proofmill._arguments import file_path, listed, optional_text, require_type
 from proofmill._artifacts import get_artifact
 from proofmill._catalog import FIELDS
 from proofmill._compaction import compact
@@ -39,6 +39,7 @@ class Groth16:
         self, zkey: FileLike, *, name: str | None = None, replace_name: bool = False, timeout: float | None = None
     ) -> ProvingKey:
         """Checks and stores a .zkey. If the service has it, no bytes are sent; and a file is hashed only once."""
+        name = optional_text(name, "the name")
         return upload_key(self._connection, zkey, name, replace_name, self._connection.deadline(timeout))
 
     def key(self, reference: str, *, timeout: float | None = None) -> ProvingKey:
@@ -110,7 +111,7 @@ class Groth16:
                 self._connection.release_quietly([made.handle])
             return key.data
 
-        with replacing(zkey) as file, naming(label, "the circuit"):
+        with replacing(file_path(zkey, "the key")) as file, naming(label, "the circuit"):
             file.write(exchange.run("Groth16/Setup", request, pb.SetupResponse, fetch))
 
     def _compacted(self, source: Source) -> tuple[memoryview, memoryview] | None:

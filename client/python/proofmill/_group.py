@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from numpy.typing import NDArray
 
 from proofmill import _packing
-from proofmill._arguments import listed
+from proofmill._arguments import listed, optional_text
 from proofmill._artifacts import find_artifact, get_artifact
 from proofmill._catalog import GroupSpec
 from proofmill._errors import InvalidInput, NotFound
@@ -51,6 +51,7 @@ class Group:
         timeout: float | None = None,
     ) -> Bases:
         """Checks and stores bases. If the service has them already, no bytes are sent."""
+        name = optional_text(name, "the name")
         exchange, source = Exchange(self._link, timeout), self._points(points, encoding, "points")
         request = self._request(data_pb2.UploadBasesRequest, check, name=name, replace_name=replace_name)
         request.points.encoding = ENCODINGS.number(encoding)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
+from proofmill._arguments import file_path
 from proofmill._artifacts import find_artifact
 from proofmill._connection import Connection
 from proofmill._errors import InvalidInput, NotFound, naming
@@ -39,9 +39,7 @@ class ProvingKey:
         return cls(artifact.id, artifact.group, artifact.signal_count, artifact.public_signal_count, artifact.count)
 
 
-def upload_key(
-    connection: Connection, zkey: FileLike, name: str | None, replace: bool, deadline: Deadline
-) -> ProvingKey:
+def upload_key(connection: Connection, zkey: FileLike, name: str, replace: bool, deadline: Deadline) -> ProvingKey:
     @cache
     def opened() -> tuple[memoryview, str]:
         content, label = open_file(zkey, "the key")
@@ -51,7 +49,7 @@ def upload_key(
     def key_id() -> str:
         return ArtifactHash.of_key().update(opened()[0]).id
 
-    known_id = remembered_id(Path(zkey), key_id) if isinstance(zkey, str | os.PathLike) else key_id()
+    known_id = remembered_id(file_path(zkey, "the key"), key_id) if isinstance(zkey, str | os.PathLike) else key_id()
     with suppress(NotFound):
         return ProvingKey._of(find_artifact(connection, known_id, name, replace, deadline), known_id)
 

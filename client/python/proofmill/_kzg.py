@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
 from proofmill import _packing
-from proofmill._arguments import listed, pairs, require_known, require_type, root_bytes
+from proofmill._arguments import listed, optional_text, pairs, require_known, require_type, root_bytes
 from proofmill._artifacts import find_artifact, get_artifact
 from proofmill._catalog import CURVES, GROUPS, GroupSpec, look_up
 from proofmill._errors import InvalidInput, NotFound, naming
@@ -67,7 +67,7 @@ class Kzg:
     ) -> KzgSetup:
         """Checks and stores Ethereum's trusted_setup.txt or a .ptau file. If the service has it, no bytes are sent."""
         content, label = open_file(file, "the setup")
-        request = pb.UploadSetupRequest(name=name, replace_name=replace_name)
+        request = pb.UploadSetupRequest(name=optional_text(name, "the name"), replace_name=replace_name)
         with naming(label, "the setup"):
             return self._store(request, Packed(content, "le"), SETUP_FILE, timeout)
 
@@ -91,7 +91,7 @@ class Kzg:
             raise InvalidInput("g2 needs two points: the generator, and tau times it", "WRONG_LENGTH")
         content = memoryview(head[:size] + _packed(GROUPS[f"{curve}.g1"], g1, encoding, "g1"))
         points = pb.UploadSetupRequest.Points(curve=curve, lagrange=lagrange, root=root_bytes(root))
-        request = pb.UploadSetupRequest(points=points, name=name, replace_name=replace_name)
+        request = pb.UploadSetupRequest(points=points, name=optional_text(name, "the name"), replace_name=replace_name)
         return self._store(request, Packed(content, encoding), setup_layout(curve, encoding, lagrange, root), timeout)
 
     def setup(self, reference: str, *, timeout: float | None = None) -> KzgSetup:

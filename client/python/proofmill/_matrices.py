@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proofmill import _packing
+from proofmill._arguments import integer
 from proofmill._catalog import FieldSpec
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Exchange, Held, Source
@@ -42,7 +43,7 @@ def fill_matrix(exchange: Exchange, message: pb.Matrix, spec: FieldSpec, given: 
     matrix = _shaped(given, label)
     source = flat_source(spec, matrix.values, encoding, label)
     count = source.count if isinstance(source, Held) else source.data.nbytes // spec.nbytes
-    if not 0 < matrix.width <= count < 1 << 32 or count % matrix.width:
+    if not 0 < integer(matrix.width, "the width") <= count < 1 << 32 or count % matrix.width:
         raise InvalidInput(f"the {count:,} elements of {label} do not make rows of {matrix.width:,}", "WRONG_LENGTH")
     message.shape.height, message.shape.width = count // matrix.width, matrix.width
     message.column_major = matrix.column_major

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from proofmill import _packing
+from proofmill._arguments import integer, listed
 from proofmill._catalog import CURVES, GROUPS, look_up
 from proofmill._errors import InvalidInput, require_success
 from proofmill._exchange import Exchange, Link, Packed
@@ -89,6 +90,8 @@ class Pairing:
             if item_sizes < 1 or count % item_sizes:
                 raise InvalidInput(f"{count:,} pairs do not make items of {item_sizes:,}", "WRONG_LENGTH")
             item_sizes = [item_sizes] * (count // item_sizes)
+        else:
+            item_sizes = [integer(size, "a size") for size in listed(item_sizes, "item_sizes", "an integer or a list")]
         if not 0 <= min(item_sizes, default=0) <= max(item_sizes, default=0) <= _MAX_PAIRS:
             raise InvalidInput(f"an item has from 0 to {_MAX_PAIRS:,} pairs", "WRONG_LENGTH")
         request.item_sizes.extend(item_sizes)

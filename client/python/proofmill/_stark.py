@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from proofmill._arguments import lease_duration, listed, pairs, require_known, unsigned_below
+from proofmill._arguments import integer, lease_duration, listed, optional_text, pairs, require_known, unsigned_below
 from proofmill._catalog import HASHES, look_up
 from proofmill._errors import InvalidInput
 from proofmill._exchange import Exchange, Link
@@ -177,14 +177,14 @@ def _scheme(hash_: str, options: TreeOptions, known: Any = TreeOptions) -> pb.Co
 def _plonky3(hash_: str, log_blowup: int, shifts: Sequence[int], options: TreeOptions) -> pb.CommitScheme:
     scheme = _scheme(hash_, options)
     scheme.plonky3.log_blowup = unsigned_below(log_blowup, "log_blowup", 32)
-    scheme.plonky3.shifts.extend(unsigned_below(shift, "a shift", 32) for shift in shifts)
+    scheme.plonky3.shifts.extend(unsigned_below(shift, "a shift", 32) for shift in listed(shifts, "shifts"))
     return scheme
 
 
 def _openvm(options: OpenVmOptions) -> pb.CommitScheme:
     scheme, given = _scheme(options.get("hash", _OPENVM_HASH), options, OpenVmOptions), dict[str, Any](options)
     scheme.cache_stacked_matrix = options.get("cache_stacked_matrix", False)
-    scheme.openvm.preset = options.get("preset", "")
+    scheme.openvm.preset = optional_text(options.get("preset"), "the preset")
     for name in given.keys() & {"l_skip", "n_stack", "log_blowup", "k_whir"}:
         setattr(scheme.openvm, name, unsigned_below(given[name], name, 32))
     return scheme
@@ -192,9 +192,15 @@ def _openvm(options: OpenVmOptions) -> pb.CommitScheme:
 
 def _instruction_words(slots: Iterable[Sequence[int] | None], modulus: int) -> list[int]:
     words = []
-    for index, slot in enumerate(slots):
-        if slot is not None and not (0 < len(slot) <= _INSTRUCTION_WORDS and 0 <= slot[0] < _HOLE):
-            raise InvalidInput(f"slots[{index}] must be an opcode and up to seven operands", "WRONG_LENGTH", index)
-        given = [_HOLE] if slot is None else [word + modulus * (word < 0) for word in slot]
+    for index, slot in enumerate(listed(slots, "slots")):
+        given = [_HOLE] if slot is None else _instruction(slot, index, modulus)
         words += given + [0] * (_INSTRUCTION_WORDS - len(given))
     return words
+
+
+def _instruction(slot: Sequence[int], index: int, modulus: int) -> list[int]:
+    label = f"a word of slots[{index}]"
+    words = [integer(word, label) for word in listed(slot, f"slots[{index}]")]
+    if not (0 < len(words) <= _INSTRUCTION_WORDS and 0 <= words[0] < _HOLE):
+        raise InvalidInput(f"slots[{index}] must be an opcode and up to seven operands", "WRONG_LENGTH", index)
+    return [word + modulus * (word < 0) for word in words]

@@ -73,7 +73,7 @@ class Tree(Leased):
         """A "trace", a "codeword" or OpenVM's "stack", as an array of (rows, columns)."""
         request = pb.ReadMatrixRequest(kind=MATRIX_KINDS.number(kind), index=unsigned_below(index, "the index", 32))
         if columns is not None:
-            if columns.step != 1 or not columns:
+            if not isinstance(columns, range) or columns.step != 1 or not columns:
                 raise InvalidInput("columns is a range of one or more, with no step", "RANGE_OUT_OF_BOUNDS")
             request.first_column = unsigned_below(columns.start, "a column", 32)
             request.columns = min(len(columns), 1 << 31)

@@ -4,9 +4,8 @@ import mmap
 import os
 import stat
 import struct
-from pathlib import Path
 
-from proofmill._arguments import require_type
+from proofmill._arguments import file_path
 from proofmill._catalog import FIELDS
 from proofmill._errors import InvalidInput
 
@@ -23,15 +22,16 @@ def open_file(source: FileLike, label: str) -> tuple[memoryview, str]:
     """The content, mapped where that can be, and what errors call it."""
     if isinstance(source, bytes | bytearray | memoryview):
         return memoryview(source).cast("B"), label
-    require_type(source, str | os.PathLike, label, "a path, or a file's bytes")
+    path = file_path(source, label, "a path, or a file's bytes")
+    name = os.fsencode(source).decode(errors="backslashreplace")
     try:
-        with Path(source).open("rb") as file:
+        with path.open("rb") as file:
             status = os.fstat(file.fileno())
             if stat.S_ISREG(status.st_mode) and status.st_size:
-                return memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)), os.fspath(source)
-            return memoryview(file.read()), os.fspath(source)
+                return memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)), name
+            return memoryview(file.read()), name
     except OSError as error:
-        raise InvalidInput(f"cannot read {os.fspath(source)}: {error.strerror}", "UNREADABLE_FILE") from None
+        raise InvalidInput(f"cannot read {name}: {error.strerror}", "UNREADABLE_FILE") from None
 
 
 def malformed(label: str, problem: str) -> InvalidInput:
