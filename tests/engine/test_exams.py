@@ -11,6 +11,7 @@ from proofmill_kernels.devices import discover
 from proofmill_kernels.devices.compile_cache import CompileCache
 from proofmill_kernels.errors import FailedExam
 from proofmill_kernels.exams import Examiner
+from proofmill_kernels.exams.examiner import _FIELD_EXAMS
 from proofmill_kernels.exams.plans import Steps
 from proofmill_kernels.params import FIELDS, GROUPS
 from proofmill_kernels.runtime import Engine
@@ -34,6 +35,12 @@ def test_every_program_has_an_exam_that_runs_it(examined):
     for unit in all_units():
         assert use(examined, unit) == b""
     assert examined.memory.reserved == 0
+
+
+def test_a_program_without_an_exam_never_serves(examined, monkeypatch):
+    monkeypatch.delitem(_FIELD_EXAMS, "sparse.c")
+    with pytest.raises(AssertionError, match="has no exam"):
+        use(examined, Unit("sparse.c", G1.scalar))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from proofmill_kernels.errors import BackendUnavailable
 
 logger = logging.getLogger(__name__)
 
-BACKENDS = ("cuda", "opencl", "cpu")
+_GPU_BACKENDS = ("cuda", "opencl")
+BACKENDS = (*_GPU_BACKENDS, "cpu")
 
 
 class _Backend(Protocol):
@@ -25,7 +26,7 @@ def discover(backend: str) -> list[DeviceInfo]:
     if backend != "auto":
         return _backend(backend).discover()
     gpus: list[DeviceInfo] = []
-    for name in ("cuda", "opencl"):
+    for name in _GPU_BACKENDS:
         try:
             found = [info for info in discover(name) if info.is_gpu]
         except BackendUnavailable as error:

@@ -52,6 +52,8 @@ class Examiner:
             return stark.hashing(engine, subject)
         if unit.file in _FIELD_EXAMS and isinstance(subject, Field):
             return _FIELD_EXAMS[unit.file](engine, subject)
+        if unit.file not in (*_GROUP_EXAMS, "pairing.c"):
+            raise AssertionError(f"{unit} has no exam; list one in exams/examiner.py")
         if not isinstance(subject, Group):
             subject = next(group for group in GROUPS.values() if subject in (None, group.scalar))
         if unit.file == "pairing.c":
