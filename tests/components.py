@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -40,6 +41,8 @@ def aws(monkeypatch, tmp_path):
 @pytest.fixture
 def minio(aws, processes, monkeypatch):
     """A boto3 client of a MinIO with the bucket `keys`. Its `process` is the server's."""
+    from botocore.exceptions import ClientError, EndpointConnectionError
+
     address = free_address()
     monkeypatch.setenv("AWS_ENDPOINT_URL_S3", f"http://{address}")
     settings = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CALLHOME_ENABLE": "off"}
@@ -50,12 +53,11 @@ def minio(aws, processes, monkeypatch):
     client.process = processes.start(*command, env=settings, listening=address)
 
     def has_bucket():
-        try:
+        """MinIO may refuse connections, and then calls, after its port has first answered."""
+        with suppress(ClientError, EndpointConnectionError):
             return client.create_bucket(Bucket="keys")
-        except client.exceptions.ClientError:
-            return False
 
-    eventually(has_bucket)
+    eventually(has_bucket, 120)
     return client
 
 

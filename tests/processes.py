@@ -6,7 +6,8 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from itertools import cycle, islice
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -16,9 +17,21 @@ import proofmill
 from tests.support import eventually
 
 
+def _own_ports():
+    """Below those that the kernel hands out, and apart from other test processes', so none is taken before its use."""
+    number = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(10_000 + number, 32_768, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+    return islice(cycle(ports), os.getpid() % len(ports), None)
+
+
+_PORTS = _own_ports()
+
+
 def free_address(host="127.0.0.1"):
-    with socket.create_server((host, 0)) as listener:
-        return f"{host}:{listener.getsockname()[1]}"
+    for port in islice(_PORTS, 1000):
+        with suppress(OSError), socket.create_server((host, port)):
+            return f"{host}:{port}"
+    raise AssertionError(f"no port of {host} is free")
 
 
 def is_listening(address):
