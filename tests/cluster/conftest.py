@@ -4,12 +4,24 @@ from pathlib import Path
 import pytest
 
 
+def _customize_workers(patch, variable, value):
+    patch.setenv(variable, value)
+    patch.setenv("PYTHONPATH", str(Path(__file__).parent / "faults"), prepend=os.pathsep)
+
+
+@pytest.fixture(scope="module")
+def _nominal_speeds():
+    """On a busy machine, equal workers measure such different speeds that splitting may rightly not pay."""
+    with pytest.MonkeyPatch.context() as patch:
+        _customize_workers(patch, "NOMINAL_SPEEDS", "1")
+        yield
+
+
 @pytest.fixture
 def faults(tmp_path, monkeypatch):
     """Call it with how often workers should misbehave; it gives how many of those times are left."""
     (folder := tmp_path / "faults").mkdir()
-    monkeypatch.setenv("FAULTS", str(folder))
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "faults"), prepend=os.pathsep)
+    _customize_workers(monkeypatch, "FAULTS", str(folder))
 
     def arm(times=0):
         for number in range(times):

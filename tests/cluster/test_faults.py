@@ -149,7 +149,8 @@ def test_serve_leaves_nothing_behind(processes, tmp_path_factory, ending):
     service.send_signal(ending)
     assert service.wait(60) == (-9 if ending == signal.SIGKILL else 0)
     eventually(lambda: not any(map(is_running, workers)))
-    assert (len(workers), list(scratch.iterdir()), mill.is_shared(array)) == (2, [], False)
+    assert (len(workers), list(scratch.iterdir())) == (2, [])
+    eventually(lambda: not mill.is_shared(array))  # a process shows as ended before its last thread closes its sockets
 
 
 @contextmanager

@@ -19,7 +19,7 @@ G1 = "bn254.g1"
 
 
 @pytest.fixture(scope="module")
-def service():
+def service(_nominal_speeds):
     with proofmill.local("cpu", workers=3, listen="127.0.0.1:0", memory_limit="64MiB") as mill:
         yield mill
 

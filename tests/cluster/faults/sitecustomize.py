@@ -2,6 +2,8 @@
 
 Each time takes away one file from the folder FAULTS. Once none is left, the power is computed as usual.
 A PAUSE lasts until there is another file to take.
+
+With NOMINAL_SPEEDS set, a worker reports its nominal speed whatever it measures.
 """
 
 import os
@@ -24,7 +26,7 @@ def _take_file():
     return file is not None
 
 
-def _install():
+def _install_faults():
     from proofmill_kernels.codegen import Unit, units
     from proofmill_kernels.errors import DeviceFault
     from proofmill_kernels.ops.field import Power
@@ -47,5 +49,14 @@ def _install():
     Power.compute = misbehave
 
 
-if "FAULTS" in os.environ and any(word.endswith(("supervised", "worker")) for word in sys.orig_argv):
-    _install()
+def _keep_nominal_speeds():
+    from proofmill_server.worker.workload import Speed
+
+    Speed.observe = lambda speed, products, seconds: None
+
+
+if any(word.endswith(("supervised", "worker")) for word in sys.orig_argv):
+    if "FAULTS" in os.environ:
+        _install_faults()
+    if "NOMINAL_SPEEDS" in os.environ:
+        _keep_nominal_speeds()
