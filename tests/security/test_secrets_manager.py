@@ -3,10 +3,14 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 import proofmill
+from proofmill_server.security import sources
+from proofmill_server.security.live import Live
+from proofmill_server.security.sources import Versions
 from tests.processes import free_address, scrape
 from tests.support import eventually, refused
 
@@ -75,6 +79,17 @@ def test_rotation_under_load_and_an_outage(processes, secrets_manager, credentia
     assert [caller.exception() for caller in callers] == [None] * 4
     assert 'proofmill_retries_total{reason="WORKER_LOST"} 0' in scrape(metrics)
     assert "token-number" not in processes.log(scheduler) + processes.log(worker)
+
+
+def test_a_rotation_between_the_two_requests_is_announced_once(monkeypatch, caplog):
+    readings = [Versions("old", None), Versions("old", "old"), Versions("new", "old")]
+    monkeypatch.setattr(sources, "read", lambda reference: readings[0])
+    live = Live("own_token", {"token": "aws-sm:token"}, lambda versions: versions["token"].current, seconds=600)
+    with closing(live), caplog.at_level("INFO"):
+        for value, announcements in ("old", 0), ("new", 1):
+            del readings[0]
+            live.refresh(60)
+            assert (live.value, caplog.text.count("a new value")) == (value, announcements)
 
 
 @pytest.mark.parametrize(

@@ -72,8 +72,9 @@ class Live(Generic[T]):
     def _refresh_now(self) -> None:
         try:
             if (versions := self._read()) != self._versions:
+                is_new = any(versions[name].current != known.current for name, known in self._versions.items())
                 self.value, self._versions = self._build(versions), versions
-                logger.info("%s: a new value is in use", self._name)
+                logger.info("%s: %s", self._name, "a new value is in use" if is_new else "its previous value changed")
         except Exception as error:  # whatever it is, the refreshing must go on
             cause = error if isinstance(error, Unreadable) else type(error).__name__
             logger.warning("%s: keeping the last good value, since %s", self._name, cause)
