@@ -79,21 +79,19 @@ class Artifacts:
         self, artifact: Reference, name: str, *, replace_name: bool = False, timeout: float | None = None
     ) -> Artifact:
         """Adds a name. `replace_name` takes it from another artifact that has it."""
-        deadline = self._connection.deadline(timeout)
-        return Artifact._of(
-            name_artifact(self._connection, _spelt(artifact), text(name, "the name"), replace_name, deadline)
-        )
+        name, deadline = text(name, "the name"), self._connection.deadline(timeout)
+        return Artifact._of(name_artifact(self._connection, _id_or_name(artifact), name, replace_name, deadline))
 
     def load(self, artifact: Reference, *, timeout: float | None = None) -> Artifact:
         """Returns once the artifact is on the device with its tables, so that the next call runs at full speed."""
-        request = pb.LoadArtifactRequest(artifact=_spelt(artifact), placement=self._connection.placement)
+        request = pb.LoadArtifactRequest(artifact=_id_or_name(artifact), placement=self._connection.placement)
         deadline = self._connection.deadline(timeout)
         return Artifact._of(
             self._connection.call("Data/LoadArtifact", request, pb.LoadArtifactResponse, deadline).artifact
         )
 
     def delete(self, artifact: Reference, *, timeout: float | None = None) -> None:
-        request, may_be_done = pb.DeleteArtifactRequest(artifact=_spelt(artifact)), False
+        request, may_be_done = pb.DeleteArtifactRequest(artifact=_id_or_name(artifact)), False
 
         def attempt(deadline: Deadline) -> None:
             nonlocal may_be_done
@@ -108,7 +106,7 @@ class Artifacts:
 
 
 def get_artifact(connection: Connection, reference: Reference, deadline: Deadline) -> pb.Artifact:
-    request = pb.GetArtifactRequest(artifact=_spelt(reference))
+    request = pb.GetArtifactRequest(artifact=_id_or_name(reference))
     return connection.call("Data/GetArtifact", request, pb.GetArtifactResponse, deadline).artifact
 
 
@@ -126,5 +124,5 @@ def find_artifact(
     return get_artifact(connection, artifact_id, deadline)
 
 
-def _spelt(artifact: Any) -> str:
+def _id_or_name(artifact: Any) -> str:
     return text(getattr(artifact, "id", artifact), "the artifact", "its id, a name, or the object")

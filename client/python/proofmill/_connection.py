@@ -55,9 +55,8 @@ class Connection:
         retry_seconds: float = 0,
         keeps_together: bool = False,
     ) -> None:
-        if not text(address, "the address", "HOST:PORT or unix:PATH") or address.startswith(
-            ("http://", "https://", "grpc://")
-        ):
+        address = text(address, "the address", "HOST:PORT or unix:PATH")
+        if not address or address.startswith(("http://", "https://", "grpc://")):
             raise InvalidInput(f"{address!r} is no address; write HOST:PORT or unix:PATH", "INVALID_SETTING")
         self.patience = Patience(span_seconds(retry_seconds, "retry_seconds"))
         self.home = secrets.token_hex(8) if keeps_together else ""

@@ -93,9 +93,8 @@ class ByWitnesses(ByItems):
         super().__init__(request, "witnesses")
 
     def is_sound(self, inventory: Inventory) -> bool:
-        return (
-            32 * self.count * sum(key.public_signal_count for key in inventory.artifacts.values()) <= MAX_INLINE_BYTES
-        )
+        public_bytes = 32 * self.count * sum(key.public_signal_count for key in inventory.artifacts.values())
+        return public_bytes <= MAX_INLINE_BYTES
 
 
 class ByChecks(Division):
