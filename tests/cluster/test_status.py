@@ -19,8 +19,12 @@ def test_it_shows_workers_artifacts_and_rates():
     with proofmill.local("cpu", workers=2, listen="127.0.0.1:0") as mill:
         group = mill.group("bn254.g1")
         command = [sys.executable, "-m", "proofmill_server", "status", "--server", mill.address]
-        group.msm(group.upload([group.generator], name="srs"), [2])
-        shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        group.msm(bases := group.upload([group.generator], name="srs"), [2])
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as showing:
+            while showing.poll() is None:  # rates cover only the last seconds
+                group.msm(bases, [2])
+            shown = showing.stdout.read()
+        assert showing.returncode == 0
         assert all(word in shown for word in ("cpu:0.0", "cpu:0.1", "ready", "srs", "0 calls wait"))
         assert re.search(r"msm \d+\.\d", shown)
         with subprocess.Popen(
