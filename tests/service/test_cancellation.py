@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 import proofmill
-from tests.support import eventually, reserved, totals
+from tests.support import eventually, refused, reserved, totals
 
 LONG_EXPONENT = 2**380 - 1
 
@@ -38,6 +38,18 @@ def test_cancelling_a_task_stops_running_and_queued_work(mill, long_vector):
     before = totals(mill, "field.pow").error_count
     asyncio.run(start_and_cancel())
     assert reserved(mill)[0] == 96 << 20
+
+
+def test_closing_the_client_cancels_work_in_flight(mill, long_vector):
+    async def start_and_close():
+        async with proofmill.AsyncClient(mill.address) as client:
+            call = asyncio.ensure_future(client.field("bls12-381.fq").pow(long_vector, LONG_EXPONENT, keep=True))
+            await asyncio.to_thread(eventually, lambda: reserved(mill)[0] > 96 << 20)
+        await call
+
+    with refused("CANCELLED", kind=proofmill.Cancelled, saying="client was closed"):
+        asyncio.run(start_and_close())
+    eventually(lambda: reserved(mill)[0] == 96 << 20)
 
 
 def test_results_kept_by_a_batch_that_is_given_up_are_freed(mill, long_vector):

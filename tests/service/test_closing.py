@@ -9,7 +9,7 @@ import pytest
 import proofmill
 from tests.circuits import DEMO
 from tests.processes import is_running
-from tests.support import eventually, refused, reserved
+from tests.support import refused
 
 STREAMED = np.ones(1 << 21, np.uint32)
 
@@ -70,16 +70,3 @@ def test_closing_as_each_call_of_an_operation_starts(address, operation):
             except proofmill.Error as error:
                 reasons.append(error.reason)
     assert set(reasons) == {"CLIENT_CLOSED"}
-
-
-def test_closing_cancels_work_in_flight(mill):
-    async def start_and_close():
-        async with proofmill.AsyncClient(mill.address) as client:
-            call = asyncio.ensure_future(client.field("bls12-381.fq").pow(vector, 2**380 - 1, keep=True))
-            await asyncio.to_thread(eventually, lambda: reserved(mill)[0] > 96 << 20)
-        await call
-
-    with mill.field("bls12-381.fq").pad([1], 1 << 21, keep=True) as vector:
-        with refused("CANCELLED", kind=proofmill.Cancelled, saying="client was closed"):
-            asyncio.run(start_and_close())
-        eventually(lambda: reserved(mill)[0] == 96 << 20)
