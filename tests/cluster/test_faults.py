@@ -209,5 +209,6 @@ def test_a_worker_killed_in_the_middle_of_proving(backend):
         with repeating(lambda: mill.groth16.prove_batch(key, witnesses)) as batches:
             eventually(lambda: reserved(mill)[0] > 0)
             os.kill(*workers_of(mill.pid), signal.SIGKILL)
-        assert mill.groth16.verify_batch(key, batches[-1]) == [True] * len(witnesses)
+        for proofs in batches:
+            assert mill.groth16.verify_batch(key, proofs) == [True] * len(witnesses)
         assert restarts(mill) == 1
