@@ -7,13 +7,18 @@
 An artifact or a name appears and disappears by one rename, so a crash leaves it whole or absent.
 """
 
+import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from proofmill_server.store.base import Store, absent, folder_of, id_of
-from proofmill_server.store.files import Draft, Scratch, flush, locked, mapped, reporting
+from proofmill_server.store.files import Draft, Scratch, flush, locked, mapped, opened, reporting
 from proofmill_server.store.manifest import Manifest, damaged
 from proofmill_server.store.names import is_id, require_name
+
+T = TypeVar("T")
 
 
 class DirectoryStore(Store):
@@ -41,23 +46,14 @@ class DirectoryStore(Store):
                     (draft.directory / name).replace(target / name)
             else:
                 draft.directory.rename(target)
-        flush(target)
-        flush(self._artifacts)
+            flush(target)
+            flush(self._artifacts)
 
     def manifest(self, artifact_id: str) -> Manifest:
-        with reporting():
-            try:
-                return Manifest.parse((self._place(artifact_id) / "manifest.json").read_bytes(), artifact_id)
-            except FileNotFoundError:
-                raise self._missing(artifact_id, "manifest") from None
+        return Manifest.parse(self._read(artifact_id, "manifest.json", Path.read_bytes), artifact_id)
 
     def content(self, manifest: Manifest) -> memoryview:
-        with reporting():
-            try:
-                content = mapped(self._place(manifest.id) / "data")
-            except FileNotFoundError:
-                raise self._missing(manifest.id, "data") from None
-        manifest.verify(content)
+        manifest.verify(content := self._read(manifest.id, "data", mapped))
         return content
 
     def ids(self) -> list[str]:
@@ -98,7 +94,12 @@ class DirectoryStore(Store):
     def _place(self, artifact_id: str) -> Path:
         return self._artifacts / folder_of(artifact_id)
 
-    def _missing(self, artifact_id: str, part: str) -> Exception:
-        if self._place(artifact_id).exists():
-            return damaged(artifact_id, f"its {part} is missing")
-        return absent(artifact_id)
+    def _read(self, artifact_id: str, file: str, read: Callable[[Path], T]) -> T:
+        """Readers take no lock, so a missing file is damage only if one directory was in place before and after."""
+        place = self._place(artifact_id)
+        with reporting(), suppress(FileNotFoundError), opened(place) as before:
+            with suppress(FileNotFoundError):
+                return read(place / file)
+            if os.path.samestat(os.fstat(before), place.stat()):
+                raise damaged(artifact_id, f"its {Path(file).stem} is missing")
+        raise absent(artifact_id)

@@ -77,23 +77,23 @@ def reporting() -> Iterator[None]:
 
 @contextmanager
 def locked(directory: Path, flags: int = 0) -> Iterator[None]:
-    with _opened(directory) as descriptor:
+    with opened(directory) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
         yield
 
 
 def flush(path: Path) -> None:
-    with _opened(path) as descriptor:
+    with opened(path) as descriptor:
         os.fsync(descriptor)
 
 
 def mapped(path: Path) -> memoryview:
-    with _opened(path) as descriptor:
+    with opened(path) as descriptor:
         return memoryview(mmap.mmap(descriptor, 0, prot=mmap.PROT_READ) if os.fstat(descriptor).st_size else b"")
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[int]:
+def opened(path: Path) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         yield descriptor

@@ -1,6 +1,7 @@
 """Artifacts in S3, under the keys that a directory has for paths.
 
 An artifact exists once its manifest does, which is written last and deleted first.
+There is no lock, so an upload and a deletion each go on until they see their work whole.
 A name is taken by a conditional write.
 """
 
@@ -25,7 +26,8 @@ from proofmill_server.store.names import is_id, require_name
 _CLIENT = Config(connect_timeout=3, read_timeout=20, retries={"mode": "standard"}, max_pool_connections=64)
 _PARTS = TransferConfig(multipart_threshold=16 << 20, multipart_chunksize=16 << 20)
 _RETRY_SECONDS = 1
-_MANIFEST = "manifest.json"
+_MOST_ROUNDS = 4
+_MANIFEST, _DATA = "manifest.json", "data"
 _MISSING = ("NoSuchKey", "404")
 _OUTRACED = ("PreconditionFailed", "ConditionalRequestConflict")
 
@@ -117,10 +119,15 @@ class S3Store(Store):
 
     def commit(self, draft: Draft, manifest: Manifest) -> None:
         is_described = self._has_sound_manifest(manifest.id)
-        self._bucket.upload(self._key(manifest.id, "data"), draft.path)
-        if not is_described:
-            self._bucket.put(self._key(manifest.id, _MANIFEST), manifest.to_bytes())
-        self._copies.adopt(self._tenant, manifest.id, draft.path)
+        for _ in range(_MOST_ROUNDS):
+            self._bucket.upload(self._key(manifest.id, _DATA), draft.path)
+            if not is_described:
+                self._bucket.put(self._key(manifest.id, _MANIFEST), manifest.to_bytes())
+            if (files := self._files(manifest.id)) == {_MANIFEST, _DATA}:
+                self._copies.adopt(self._tenant, manifest.id, draft.path)
+                return
+            is_described = _MANIFEST in files
+        raise _contested(manifest.id)
 
     def manifest(self, artifact_id: str) -> Manifest:
         if (found := self._bucket.get(self._key(artifact_id, _MANIFEST))) is None:
@@ -132,8 +139,9 @@ class S3Store(Store):
         if (content := self._copies.get(self._tenant, manifest)) is not None:
             return content
         with self._copies.scratch.directory() as scratch:
-            if not self._bucket.download(self._key(manifest.id, "data"), file := scratch / "data"):
-                self.manifest(manifest.id)  # which raises if it was deleted meanwhile
+            if not self._bucket.download(self._key(manifest.id, _DATA), file := scratch / _DATA):
+                if self.manifest(manifest.id) != manifest:  # it was deleted, and has been uploaded again
+                    raise absent(manifest.id)
                 raise damaged(manifest.id, "its data is missing")
             manifest.verify(content := mapped(file))
             self._copies.adopt(self._tenant, manifest.id, file)
@@ -156,13 +164,17 @@ class S3Store(Store):
             raise name_taken(name, owner)
 
     def delete(self, artifact_id: str) -> None:
-        if not self._bucket.etags(f"{self._tenant}/artifacts/{folder_of(artifact_id)}"):
+        if not self._files(artifact_id):
             raise absent(artifact_id)
-        for name in self.names().get(artifact_id, ()):
-            self._bucket.delete(self._name_key(name))
-        for file in (_MANIFEST, "data"):
-            self._bucket.delete(self._key(artifact_id, file))
-        self._copies.discard(self._tenant, artifact_id)
+        for _ in range(_MOST_ROUNDS):
+            for name in self.names().get(artifact_id, ()):
+                self._bucket.delete(self._name_key(name))
+            for file in (_MANIFEST, _DATA):
+                self._bucket.delete(self._key(artifact_id, file))
+            if not self._files(artifact_id):
+                self._copies.discard(self._tenant, artifact_id)
+                return
+        raise _contested(artifact_id)
 
     def _name_texts(self) -> dict[str, str]:
         """One listing, and a request only for each name that has changed."""
@@ -178,8 +190,16 @@ class S3Store(Store):
         found = self._bucket.get(self._name_key(name))
         return found.content.decode(errors="replace") if found else ""
 
+    def _files(self, artifact_id: str) -> set[str]:
+        return self._bucket.etags(f"{self._tenant}/artifacts/{folder_of(artifact_id)}").keys() & {_MANIFEST, _DATA}
+
     def _key(self, artifact_id: str, file: str) -> str:
         return f"{self._tenant}/artifacts/{folder_of(artifact_id)}/{file}"
 
     def _name_key(self, name: str) -> str:
         return f"{self._tenant}/names/{name}"
+
+
+def _contested(artifact_id: str) -> Unavailable:
+    message = f"artifact {artifact_id} is being uploaded and deleted at once; try again"
+    return Unavailable(message, "STORE_UNAVAILABLE", retry_after=_RETRY_SECONDS)
