@@ -8,7 +8,7 @@ from itertools import count, permutations, product
 
 import pytest
 
-from proofmill import NotFound
+from proofmill import NotFound, Unavailable
 from proofmill.wire.ids import ArtifactHash
 from proofmill_server.store import Manifest, Stores
 from proofmill_server.store.files import locked
@@ -91,6 +91,7 @@ def test_an_artifact_is_whole_or_absent_throughout(kind, operation, tmp_path, re
         for steps in schedules(lambda: len(pending)):
             if is_stored:
                 upload(rival)
+                name(rival)
             pending[:] = zip(steps, intrusions, strict=True)
             interleave(operation, store, rival, pending, tmp_path / "default")
             if rival.ids():
@@ -98,3 +99,30 @@ def test_an_artifact_is_whole_or_absent_throughout(kind, operation, tmp_path, re
                 rival.delete(ID)
             with refused("ARTIFACT_NOT_FOUND", kind=NotFound):  # so no part of it is left
                 rival.delete(ID)
+
+
+@pytest.mark.integration
+def test_an_upload_that_is_deleted_every_time_gives_up(minio, tmp_path, monkeypatch):
+    store, rival = (Stores("s3://keys", tmp_path, cache_limit=0)["default"] for _ in range(2))
+    put = store._bucket.put
+    monkeypatch.setattr(store._bucket, "put", lambda *arguments: [put(*arguments), rival.delete(ID)])
+    with refused("STORE_UNAVAILABLE", kind=Unavailable, saying="keep changing"):
+        upload(store)
+    assert "Contents" not in minio.list_objects_v2(Bucket="keys")
+
+
+@pytest.mark.integration
+def test_a_name_that_was_taken_and_freed_again_meanwhile_is_given(minio, tmp_path, monkeypatch):
+    upload(store := Stores("s3://keys", tmp_path, cache_limit=0)["default"])
+    put, where = store._bucket.put, {"Bucket": "keys", "Key": "default/names/srs"}
+
+    def outraced_once(*arguments, **conditions):
+        monkeypatch.setattr(store._bucket, "put", put)
+        minio.put_object(**where, Body=b"sha256:" + b"0" * 64)
+        assert not put(*arguments, **conditions)
+        minio.delete_object(**where)
+        return False
+
+    monkeypatch.setattr(store._bucket, "put", outraced_once)
+    store.name(ID, "srs", replace=False)
+    assert store.names() == {ID: ["srs"]}

@@ -76,7 +76,10 @@ class Store(ABC):
     def require_free(self, name: str, artifact_id: str) -> None:
         """The name may belong to that artifact, but to no other."""
         if (owner := self._named(name)) not in (None, artifact_id) and owner in self.ids():
-            raise name_taken(name, owner)
+            raise InvalidInput(
+                f"the name {name} belongs to {owner}; choose another, or take it with replace_name (--replace-name)",
+                "NAME_TAKEN",
+            )
 
     def _named(self, name: str) -> str | None:
         return text if is_name(name) and is_id(text := self._name_text(name).strip()) else None
@@ -104,11 +107,4 @@ def id_of(folder: str) -> str:
 def absent(reference: str) -> NotFound:
     return NotFound(
         f"there is no artifact {reference[:140]!r}; check the name or the whole id, or upload it", "ARTIFACT_NOT_FOUND"
-    )
-
-
-def name_taken(name: str, owner: str | None) -> InvalidInput:
-    return InvalidInput(
-        f"the name {name} belongs to {owner}; choose another, or take it with replace_name (--replace-name)",
-        "NAME_TAKEN",
     )

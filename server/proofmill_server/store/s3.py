@@ -1,8 +1,7 @@
 """Artifacts in S3, under the keys that a directory has for paths.
 
 An artifact exists once its manifest does, which is written last and deleted first.
-There is no lock, so an upload and a deletion each go on until they see their work whole.
-A name is taken by a conditional write.
+A name is taken by a conditional write. There is no lock, so a change that another call cuts across is made again.
 """
 
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ from botocore import exceptions
 from botocore.config import Config
 
 from proofmill import Error, Internal, Unavailable
-from proofmill_server.store.base import Store, absent, folder_of, id_of, name_taken
+from proofmill_server.store.base import Store, absent, folder_of, id_of
 from proofmill_server.store.files import Draft, mapped
 from proofmill_server.store.local_copies import LocalCopies
 from proofmill_server.store.manifest import Manifest, damaged
@@ -127,7 +126,7 @@ class S3Store(Store):
                 self._copies.adopt(self._tenant, manifest.id, draft.path)
                 return
             is_described = _MANIFEST in files
-        raise _contested(manifest.id)
+        raise _contested(f"artifact {manifest.id}")
 
     def manifest(self, artifact_id: str) -> Manifest:
         if (found := self._bucket.get(self._key(artifact_id, _MANIFEST))) is None:
@@ -153,15 +152,16 @@ class S3Store(Store):
 
     def name(self, artifact_id: str, name: str, *, replace: bool) -> None:
         require_name(name)
-        self.manifest(artifact_id)
-        conditions = {}
-        if not replace:
-            present = self._bucket.get(self._name_key(name))
-            self.require_free(name, artifact_id)
-            conditions = {"IfMatch": present.etag} if present else {"IfNoneMatch": "*"}
-        is_written = self._bucket.put(self._name_key(name), f"{artifact_id}\n".encode(), **conditions)
-        if not is_written and (owner := self._named(name)) != artifact_id:
-            raise name_taken(name, owner)
+        for _ in range(_MOST_ROUNDS):
+            self.manifest(artifact_id)
+            conditions = {}
+            if not replace:
+                present = self._bucket.get(self._name_key(name))
+                self.require_free(name, artifact_id)
+                conditions = {"IfMatch": present.etag} if present else {"IfNoneMatch": "*"}
+            if self._bucket.put(self._name_key(name), f"{artifact_id}\n".encode(), **conditions):
+                return
+        raise _contested(f"the name {name}")
 
     def delete(self, artifact_id: str) -> None:
         if not self._files(artifact_id):
@@ -174,7 +174,7 @@ class S3Store(Store):
             if not self._files(artifact_id):
                 self._copies.discard(self._tenant, artifact_id)
                 return
-        raise _contested(artifact_id)
+        raise _contested(f"artifact {artifact_id}")
 
     def _name_texts(self) -> dict[str, str]:
         """One listing, and a request only for each name that has changed."""
@@ -200,6 +200,5 @@ class S3Store(Store):
         return f"{self._tenant}/names/{name}"
 
 
-def _contested(artifact_id: str) -> Unavailable:
-    message = f"artifact {artifact_id} is being uploaded and deleted at once; try again"
-    return Unavailable(message, "STORE_UNAVAILABLE", retry_after=_RETRY_SECONDS)
+def _contested(what: str) -> Unavailable:
+    return Unavailable(f"other calls keep changing {what}; try again", "STORE_UNAVAILABLE", retry_after=_RETRY_SECONDS)
