@@ -4,11 +4,14 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from queue import SimpleQueue
 
 import pytest
 
 import proofmill
+from proofmill_server.config import load_settings
 from proofmill_server.security import sources
+from proofmill_server.security.guard import Guard
 from proofmill_server.security.live import Live
 from proofmill_server.security.sources import Versions
 from tests.processes import free_address, scrape
@@ -49,8 +52,12 @@ def test_rotation_under_load_and_an_outage(processes, secrets_manager, credentia
         """Half the callers have the newest token at once, and half keep the previous one for a while."""
         field = client(lambda: token(held[number % 2])).field("babybear")
         while not done.is_set():
-            assert field.add(counts[number], 1).to_int() == counts[number] + 1
-            counts[number] += 1
+            try:
+                assert field.add(counts[number], 1).to_int() == counts[number] + 1
+                counts[number] += 1
+            except proofmill.Unauthenticated as error:
+                if error.retry_after is None:  # otherwise moto was slow, and a client with patience would try again
+                    raise
 
     def let_each_call(calls=30):
         before = list(counts)
@@ -90,6 +97,20 @@ def test_a_rotation_between_the_two_requests_is_announced_once(monkeypatch, capl
             del readings[0]
             live.refresh(60)
             assert (live.value, caplog.text.count("a new value")) == (value, announcements)
+
+
+def test_a_new_token_is_asked_to_try_again_while_its_source_is_slow(monkeypatch):
+    answers = SimpleQueue()
+    answers.put(Versions(token(0)))
+    monkeypatch.setattr(sources, "read", lambda reference: answers.get())
+    new = {"authorization": f"Bearer {token(1)}"}
+    with closing(Guard(load_settings(tokens="aws-sm:tokens"), token_settings=("tokens",))) as guard:
+        with refused("TOKEN_UNKNOWN", kind=proofmill.Unauthenticated) as caught:
+            guard.authenticate(new)
+        assert caught.value.retry_after == 1
+        for _ in range(2):  # for the reading under way, and for the one that the next call may ask for
+            answers.put(Versions(token(1)))
+        assert guard.authenticate(new).tenant == "default"
 
 
 @pytest.mark.parametrize(

@@ -95,13 +95,14 @@ class Guard:
         """A caller may have a rotated token before this process does. Only a few may wait, whoever they are."""
         if not self._grants.can_change:
             return None
-        if not self._waiters.acquire(blocking=False):
-            raise Unauthenticated("the service does not know this token yet", "TOKEN_UNKNOWN", retry_after=1)
-        try:
-            self._grants.refresh(_REFRESH_WAIT_SECONDS)
-        finally:
-            self._waiters.release()
-        return self._grants.value.find(token)
+        if self._waiters.acquire(blocking=False):
+            try:
+                is_fresh = self._grants.refresh(_REFRESH_WAIT_SECONDS)
+            finally:
+                self._waiters.release()
+            if (caller := self._grants.value.find(token)) or is_fresh:
+                return caller
+        raise Unauthenticated("the service does not know this token yet", "TOKEN_UNKNOWN", retry_after=1)
 
 
 def is_loopback(address: str) -> bool:

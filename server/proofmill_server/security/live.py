@@ -41,13 +41,13 @@ class Live(Generic[T]):
             self._record(failed=False)
             threading.Thread(target=self._keep_fresh, name=f"refresh-{name}", daemon=True).start()
 
-    def refresh(self, timeout: float) -> None:
-        """Waits for the sources to be read once more, which happens once a second at most."""
+    def refresh(self, timeout: float) -> bool:
+        """Waits for the sources to be read once more, which happens once a second at most. Says whether they were."""
         asked = time.monotonic()
         with self._changed:
             self._is_wanted = True
             self._changed.notify_all()
-            self._changed.wait_for(lambda: self._refreshed > asked or self._is_closed, timeout)
+            return self._changed.wait_for(lambda: self._refreshed > asked or self._is_closed, timeout)
 
     def close(self) -> None:
         with self._changed:
