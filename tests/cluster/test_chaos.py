@@ -71,7 +71,7 @@ def test_no_wrong_result_and_no_failed_call(processes, minio):
         return processes.proofmill("scheduler", address, worker_addresses=",".join(addresses), worker_timeout_seconds=4)
 
     workers, schedulers = [worker(0), worker(1), worker(2)], [scheduler(), scheduler()]
-    mills = [processes.client(each, timeout=300) for each in schedulers]
+    mills = [processes.client(each, timeout=300, retry_seconds=300) for each in schedulers]
     for mill in mills:
         await_ready(mill, 3)
     work = Work(mills[0])

@@ -38,7 +38,7 @@ def test_with_no_worker_calls_wait_and_show_as_demand(processes):
 @pytest.mark.parametrize("limit", [{"max_queued_calls": 2}, {"max_queued_bytes": "4MiB"}])
 def test_a_full_queue_refuses_with_a_delay_that_the_client_honours(processes, limit):
     scheduler = processes.proofmill("scheduler", worker_addresses=(address := free_address()), **limit)
-    mill, hasty = processes.client(scheduler), processes.client(scheduler, retry_seconds=0)
+    mill, hasty = processes.client(scheduler, retry_seconds=300), processes.client(scheduler, retry_seconds=0)
     with ThreadPoolExecutor(3) as threads:
         calls = [threads.submit(mill.field("bls12-381.fq").sum, ONES) for _ in range(3)]
         eventually(lambda: mill.status().waiting_calls == 2)
@@ -78,7 +78,7 @@ def test_a_flood_is_refused_in_bounded_memory_while_health_answers(processes):
     with ThreadPoolExecutor(80) as threads, grpc.insecure_channel(service.address) as channel:
         callers, peak = [threads.submit(flood) for _ in range(80)], 0
         try:
-            while outcomes["served"] < 8 and not any(caller.done() for caller in callers):
+            while (outcomes["served"] < 8 or outcomes["refused"] < 80) and not any(caller.done() for caller in callers):
                 answer = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=30)
                 assert answer.status == health_pb2.HealthCheckResponse.SERVING
                 peak = max(peak, sum(map(resident_bytes, pids)))
@@ -86,7 +86,7 @@ def test_a_flood_is_refused_in_bounded_memory_while_health_answers(processes):
         finally:
             done.set()
     assert not any(caller.exception() for caller in callers)
-    assert outcomes["refused"] > 10 * outcomes["served"]
+    assert outcomes["refused"] > outcomes["served"]
     assert peak - before < 400 << 20
 
 

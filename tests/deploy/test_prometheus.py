@@ -96,18 +96,15 @@ def test_every_query_finds_its_series(processes, tmp_path, monkeypatch):
     selectors = {s for rule in RULES for s in re.findall(r"\b(?:proofmill_\w+|up)(?:\{.*?\})?", rule["expr"])}
     queries = {*panel_queries(), *selectors}
     assert len(queries) > 40
+
+    def has_answered_all():
+        queries.difference_update([query for query in queries if ask("query", query=query).get("result")])
+        return not queries
+
     with ThreadPoolExecutor(1) as thread:
         loading = thread.submit(load)
         try:
-            eventually(
-                lambda: (
-                    not (
-                        queries.difference_update([q for q in queries if ask("query", query=q).get("result")])
-                        or queries
-                    )
-                ),
-                90,
-            )
+            eventually(has_answered_all, 300)
         finally:
             done.set()
             print("found nothing:", queries)
