@@ -5,13 +5,18 @@ import dataclasses
 import inspect
 import re
 import typing
+from functools import cache
 from pathlib import Path
 
 import typer
+from prometheus_client.metrics import MetricWrapperBase
+from prometheus_client.parser import text_string_to_metric_families
 
 import proofmill
+from proofmill_server import metrics
 from proofmill_server.cli import app
 from proofmill_server.config import Settings
+from tests.processes import free_address, scrape
 
 RECORD = Path(__file__).with_name("surface.txt")
 ROOT = RECORD.parent.parent.parent
@@ -22,8 +27,10 @@ _IN_CAPITALS = re.compile(r'"([A-Z]{2,}(?:_[A-Z]+)+|OVERLOADED)"')
 _VARIABLES = ("PROOFMILL_", "XDG_", "USE_", "SC_")
 
 
+@cache
 def surface():
-    return [*python_lines(), *command_lines(), *setting_lines(), *(f"reason {each}" for each in reasons())]
+    reason_lines = (f"reason {each}" for each in reasons())
+    return [*python_lines(), *command_lines(), *setting_lines(), *reason_lines, *metric_lines()]
 
 
 def python_lines():
@@ -103,6 +110,18 @@ def reasons():
     files += [*(ROOT / "kernels").rglob("*.py"), *(ROOT / "client/python/proofmill/formats").glob("*.py")]
     texts = (path.read_text() for path in files if path.name not in ("credentials.py", "prelude.py"))
     return sorted({word for text in texts for word in _IN_CAPITALS.findall(text) if not word.startswith(_VARIABLES)})
+
+
+def metric_lines():
+    """As a service exports them. Those that have no sample yet show their labels only in their declarations."""
+    address = free_address()
+    with proofmill.local("cpu", workers=1, metrics=address):
+        families = [each for each in text_string_to_metric_families(scrape(address)) if "proofmill_" in each.name]
+    declared = {each._name: each._labelnames for each in vars(metrics).values() if isinstance(each, MetricWrapperBase)}
+    for family in sorted(families, key=lambda family: family.name):
+        labels = set(declared.get(family.name, ())).union(*(sample.labels for sample in family.samples))
+        yield f"metric {family.name} ({family.type})"
+        yield from (f"metric {family.name} by {label}" for label in sorted(labels - {"le"}))
 
 
 if __name__ == "__main__":

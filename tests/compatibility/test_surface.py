@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from proofmill import Artifact, Client, WorkerStatus
 from proofmill.v1 import data_pb2, devices_pb2
 from proofmill_server.config import Settings
@@ -14,6 +16,25 @@ def test_nothing_that_was_released_is_gone_or_changed():
 
 def test_what_is_new_is_recorded():
     assert sorted(set(surface()) - set(RECORD.read_text().splitlines())) == [], "run `make pin`"
+
+
+@pytest.mark.parametrize(
+    ("sources", "public", "record"),
+    [
+        (
+            "rust/src/*.rs",
+            r"^ *pub (?!use |trait Sealed)(?:(?:async|unsafe|fn|struct|enum|trait|type|mod) )*(\w+)[<(: ;]",
+            "rust/tests/released.rs",
+        ),
+        ("go/*.go", r"^(?:func (?:\(\w+ \*?[A-Z].*?\) )?|type |\t)([A-Z]\w*)", "go/released_test.go"),
+    ],
+    ids=["rust", "go"],
+)
+def test_the_program_that_pins_a_client_uses_each_of_its_names(sources, public, record):
+    paths = (path for path in (ROOT / "client").glob(sources) if not path.stem.endswith("_test"))
+    names = {name for path in paths for name in re.findall(public, path.read_text(), re.MULTILINE)}
+    assert len(names) > 30
+    assert names - set(re.findall(r"\w+", (ROOT / "client" / record).read_text())) == set()
 
 
 def test_each_flag_of_a_service_is_the_setting_of_its_name():

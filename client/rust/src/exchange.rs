@@ -28,9 +28,9 @@ pub(crate) fn chunk_bytes(total: usize) -> usize {
 /// An operation's method, its packed operands, and the artifacts and trees that it names.
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
-    pub method: &'a str,
-    pub operands: &'a [Packed<'a>],
-    pub held: &'a [&'a str],
+    pub(crate) method: &'a str,
+    pub(crate) operands: &'a [Packed<'a>],
+    pub(crate) held: &'a [&'a str],
 }
 
 impl Client {

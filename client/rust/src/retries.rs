@@ -13,9 +13,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// What all the calls of one try share.
 #[derive(Clone, Copy)]
 pub(crate) struct Attempt {
-    pub deadline: Option<Instant>,
-    pub request_id: u64,
-    pub device_faults: u32,
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) request_id: u64,
+    pub(crate) device_faults: u32,
 }
 
 impl Attempt {

@@ -1,0 +1,84 @@
+// Every exported name, used as a caller may use it. This file must always compile: add to it, and change nothing.
+
+package proofmill_test
+
+import (
+	"context"
+	"crypto/tls"
+	"time"
+
+	bls12377 "github.com/consensys/gnark-crypto/ecc/bls12-377"
+	fr12377 "github.com/consensys/gnark-crypto/ecc/bls12-377/fr"
+	bls12381 "github.com/consensys/gnark-crypto/ecc/bls12-381"
+	fr12381 "github.com/consensys/gnark-crypto/ecc/bls12-381/fr"
+	bn254 "github.com/consensys/gnark-crypto/ecc/bn254"
+	fr254 "github.com/consensys/gnark-crypto/ecc/bn254/fr"
+	"google.golang.org/grpc/codes"
+
+	"proofmill"
+)
+
+func releasedClient(c *proofmill.Client, options proofmill.Options) {
+	var (
+		_ func(string, proofmill.Options) (*proofmill.Client, error) = proofmill.New
+		_ func() error                                               = c.Close
+		_ func(context.Context, string) error                        = c.DeleteArtifact
+		_ func(context.Context, string, string, bool) error          = c.NameArtifact
+
+		_ string        = options.Token
+		_ *tls.Config   = options.TLS
+		_ string        = options.Affinity
+		_ string        = options.Device
+		_ int           = options.Connections
+		_ time.Duration = options.RetryFor
+	)
+}
+
+func releasedErrors(e *proofmill.Error) []error {
+	var (
+		_ codes.Code        = e.Code
+		_ string            = e.Reason
+		_ string            = e.Message
+		_ int64             = e.Index
+		_ time.Duration     = e.RetryAfter
+		_ map[string]string = e.Metadata
+	)
+	return []error{
+		e, e.Unwrap(), proofmill.ErrInvalidInput, proofmill.ErrNotFound, proofmill.ErrHandleLost,
+		proofmill.ErrUnauthenticated, proofmill.ErrPermissionDenied, proofmill.ErrResourceExhausted,
+		proofmill.ErrDeadlineExceeded, proofmill.ErrCancelled, proofmill.ErrUnavailable, proofmill.ErrInternal,
+	}
+}
+
+func releasedMultiExp[P proofmill.Point, S proofmill.Scalar](bases proofmill.Bases[P]) {
+	var (
+		_ func(context.Context, *proofmill.Client, []P) (proofmill.Bases[P], error)    = proofmill.UploadBases[P]
+		_ func(context.Context, *proofmill.Client, string) (proofmill.Bases[P], error) = proofmill.StoredBases[P]
+		_ func(context.Context, *proofmill.Client, proofmill.Bases[P], []S) (P, error) = proofmill.MultiExp[P, S]
+
+		_ func() string                              = bases.ID
+		_ func() int                                 = bases.Len
+		_ func(int, int) (proofmill.Bases[P], error) = bases.Slice
+	)
+}
+
+func releasedFFT[S proofmill.Scalar](transform proofmill.Transform[S]) []proofmill.Decimation {
+	var (
+		_ func(context.Context, *proofmill.Client, []S, proofmill.Transform[S]) error = proofmill.FFT[S]
+
+		_ S    = transform.Generator
+		_ *S   = transform.Coset
+		_ bool = transform.Inverse
+	)
+	return []proofmill.Decimation{transform.Decimation, proofmill.Natural, proofmill.DIT, proofmill.DIF}
+}
+
+func releasedCurve[T proofmill.Target, P, Q proofmill.Point, S proofmill.Scalar]() {
+	var _ func(context.Context, *proofmill.Client, []P, []Q) (T, error) = proofmill.Pair[T, P, Q]
+}
+
+var (
+	_ = releasedCurve[bn254.GT, bn254.G1Affine, bn254.G2Affine, fr254.Element]
+	_ = releasedCurve[bls12381.GT, bls12381.G1Affine, bls12381.G2Affine, fr12381.Element]
+	_ = releasedCurve[bls12377.GT, bls12377.G1Affine, bls12377.G2Affine, fr12377.Element]
+)

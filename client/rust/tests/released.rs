@@ -1,0 +1,142 @@
+//! Every public name, used as a caller may use it. This file must always compile: add to it, and change nothing.
+
+#![allow(dead_code)]
+
+use std::{collections::BTreeMap, fmt::Debug, future::Future, time::Duration};
+
+use ark_bn254::{Bn254, G1Affine, G2Affine};
+use ark_ec::pairing::PairingOutput;
+use proofmill::{
+    blocking, Artifact, ArtifactKind, Bases, Client, CommitScheme, Element, Encoding, Error, ErrorKind, Matrix, OpenVm,
+    Opening, Options, Packed, Plonky3, Point, PointCheck, Proof, ProvingKey, Result, SchemeKind, Setup, Tls, Transform,
+    Tree, TreeOpening,
+};
+
+/// A value of exactly this type, so that no argument's type is left to inference.
+fn any<T>() -> T {
+    unreachable!("nothing here is run")
+}
+
+/// A caller may hand any call to another thread.
+fn awaited<T>(_: impl Future<Output = T> + Send) -> T {
+    any()
+}
+
+/// Each method of both clients.
+macro_rules! methods {
+    ($($name:ident $(<$($generic:ty),*>)? ($($argument:ty),*) -> $result:ty;)*) => {$(
+        let _: Result<$result> = any::<&blocking::Client>().$name $(::<$($generic),*>)? ($(any::<$argument>()),*);
+        let _: Result<$result> = awaited(any::<&Client>().$name $(::<$($generic),*>)? ($(any::<$argument>()),*));
+    )*};
+}
+
+macro_rules! fields {
+    ($($kind:ty { $($field:ident: $value:ty),* })*) => {$($(
+        let _: $value = any::<$kind>().$field;
+    )*)*};
+}
+
+macro_rules! implement {
+    ($($($kind:ty),*: [$($bounds:tt)*];)*) => {$({
+        fn require<T: Send + Sync + $($bounds)*>() {}
+        $(require::<$kind>();)*
+    })*};
+}
+
+fn clients<E: Element, P: Point, Q: Point>() {
+    let _: fn(&str, Options) -> Result<Client> = Client::new;
+    let _: fn(&str, Options) -> Result<blocking::Client> = blocking::Client::new;
+    methods! {
+        artifact(&str) -> Artifact;
+        name_artifact(&str, &str, bool) -> Artifact;
+        delete_artifact(&str) -> ();
+        upload_bases<P>(&[P]) -> Bases<P>;
+        upload_bases_bytes(&str, Packed, PointCheck) -> Bases;
+        bases<P>(&str) -> Bases<P>;
+        bases_bytes(&str, &str) -> Bases;
+        msm<P>(&Bases<P>, &[P::Scalar]) -> P::Sum;
+        msm_bytes(&Bases, Packed) -> Vec<u8>;
+        ntt<E>(&[E], Option<E>) -> Vec<E>;
+        inverse_ntt<E>(&[E], Option<E>) -> Vec<E>;
+        ntt_bytes(&str, Packed, &Transform) -> Vec<u8>;
+        pairing_bytes(&str, Packed, Packed) -> Vec<u8>;
+        multi_pairing<Bn254>(&[G1Affine], &[G2Affine]) -> PairingOutput<Bn254>;
+        upload_setup<P, Q>(&[P], &[Q; 2]) -> Setup<P>;
+        upload_setup_file<P>(&[u8]) -> Setup<P>;
+        setup<P>(&str) -> Setup<P>;
+        commit<P>(&Setup<P>, &[P::Scalar]) -> P;
+        commit_evaluations<P>(&Setup<P>, &[P::Scalar]) -> P;
+        open<P>(&Setup<P>, &[P::Scalar], P::Scalar) -> Opening<P>;
+        verify_opening<P>(&Setup<P>, P, &Opening<P>) -> bool;
+        upload_key(&[u8]) -> ProvingKey;
+        key(&str) -> ProvingKey;
+        prove<E>(&ProvingKey, &[E]) -> Proof;
+        prove_bytes(&ProvingKey, Packed) -> Proof;
+        verify_proof(&ProvingKey, &Proof) -> bool;
+        commit_traces(&CommitScheme, &[Matrix]) -> Tree;
+        open_tree(&Tree, &[u32]) -> Vec<TreeOpening>;
+        release_tree(&Tree) -> ();
+    }
+}
+
+fn operands<E: Element, P: Point>(bases: &Bases<P>, bytes: &[u8]) {
+    let _: (&str, &str, usize, bool) = (bases.id(), bases.group(), bases.len(), bases.is_empty());
+    let _: [Result<Bases<P>>; 2] = [bases.slice(1..), bases.slice(..=2)];
+    let _: [Packed; 2] = [Packed::new(bytes, Encoding::Be), Packed::le(bytes)];
+    let _: [Option<&'static str>; 2] = [E::field(), P::group()];
+    let _ = Opening::<P> { point: any::<P::Scalar>(), value: any::<P::Scalar>(), proof: any::<P>() };
+}
+
+fn structs() {
+    fields! {
+        Artifact { id: String, names: Vec<String>, kind: ArtifactKind, group: String, count: u64 }
+        Artifact { size_bytes: u64, device_bytes: u64, table_bytes: u64 }
+        CommitScheme { hash: String, kind: SchemeKind, cache_stacked_matrix: bool, cache_rs_code_matrix: bool }
+        Error { kind: ErrorKind, reason: String, message: String, index: Option<u64> }
+        Error { retry_after: Option<Duration>, metadata: BTreeMap<String, String> }
+        Matrix { cells: &[u32], width: u32, column_major: bool, encoding: Encoding }
+        OpenVm { preset: Option<String>, l_skip: Option<u32>, n_stack: Option<u32> }
+        OpenVm { log_blowup: Option<u32>, k_whir: Option<u32> }
+        Options { token: Option<String>, tls: Option<Tls>, timeout: Option<Duration>, affinity: Option<String> }
+        Options { device: Option<String>, connections: usize, retry_for: Duration }
+        Plonky3 { log_blowup: u32, shifts: Vec<u32> }
+        Proof { a: Vec<u8>, b: Vec<u8>, c: Vec<u8>, public_signals: Vec<u8> }
+        ProvingKey { id: String, curve: String, signal_count: usize, public_signal_count: usize, domain_size: usize }
+        Setup<G1Affine> { id: String, curve: String, max_length: usize }
+        Tls { ca: Option<Vec<u8>>, identity: Option<(Vec<u8>, Vec<u8>)>, server_name: Option<String> }
+        Transform { inverse: bool, root: Option<Vec<u8>>, coset: Option<Vec<u8>>, columns: Option<u32> }
+        Transform { bit_reversed_input: bool, bit_reversed_output: bool }
+        Tree { handle: String, root: [u32; 8], depth: u32 }
+        Tree { trace_shapes: Vec<(u32, u32)>, codeword_shapes: Vec<(u32, u32)> }
+        TreeOpening { rows: Vec<Vec<u32>>, path: Vec<[u32; 8]> }
+    }
+    // One private field would end this way of building them.
+    let _ = (CommitScheme { ..any() }, Matrix { ..any() }, OpenVm { ..any() }, Options { ..any() });
+    let _ = (Plonky3 { ..any() }, Proof { ..any() }, Tls { ..any() }, Transform { ..any() });
+}
+
+fn enums() {
+    use ErrorKind::*;
+    let _ = [InvalidInput, UnsatisfiedWitness, NotFound, HandleLost, Unauthenticated, PermissionDenied];
+    let _ = [ResourceExhausted, DeadlineExceeded, Cancelled, Unavailable, Internal];
+    let _ = [ArtifactKind::Bases, ArtifactKind::Groth16Key, ArtifactKind::KzgSetup, ArtifactKind::Unknown];
+    let _ = [Encoding::Le, Encoding::Be, Encoding::Montgomery, Encoding::Ethereum, Encoding::Zcash];
+    let _ = [PointCheck::Subgroup, PointCheck::Curve, PointCheck::None];
+    let _ = [SchemeKind::MerkleTree, SchemeKind::OpenVm(any::<OpenVm>()), SchemeKind::Plonky3(any::<Plonky3>())];
+}
+
+fn traits() {
+    implement! {
+        Client, blocking::Client: [Clone];
+        Options, Tls: [Clone + Default];
+        Error: [Clone + std::error::Error];
+        Setup<G1Affine>, Tree: [Clone + Debug];
+        Artifact, Bases, ProvingKey, TreeOpening: [Clone + Debug + Eq];
+        CommitScheme, OpenVm, Plonky3, SchemeKind, Transform: [Clone + Debug + Default];
+        Proof: [Clone + Debug + Default + Eq];
+        Packed: [Copy + Debug];
+        Matrix: [Copy + Debug + Default];
+        ArtifactKind, ErrorKind, Opening<G1Affine>: [Copy + Debug + Eq];
+        Encoding, PointCheck: [Copy + Debug + Default + Eq];
+    }
+}
