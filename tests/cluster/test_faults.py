@@ -13,7 +13,7 @@ import pytest
 import proofmill
 from tests.circuits import DEMO
 from tests.cluster.faults.sitecustomize import FAULT, HANG, ILLEGAL_ACCESS, PAUSE
-from tests.processes import await_ready, is_listening, is_running, workers_of
+from tests.processes import await_ready, free_address, is_listening, is_running, scrape, workers_of
 from tests.support import eventually, refused, reserved, start
 
 P = 2**31 - 2**27 + 1
@@ -202,13 +202,18 @@ def test_an_illegal_access_ends_with_the_caller_getting_its_result(faults):
     "backend", [pytest.param("cpu", marks=pytest.mark.integration), pytest.param("cuda", marks=pytest.mark.gpu)]
 )
 def test_a_worker_killed_in_the_middle_of_proving(backend):
-    with start(backend, workers=1) as mill:
+    metrics, kills = free_address(), 0
+    with start(backend, workers=1, metrics=metrics) as mill:
         key = mill.groth16.upload(DEMO / "factors.zkey")
         witnesses = [DEMO / "factors.wtns"] * (2000 if backend == "cuda" else 150)
         mill.groth16.prove(key, witnesses[0])
         with repeating(lambda: mill.groth16.prove_batch(key, witnesses)) as batches:
-            eventually(lambda: reserved(mill)[0] > 0)
-            os.kill(*workers_of(mill.pid), signal.SIGKILL)
+            while 'retries_total{reason="WORKER_LOST"} 0' in scrape(metrics):  # a kill may fall between two batches
+                assert kills < 5
+                eventually(lambda: reserved(mill)[0] > 0)
+                os.kill(*workers_of(mill.pid), signal.SIGKILL)
+                kills += 1
+                eventually(lambda kills=kills: restarts(mill) == kills, 120)
         for proofs in batches:
             assert mill.groth16.verify_batch(key, proofs) == [True] * len(witnesses)
-        assert restarts(mill) == 1
+        assert restarts(mill) == kills > 0
