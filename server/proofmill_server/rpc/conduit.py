@@ -17,6 +17,7 @@ from enum import IntEnum
 import numpy as np
 
 from proofmill.wire.limits import MAX_RESPONSE_BYTES
+from proofmill_server import memory_files
 from proofmill_server.rpc.call import Bytes
 
 _HEAD = struct.Struct("<BI")
@@ -46,7 +47,7 @@ class Conduit:
     def open(cls, control: socket.socket) -> "Conduit":
         """Sends the other end over the control socket. The memory has no name, and goes with both ends."""
         near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with far, os.fdopen(os.memfd_create("proofmill-conduit", os.MFD_CLOEXEC), "wb") as memory:
+        with far, os.fdopen(memory_files.create(b"proofmill-conduit"), "wb") as memory:
             try:
                 memory.truncate(MAX_RESPONSE_BYTES)
                 socket.send_fds(control, [b"\0"], [far.fileno(), memory.fileno()], socket.MSG_DONTWAIT)

@@ -4,7 +4,6 @@ A region is an anonymous memory file, so it has no name to leak or to guess, and
 however they end. gRPC cannot carry a file descriptor, so it is handed over on a second Unix socket.
 """
 
-import fcntl
 import math
 import mmap
 import os
@@ -21,6 +20,7 @@ import numpy as np
 from proofmill import InvalidInput, ResourceExhausted
 from proofmill_kernels.devices.memory import Allocation
 from proofmill_kernels.runtime import Engine
+from proofmill_server import memory_files
 from proofmill_server.worker.buffers import HostBuffer
 from proofmill_server.worker.handles import Handles
 
@@ -57,7 +57,7 @@ class SharedMemory:
             raise InvalidInput("a shared buffer has at least one byte", "WRONG_LENGTH")
         with ExitStack() as stack:
             try:
-                descriptor = os.memfd_create("proofmill", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+                descriptor = memory_files.create(b"proofmill")
                 stack.callback(os.close, descriptor)
                 allocation = self._map(descriptor, nbytes)
             except OSError as error:
@@ -92,7 +92,7 @@ class SharedMemory:
             stack.callback(self._engine.host_memory.unreserve, reserved)
             # Pages that are missing, or that a client could cut off, would be a SIGBUS in this process.
             os.posix_fallocate(descriptor, 0, nbytes)
-            fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
+            memory_files.seal_size(descriptor)
             array = np.frombuffer(mmap.mmap(descriptor, nbytes), np.uint8)
             stack.enter_context(self._engine.device.pinning(array))
             return Allocation(array, reserved, stack.pop_all().close)
