@@ -20,6 +20,16 @@ with proofmill.local("cpu", workers=1) as mill:
     print(mill.is_shared(array), mill.field("babybear").sum(array).to_int())
 """
 
+EVERY_SIGNATURE = """
+import inspect, sys, proofmill
+
+modules = [module for name, module in sys.modules.items() if name.startswith("proofmill._")]
+classes = {kind for module in modules for kind in vars(module).values() if inspect.isclass(kind)}
+for kind in (kind for kind in classes if kind.__module__.startswith("proofmill._")):
+    for name, method in inspect.getmembers(kind, inspect.isfunction):
+        print(f"{kind.__name__}.{name}", inspect.signature(method))
+"""
+
 
 def run(*command):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -38,9 +48,10 @@ def test_the_demo_runs(source, tmp_path):
     assert "Verified" in run(tmp_path / "venv/bin/proofmill", "demo")
 
 
-def test_conda_forges_python_serves(tmp_path):
-    """It is built for an old C library, so its `os` and `fcntl` lack names that other builds have."""
-    python, packages = tmp_path / "env/bin/python", ["--channel", "conda-forge", "python=3.12", "pip"]
+def test_a_recent_python_from_conda_forge(tmp_path):
+    """Built for an old C library, it lacks names in `os` and `fcntl`. And it reads annotations only when asked."""
+    python, packages = tmp_path / "env/bin/python", ["--channel", "conda-forge", "python=3.14", "pip"]
     run(program("micromamba"), "create", "--quiet", "--yes", "--prefix", tmp_path / "env", *packages)
     run(python, "-m", "pip", "install", "--no-compile", ROOT)
     assert run(python, "-c", SHARING_THROUGH_A_SCHEDULER) == "True 6\n"
+    assert "Artifacts.list (" in run(python, "-c", EVERY_SIGNATURE)

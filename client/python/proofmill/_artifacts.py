@@ -1,5 +1,6 @@
 """What the service has stored."""
 
+import builtins
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Protocol
@@ -63,7 +64,7 @@ class Artifacts:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def list(self, *, timeout: float | None = None) -> list[Artifact]:
+    def list(self, *, timeout: float | None = None) -> builtins.list[Artifact]:
         request, deadline, found = pb.ListArtifactsRequest(), self._connection.deadline(timeout), []
         while True:
             page = self._connection.call("Data/ListArtifacts", request, pb.ListArtifactsResponse, deadline)
