@@ -41,8 +41,10 @@ class HostCompiler:
             result = self._run([*_FLAGS, *self._target, "-o", str(library)], source)
             if result.returncode != 0 and any(os.strerror(code) in result.stderr for code in _FULL):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            if result.returncode != 0:
-                raise CompileError(f"{self._command[0]} could not compile {unit}:\n{result.stderr}")
+            if (status := result.returncode) != 0:
+                # One that was killed, as for want of memory, has printed nothing.
+                ending = f"signal {-status}" if status < 0 else f"status {status}"
+                raise CompileError(f"{self._command[0]} ended with {ending} while compiling {unit}:\n{result.stderr}")
             return library.read_bytes()
 
     def _run(self, flags: list[str], source: str = "") -> subprocess.CompletedProcess[str]:
