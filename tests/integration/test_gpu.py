@@ -42,6 +42,8 @@ def test_compute_sanitizer_finds_nothing(tool):
     program = [sys.executable, "-m", "tests.integration.every_kernel"]
     # cuda.bindings probes the driver for functions that it may lack. Every status of ours is checked anyway.
     flags = ["--tool", tool, "--report-api-errors", "no"]
+    # The only child is the C compiler, and following it crashes a process that runs gRPC.
+    flags += ["--target-processes", "application-only"]
     done = subprocess.run(["compute-sanitizer", *flags, *program], cwd=ROOT, capture_output=True, text=True)
     assert "every kernel ran" in done.stdout, done.stdout[-3000:] + done.stderr[-3000:]
     assert "SUMMARY: 0 " in done.stdout, done.stdout[-3000:]
