@@ -488,7 +488,9 @@ type Result struct {
 	//	*Result_Data
 	//	*Result_Buffer
 	//	*Result_Vector
-	Location      isResult_Location `protobuf_oneof:"location"`
+	Location isResult_Location `protobuf_oneof:"location"`
+	// For `buffer`: how to download it past the scheduler. Without one, use Data.Read.
+	Ticket        *Ticket `protobuf:"bytes,5,opt,name=ticket,proto3" json:"ticket,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -564,6 +566,13 @@ func (x *Result) GetVector() string {
 	return ""
 }
 
+func (x *Result) GetTicket() *Ticket {
+	if x != nil {
+		return x.Ticket
+	}
+	return nil
+}
+
 type isResult_Location interface {
 	isResult_Location()
 }
@@ -586,6 +595,109 @@ func (*Result_Buffer) isResult_Location() {}
 
 func (*Result_Vector) isResult_Location() {}
 
+// The right to write, or else to read, one buffer over HTTP/1.1 at the worker that holds it, like a presigned URL.
+//
+//	HEAD /v1/worker            204, with the header "Proofmill-Worker: ID". A handle begins with "ID.". Ask this first on
+//	                           each connection, and send nothing else if they differ: behind a tunnel, the address may
+//	                           lead somewhere else.
+//	PUT /v1/buffers/HANDLE     With "Content-Range: bytes FIRST-LAST/*" and Content-Length: 204 once the range is written.
+//	                           A range that is cut off counts as not written.
+//	GET /v1/buffers/HANDLE     With "Range: bytes=FIRST-LAST": 206.
+//
+// PUT and GET carry "Authorization: Bearer TOKEN" with this ticket's token, never with the caller's own. Connections are
+// kept alive, and one may serve many tickets. A failure is a status of 400 or more whose body, of the type
+// application/x-protobuf, is the google.rpc.Status that a gRPC call would carry; then the connection closes.
+//
+// A client that cannot reach the address uses Data.Write and Data.Read, which work on the same buffer.
+type Ticket struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A name or an IP address, without brackets. Empty means the host at which the client reached the service.
+	Host string `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Port uint32 `protobuf:"varint,2,opt,name=port,proto3" json:"port,omitempty"`
+	// Whether the port speaks TLS, with the trust and the client certificate that gRPC uses. A client ignores a ticket
+	// that differs in this from its own connection.
+	Tls bool `protobuf:"varint,3,opt,name=tls,proto3" json:"tls,omitempty"`
+	// The name in the port's certificate. Empty means the name that the client expects of the service.
+	ServerName string `protobuf:"bytes,4,opt,name=server_name,json=serverName,proto3" json:"server_name,omitempty"`
+	Token      string `protobuf:"bytes,5,opt,name=token,proto3" json:"token,omitempty"`
+	// How long the ticket lasts unused. It also ends with its buffer.
+	Lease         *durationpb.Duration `protobuf:"bytes,6,opt,name=lease,proto3" json:"lease,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ticket) Reset() {
+	*x = Ticket{}
+	mi := &file_proofmill_v1_common_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ticket) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ticket) ProtoMessage() {}
+
+func (x *Ticket) ProtoReflect() protoreflect.Message {
+	mi := &file_proofmill_v1_common_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
+func (*Ticket) Descriptor() ([]byte, []int) {
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Ticket) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Ticket) GetPort() uint32 {
+	if x != nil {
+		return x.Port
+	}
+	return 0
+}
+
+func (x *Ticket) GetTls() bool {
+	if x != nil {
+		return x.Tls
+	}
+	return false
+}
+
+func (x *Ticket) GetServerName() string {
+	if x != nil {
+		return x.ServerName
+	}
+	return ""
+}
+
+func (x *Ticket) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *Ticket) GetLease() *durationpb.Duration {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
 // Why one item of a batch failed.
 type ItemError struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -605,7 +717,7 @@ type ItemError struct {
 
 func (x *ItemError) Reset() {
 	*x = ItemError{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[4]
+	mi := &file_proofmill_v1_common_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -617,7 +729,7 @@ func (x *ItemError) String() string {
 func (*ItemError) ProtoMessage() {}
 
 func (x *ItemError) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[4]
+	mi := &file_proofmill_v1_common_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -630,7 +742,7 @@ func (x *ItemError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ItemError.ProtoReflect.Descriptor instead.
 func (*ItemError) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{4}
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ItemError) GetCode() int32 {
@@ -689,7 +801,7 @@ type PointOutcome struct {
 
 func (x *PointOutcome) Reset() {
 	*x = PointOutcome{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[5]
+	mi := &file_proofmill_v1_common_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -701,7 +813,7 @@ func (x *PointOutcome) String() string {
 func (*PointOutcome) ProtoMessage() {}
 
 func (x *PointOutcome) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[5]
+	mi := &file_proofmill_v1_common_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -714,7 +826,7 @@ func (x *PointOutcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PointOutcome.ProtoReflect.Descriptor instead.
 func (*PointOutcome) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{5}
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PointOutcome) GetOutcome() isPointOutcome_Outcome {
@@ -774,7 +886,7 @@ type VerdictOutcome struct {
 
 func (x *VerdictOutcome) Reset() {
 	*x = VerdictOutcome{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[6]
+	mi := &file_proofmill_v1_common_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -786,7 +898,7 @@ func (x *VerdictOutcome) String() string {
 func (*VerdictOutcome) ProtoMessage() {}
 
 func (x *VerdictOutcome) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[6]
+	mi := &file_proofmill_v1_common_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -799,7 +911,7 @@ func (x *VerdictOutcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerdictOutcome.ProtoReflect.Descriptor instead.
 func (*VerdictOutcome) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{6}
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *VerdictOutcome) GetOutcome() isVerdictOutcome_Outcome {
@@ -863,7 +975,7 @@ type Placement struct {
 
 func (x *Placement) Reset() {
 	*x = Placement{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[7]
+	mi := &file_proofmill_v1_common_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -875,7 +987,7 @@ func (x *Placement) String() string {
 func (*Placement) ProtoMessage() {}
 
 func (x *Placement) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[7]
+	mi := &file_proofmill_v1_common_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -888,7 +1000,7 @@ func (x *Placement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Placement.ProtoReflect.Descriptor instead.
 func (*Placement) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{7}
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Placement) GetAffinity() string {
@@ -924,7 +1036,7 @@ type Execution struct {
 
 func (x *Execution) Reset() {
 	*x = Execution{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[8]
+	mi := &file_proofmill_v1_common_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -936,7 +1048,7 @@ func (x *Execution) String() string {
 func (*Execution) ProtoMessage() {}
 
 func (x *Execution) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[8]
+	mi := &file_proofmill_v1_common_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -949,7 +1061,7 @@ func (x *Execution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Execution.ProtoReflect.Descriptor instead.
 func (*Execution) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{8}
+	return file_proofmill_v1_common_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Execution) GetDevice() string {
@@ -998,7 +1110,7 @@ type Output_Keep struct {
 
 func (x *Output_Keep) Reset() {
 	*x = Output_Keep{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[9]
+	mi := &file_proofmill_v1_common_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1010,7 +1122,7 @@ func (x *Output_Keep) String() string {
 func (*Output_Keep) ProtoMessage() {}
 
 func (x *Output_Keep) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[9]
+	mi := &file_proofmill_v1_common_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1042,7 +1154,7 @@ type Output_Discard struct {
 
 func (x *Output_Discard) Reset() {
 	*x = Output_Discard{}
-	mi := &file_proofmill_v1_common_proto_msgTypes[10]
+	mi := &file_proofmill_v1_common_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1054,7 +1166,7 @@ func (x *Output_Discard) String() string {
 func (*Output_Discard) ProtoMessage() {}
 
 func (x *Output_Discard) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_common_proto_msgTypes[10]
+	mi := &file_proofmill_v1_common_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1096,14 +1208,23 @@ const file_proofmill_v1_common_proto_rawDesc = "" +
 	"\x04Keep\x12/\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05lease\x1a\t\n" +
 	"\aDiscardB\r\n" +
-	"\vdestination\"t\n" +
+	"\vdestination\"\xa2\x01\n" +
 	"\x06Result\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\x12\x14\n" +
 	"\x04data\x18\x02 \x01(\fH\x00R\x04data\x12\x18\n" +
 	"\x06buffer\x18\x03 \x01(\tH\x00R\x06buffer\x12\x18\n" +
-	"\x06vector\x18\x04 \x01(\tH\x00R\x06vectorB\n" +
+	"\x06vector\x18\x04 \x01(\tH\x00R\x06vector\x12,\n" +
+	"\x06ticket\x18\x05 \x01(\v2\x14.proofmill.v1.TicketR\x06ticketB\n" +
 	"\n" +
-	"\blocation\"\xae\x01\n" +
+	"\blocation\"\xaa\x01\n" +
+	"\x06Ticket\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x12\n" +
+	"\x04port\x18\x02 \x01(\rR\x04port\x12\x10\n" +
+	"\x03tls\x18\x03 \x01(\bR\x03tls\x12\x1f\n" +
+	"\vserver_name\x18\x04 \x01(\tR\n" +
+	"serverName\x12\x14\n" +
+	"\x05token\x18\x05 \x01(\tR\x05token\x12/\n" +
+	"\x05lease\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x05lease\"\xae\x01\n" +
 	"\tItemError\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
@@ -1160,7 +1281,7 @@ func file_proofmill_v1_common_proto_rawDescGZIP() []byte {
 }
 
 var file_proofmill_v1_common_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_proofmill_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_proofmill_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_proofmill_v1_common_proto_goTypes = []any{
 	(Encoding)(0),               // 0: proofmill.v1.Encoding
 	(PointCheck)(0),             // 1: proofmill.v1.PointCheck
@@ -1168,34 +1289,37 @@ var file_proofmill_v1_common_proto_goTypes = []any{
 	(*Operand)(nil),             // 3: proofmill.v1.Operand
 	(*Output)(nil),              // 4: proofmill.v1.Output
 	(*Result)(nil),              // 5: proofmill.v1.Result
-	(*ItemError)(nil),           // 6: proofmill.v1.ItemError
-	(*PointOutcome)(nil),        // 7: proofmill.v1.PointOutcome
-	(*VerdictOutcome)(nil),      // 8: proofmill.v1.VerdictOutcome
-	(*Placement)(nil),           // 9: proofmill.v1.Placement
-	(*Execution)(nil),           // 10: proofmill.v1.Execution
-	(*Output_Keep)(nil),         // 11: proofmill.v1.Output.Keep
-	(*Output_Discard)(nil),      // 12: proofmill.v1.Output.Discard
-	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
+	(*Ticket)(nil),              // 6: proofmill.v1.Ticket
+	(*ItemError)(nil),           // 7: proofmill.v1.ItemError
+	(*PointOutcome)(nil),        // 8: proofmill.v1.PointOutcome
+	(*VerdictOutcome)(nil),      // 9: proofmill.v1.VerdictOutcome
+	(*Placement)(nil),           // 10: proofmill.v1.Placement
+	(*Execution)(nil),           // 11: proofmill.v1.Execution
+	(*Output_Keep)(nil),         // 12: proofmill.v1.Output.Keep
+	(*Output_Discard)(nil),      // 13: proofmill.v1.Output.Discard
+	(*durationpb.Duration)(nil), // 14: google.protobuf.Duration
 }
 var file_proofmill_v1_common_proto_depIdxs = []int32{
 	2,  // 0: proofmill.v1.Operand.buffer:type_name -> proofmill.v1.Range
 	2,  // 1: proofmill.v1.Operand.vector:type_name -> proofmill.v1.Range
 	2,  // 2: proofmill.v1.Operand.artifact:type_name -> proofmill.v1.Range
 	0,  // 3: proofmill.v1.Operand.encoding:type_name -> proofmill.v1.Encoding
-	11, // 4: proofmill.v1.Output.keep:type_name -> proofmill.v1.Output.Keep
+	12, // 4: proofmill.v1.Output.keep:type_name -> proofmill.v1.Output.Keep
 	2,  // 5: proofmill.v1.Output.shared:type_name -> proofmill.v1.Range
-	12, // 6: proofmill.v1.Output.discard:type_name -> proofmill.v1.Output.Discard
+	13, // 6: proofmill.v1.Output.discard:type_name -> proofmill.v1.Output.Discard
 	0,  // 7: proofmill.v1.Output.encoding:type_name -> proofmill.v1.Encoding
-	6,  // 8: proofmill.v1.PointOutcome.error:type_name -> proofmill.v1.ItemError
-	6,  // 9: proofmill.v1.VerdictOutcome.error:type_name -> proofmill.v1.ItemError
-	13, // 10: proofmill.v1.Execution.queue_time:type_name -> google.protobuf.Duration
-	13, // 11: proofmill.v1.Execution.compute_time:type_name -> google.protobuf.Duration
-	13, // 12: proofmill.v1.Output.Keep.lease:type_name -> google.protobuf.Duration
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	6,  // 8: proofmill.v1.Result.ticket:type_name -> proofmill.v1.Ticket
+	14, // 9: proofmill.v1.Ticket.lease:type_name -> google.protobuf.Duration
+	7,  // 10: proofmill.v1.PointOutcome.error:type_name -> proofmill.v1.ItemError
+	7,  // 11: proofmill.v1.VerdictOutcome.error:type_name -> proofmill.v1.ItemError
+	14, // 12: proofmill.v1.Execution.queue_time:type_name -> google.protobuf.Duration
+	14, // 13: proofmill.v1.Execution.compute_time:type_name -> google.protobuf.Duration
+	14, // 14: proofmill.v1.Output.Keep.lease:type_name -> google.protobuf.Duration
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_proofmill_v1_common_proto_init() }
@@ -1221,12 +1345,12 @@ func file_proofmill_v1_common_proto_init() {
 		(*Result_Buffer)(nil),
 		(*Result_Vector)(nil),
 	}
-	file_proofmill_v1_common_proto_msgTypes[4].OneofWrappers = []any{}
-	file_proofmill_v1_common_proto_msgTypes[5].OneofWrappers = []any{
+	file_proofmill_v1_common_proto_msgTypes[5].OneofWrappers = []any{}
+	file_proofmill_v1_common_proto_msgTypes[6].OneofWrappers = []any{
 		(*PointOutcome_Point)(nil),
 		(*PointOutcome_Error)(nil),
 	}
-	file_proofmill_v1_common_proto_msgTypes[6].OneofWrappers = []any{
+	file_proofmill_v1_common_proto_msgTypes[7].OneofWrappers = []any{
 		(*VerdictOutcome_Valid)(nil),
 		(*VerdictOutcome_Error)(nil),
 	}
@@ -1236,7 +1360,7 @@ func file_proofmill_v1_common_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proofmill_v1_common_proto_rawDesc), len(file_proofmill_v1_common_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

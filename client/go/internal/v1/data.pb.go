@@ -167,8 +167,10 @@ func (x *AllocateRequest) GetUsedWith() []string {
 
 // The response of Data.Allocate.
 type AllocateResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Handle        string                 `protobuf:"bytes,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Handle string                 `protobuf:"bytes,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	// How to fill the buffer past the scheduler. Without one, use Data.Write.
+	Ticket        *Ticket `protobuf:"bytes,2,opt,name=ticket,proto3" json:"ticket,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -208,6 +210,13 @@ func (x *AllocateResponse) GetHandle() string {
 		return x.Handle
 	}
 	return ""
+}
+
+func (x *AllocateResponse) GetTicket() *Ticket {
+	if x != nil {
+		return x.Ticket
+	}
+	return nil
 }
 
 // One chunk. Those of 1 to 3 MiB are fastest.
@@ -1937,9 +1946,10 @@ const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\n" +
 	"single_use\x18\x03 \x01(\bR\tsingleUse\x125\n" +
 	"\tplacement\x18\x04 \x01(\v2\x17.proofmill.v1.PlacementR\tplacement\x12\x1b\n" +
-	"\tused_with\x18\x05 \x03(\tR\busedWith\"*\n" +
+	"\tused_with\x18\x05 \x03(\tR\busedWith\"X\n" +
 	"\x10AllocateResponse\x12\x16\n" +
-	"\x06handle\x18\x01 \x01(\tR\x06handle\"f\n" +
+	"\x06handle\x18\x01 \x01(\tR\x06handle\x12,\n" +
+	"\x06ticket\x18\x02 \x01(\v2\x14.proofmill.v1.TicketR\x06ticket\"f\n" +
 	"\fWriteRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\tR\x06handle\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12\x12\n" +
@@ -2129,81 +2139,83 @@ var file_proofmill_v1_data_proto_goTypes = []any{
 	nil,                             // 32: proofmill.v1.UploadArtifactRequest.ParamsEntry
 	(*durationpb.Duration)(nil),     // 33: google.protobuf.Duration
 	(*Placement)(nil),               // 34: proofmill.v1.Placement
-	(*Range)(nil),                   // 35: proofmill.v1.Range
-	(*Operand)(nil),                 // 36: proofmill.v1.Operand
-	(PointCheck)(0),                 // 37: proofmill.v1.PointCheck
-	(*Output)(nil),                  // 38: proofmill.v1.Output
-	(*Result)(nil),                  // 39: proofmill.v1.Result
-	(*Execution)(nil),               // 40: proofmill.v1.Execution
-	(Encoding)(0),                   // 41: proofmill.v1.Encoding
-	(*timestamppb.Timestamp)(nil),   // 42: google.protobuf.Timestamp
+	(*Ticket)(nil),                  // 35: proofmill.v1.Ticket
+	(*Range)(nil),                   // 36: proofmill.v1.Range
+	(*Operand)(nil),                 // 37: proofmill.v1.Operand
+	(PointCheck)(0),                 // 38: proofmill.v1.PointCheck
+	(*Output)(nil),                  // 39: proofmill.v1.Output
+	(*Result)(nil),                  // 40: proofmill.v1.Result
+	(*Execution)(nil),               // 41: proofmill.v1.Execution
+	(Encoding)(0),                   // 42: proofmill.v1.Encoding
+	(*timestamppb.Timestamp)(nil),   // 43: google.protobuf.Timestamp
 }
 var file_proofmill_v1_data_proto_depIdxs = []int32{
 	33, // 0: proofmill.v1.AllocateRequest.lease:type_name -> google.protobuf.Duration
 	34, // 1: proofmill.v1.AllocateRequest.placement:type_name -> proofmill.v1.Placement
-	35, // 2: proofmill.v1.ReadRequest.buffer:type_name -> proofmill.v1.Range
-	33, // 3: proofmill.v1.RenewRequest.lease:type_name -> google.protobuf.Duration
-	34, // 4: proofmill.v1.ShareRequest.placement:type_name -> proofmill.v1.Placement
-	36, // 5: proofmill.v1.ConvertRequest.values:type_name -> proofmill.v1.Operand
-	37, // 6: proofmill.v1.ConvertRequest.check:type_name -> proofmill.v1.PointCheck
-	38, // 7: proofmill.v1.ConvertRequest.output:type_name -> proofmill.v1.Output
-	34, // 8: proofmill.v1.ConvertRequest.placement:type_name -> proofmill.v1.Placement
-	39, // 9: proofmill.v1.ConvertResponse.result:type_name -> proofmill.v1.Result
-	40, // 10: proofmill.v1.ConvertResponse.execution:type_name -> proofmill.v1.Execution
-	0,  // 11: proofmill.v1.Artifact.kind:type_name -> proofmill.v1.ArtifactKind
-	41, // 12: proofmill.v1.Artifact.encoding:type_name -> proofmill.v1.Encoding
-	37, // 13: proofmill.v1.Artifact.check:type_name -> proofmill.v1.PointCheck
-	42, // 14: proofmill.v1.Artifact.create_time:type_name -> google.protobuf.Timestamp
-	32, // 15: proofmill.v1.UploadArtifactRequest.params:type_name -> proofmill.v1.UploadArtifactRequest.ParamsEntry
-	34, // 16: proofmill.v1.UploadArtifactRequest.placement:type_name -> proofmill.v1.Placement
-	17, // 17: proofmill.v1.UploadArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	40, // 18: proofmill.v1.UploadArtifactResponse.execution:type_name -> proofmill.v1.Execution
-	36, // 19: proofmill.v1.UploadBasesRequest.points:type_name -> proofmill.v1.Operand
-	37, // 20: proofmill.v1.UploadBasesRequest.check:type_name -> proofmill.v1.PointCheck
-	34, // 21: proofmill.v1.UploadBasesRequest.placement:type_name -> proofmill.v1.Placement
-	17, // 22: proofmill.v1.UploadBasesResponse.artifact:type_name -> proofmill.v1.Artifact
-	40, // 23: proofmill.v1.UploadBasesResponse.execution:type_name -> proofmill.v1.Execution
-	17, // 24: proofmill.v1.GetArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	17, // 25: proofmill.v1.ListArtifactsResponse.artifacts:type_name -> proofmill.v1.Artifact
-	17, // 26: proofmill.v1.NameArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	34, // 27: proofmill.v1.LoadArtifactRequest.placement:type_name -> proofmill.v1.Placement
-	17, // 28: proofmill.v1.LoadArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	40, // 29: proofmill.v1.LoadArtifactResponse.execution:type_name -> proofmill.v1.Execution
-	1,  // 30: proofmill.v1.Data.Allocate:input_type -> proofmill.v1.AllocateRequest
-	3,  // 31: proofmill.v1.Data.Write:input_type -> proofmill.v1.WriteRequest
-	5,  // 32: proofmill.v1.Data.Read:input_type -> proofmill.v1.ReadRequest
-	7,  // 33: proofmill.v1.Data.Renew:input_type -> proofmill.v1.RenewRequest
-	9,  // 34: proofmill.v1.Data.Release:input_type -> proofmill.v1.ReleaseRequest
-	11, // 35: proofmill.v1.Data.GetLocalAddress:input_type -> proofmill.v1.GetLocalAddressRequest
-	13, // 36: proofmill.v1.Data.Share:input_type -> proofmill.v1.ShareRequest
-	15, // 37: proofmill.v1.Data.Convert:input_type -> proofmill.v1.ConvertRequest
-	18, // 38: proofmill.v1.Data.UploadArtifact:input_type -> proofmill.v1.UploadArtifactRequest
-	20, // 39: proofmill.v1.Data.UploadBases:input_type -> proofmill.v1.UploadBasesRequest
-	22, // 40: proofmill.v1.Data.GetArtifact:input_type -> proofmill.v1.GetArtifactRequest
-	24, // 41: proofmill.v1.Data.ListArtifacts:input_type -> proofmill.v1.ListArtifactsRequest
-	26, // 42: proofmill.v1.Data.NameArtifact:input_type -> proofmill.v1.NameArtifactRequest
-	28, // 43: proofmill.v1.Data.LoadArtifact:input_type -> proofmill.v1.LoadArtifactRequest
-	30, // 44: proofmill.v1.Data.DeleteArtifact:input_type -> proofmill.v1.DeleteArtifactRequest
-	2,  // 45: proofmill.v1.Data.Allocate:output_type -> proofmill.v1.AllocateResponse
-	4,  // 46: proofmill.v1.Data.Write:output_type -> proofmill.v1.WriteResponse
-	6,  // 47: proofmill.v1.Data.Read:output_type -> proofmill.v1.ReadResponse
-	8,  // 48: proofmill.v1.Data.Renew:output_type -> proofmill.v1.RenewResponse
-	10, // 49: proofmill.v1.Data.Release:output_type -> proofmill.v1.ReleaseResponse
-	12, // 50: proofmill.v1.Data.GetLocalAddress:output_type -> proofmill.v1.GetLocalAddressResponse
-	14, // 51: proofmill.v1.Data.Share:output_type -> proofmill.v1.ShareResponse
-	16, // 52: proofmill.v1.Data.Convert:output_type -> proofmill.v1.ConvertResponse
-	19, // 53: proofmill.v1.Data.UploadArtifact:output_type -> proofmill.v1.UploadArtifactResponse
-	21, // 54: proofmill.v1.Data.UploadBases:output_type -> proofmill.v1.UploadBasesResponse
-	23, // 55: proofmill.v1.Data.GetArtifact:output_type -> proofmill.v1.GetArtifactResponse
-	25, // 56: proofmill.v1.Data.ListArtifacts:output_type -> proofmill.v1.ListArtifactsResponse
-	27, // 57: proofmill.v1.Data.NameArtifact:output_type -> proofmill.v1.NameArtifactResponse
-	29, // 58: proofmill.v1.Data.LoadArtifact:output_type -> proofmill.v1.LoadArtifactResponse
-	31, // 59: proofmill.v1.Data.DeleteArtifact:output_type -> proofmill.v1.DeleteArtifactResponse
-	45, // [45:60] is the sub-list for method output_type
-	30, // [30:45] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	35, // 2: proofmill.v1.AllocateResponse.ticket:type_name -> proofmill.v1.Ticket
+	36, // 3: proofmill.v1.ReadRequest.buffer:type_name -> proofmill.v1.Range
+	33, // 4: proofmill.v1.RenewRequest.lease:type_name -> google.protobuf.Duration
+	34, // 5: proofmill.v1.ShareRequest.placement:type_name -> proofmill.v1.Placement
+	37, // 6: proofmill.v1.ConvertRequest.values:type_name -> proofmill.v1.Operand
+	38, // 7: proofmill.v1.ConvertRequest.check:type_name -> proofmill.v1.PointCheck
+	39, // 8: proofmill.v1.ConvertRequest.output:type_name -> proofmill.v1.Output
+	34, // 9: proofmill.v1.ConvertRequest.placement:type_name -> proofmill.v1.Placement
+	40, // 10: proofmill.v1.ConvertResponse.result:type_name -> proofmill.v1.Result
+	41, // 11: proofmill.v1.ConvertResponse.execution:type_name -> proofmill.v1.Execution
+	0,  // 12: proofmill.v1.Artifact.kind:type_name -> proofmill.v1.ArtifactKind
+	42, // 13: proofmill.v1.Artifact.encoding:type_name -> proofmill.v1.Encoding
+	38, // 14: proofmill.v1.Artifact.check:type_name -> proofmill.v1.PointCheck
+	43, // 15: proofmill.v1.Artifact.create_time:type_name -> google.protobuf.Timestamp
+	32, // 16: proofmill.v1.UploadArtifactRequest.params:type_name -> proofmill.v1.UploadArtifactRequest.ParamsEntry
+	34, // 17: proofmill.v1.UploadArtifactRequest.placement:type_name -> proofmill.v1.Placement
+	17, // 18: proofmill.v1.UploadArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	41, // 19: proofmill.v1.UploadArtifactResponse.execution:type_name -> proofmill.v1.Execution
+	37, // 20: proofmill.v1.UploadBasesRequest.points:type_name -> proofmill.v1.Operand
+	38, // 21: proofmill.v1.UploadBasesRequest.check:type_name -> proofmill.v1.PointCheck
+	34, // 22: proofmill.v1.UploadBasesRequest.placement:type_name -> proofmill.v1.Placement
+	17, // 23: proofmill.v1.UploadBasesResponse.artifact:type_name -> proofmill.v1.Artifact
+	41, // 24: proofmill.v1.UploadBasesResponse.execution:type_name -> proofmill.v1.Execution
+	17, // 25: proofmill.v1.GetArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	17, // 26: proofmill.v1.ListArtifactsResponse.artifacts:type_name -> proofmill.v1.Artifact
+	17, // 27: proofmill.v1.NameArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	34, // 28: proofmill.v1.LoadArtifactRequest.placement:type_name -> proofmill.v1.Placement
+	17, // 29: proofmill.v1.LoadArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	41, // 30: proofmill.v1.LoadArtifactResponse.execution:type_name -> proofmill.v1.Execution
+	1,  // 31: proofmill.v1.Data.Allocate:input_type -> proofmill.v1.AllocateRequest
+	3,  // 32: proofmill.v1.Data.Write:input_type -> proofmill.v1.WriteRequest
+	5,  // 33: proofmill.v1.Data.Read:input_type -> proofmill.v1.ReadRequest
+	7,  // 34: proofmill.v1.Data.Renew:input_type -> proofmill.v1.RenewRequest
+	9,  // 35: proofmill.v1.Data.Release:input_type -> proofmill.v1.ReleaseRequest
+	11, // 36: proofmill.v1.Data.GetLocalAddress:input_type -> proofmill.v1.GetLocalAddressRequest
+	13, // 37: proofmill.v1.Data.Share:input_type -> proofmill.v1.ShareRequest
+	15, // 38: proofmill.v1.Data.Convert:input_type -> proofmill.v1.ConvertRequest
+	18, // 39: proofmill.v1.Data.UploadArtifact:input_type -> proofmill.v1.UploadArtifactRequest
+	20, // 40: proofmill.v1.Data.UploadBases:input_type -> proofmill.v1.UploadBasesRequest
+	22, // 41: proofmill.v1.Data.GetArtifact:input_type -> proofmill.v1.GetArtifactRequest
+	24, // 42: proofmill.v1.Data.ListArtifacts:input_type -> proofmill.v1.ListArtifactsRequest
+	26, // 43: proofmill.v1.Data.NameArtifact:input_type -> proofmill.v1.NameArtifactRequest
+	28, // 44: proofmill.v1.Data.LoadArtifact:input_type -> proofmill.v1.LoadArtifactRequest
+	30, // 45: proofmill.v1.Data.DeleteArtifact:input_type -> proofmill.v1.DeleteArtifactRequest
+	2,  // 46: proofmill.v1.Data.Allocate:output_type -> proofmill.v1.AllocateResponse
+	4,  // 47: proofmill.v1.Data.Write:output_type -> proofmill.v1.WriteResponse
+	6,  // 48: proofmill.v1.Data.Read:output_type -> proofmill.v1.ReadResponse
+	8,  // 49: proofmill.v1.Data.Renew:output_type -> proofmill.v1.RenewResponse
+	10, // 50: proofmill.v1.Data.Release:output_type -> proofmill.v1.ReleaseResponse
+	12, // 51: proofmill.v1.Data.GetLocalAddress:output_type -> proofmill.v1.GetLocalAddressResponse
+	14, // 52: proofmill.v1.Data.Share:output_type -> proofmill.v1.ShareResponse
+	16, // 53: proofmill.v1.Data.Convert:output_type -> proofmill.v1.ConvertResponse
+	19, // 54: proofmill.v1.Data.UploadArtifact:output_type -> proofmill.v1.UploadArtifactResponse
+	21, // 55: proofmill.v1.Data.UploadBases:output_type -> proofmill.v1.UploadBasesResponse
+	23, // 56: proofmill.v1.Data.GetArtifact:output_type -> proofmill.v1.GetArtifactResponse
+	25, // 57: proofmill.v1.Data.ListArtifacts:output_type -> proofmill.v1.ListArtifactsResponse
+	27, // 58: proofmill.v1.Data.NameArtifact:output_type -> proofmill.v1.NameArtifactResponse
+	29, // 59: proofmill.v1.Data.LoadArtifact:output_type -> proofmill.v1.LoadArtifactResponse
+	31, // 60: proofmill.v1.Data.DeleteArtifact:output_type -> proofmill.v1.DeleteArtifactResponse
+	46, // [46:61] is the sub-list for method output_type
+	31, // [31:46] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_proofmill_v1_data_proto_init() }

@@ -83,16 +83,34 @@ class Output(_message.Message):
     def __init__(self, keep: _Optional[_Union[Output.Keep, _Mapping]] = ..., shared: _Optional[_Union[Range, _Mapping]] = ..., discard: _Optional[_Union[Output.Discard, _Mapping]] = ..., encoding: _Optional[_Union[Encoding, str]] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("count", "data", "buffer", "vector")
+    __slots__ = ("count", "data", "buffer", "vector", "ticket")
     COUNT_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     BUFFER_FIELD_NUMBER: _ClassVar[int]
     VECTOR_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
     count: int
     data: bytes
     buffer: str
     vector: str
-    def __init__(self, count: _Optional[int] = ..., data: _Optional[bytes] = ..., buffer: _Optional[str] = ..., vector: _Optional[str] = ...) -> None: ...
+    ticket: Ticket
+    def __init__(self, count: _Optional[int] = ..., data: _Optional[bytes] = ..., buffer: _Optional[str] = ..., vector: _Optional[str] = ..., ticket: _Optional[_Union[Ticket, _Mapping]] = ...) -> None: ...
+
+class Ticket(_message.Message):
+    __slots__ = ("host", "port", "tls", "server_name", "token", "lease")
+    HOST_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    TLS_FIELD_NUMBER: _ClassVar[int]
+    SERVER_NAME_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    LEASE_FIELD_NUMBER: _ClassVar[int]
+    host: str
+    port: int
+    tls: bool
+    server_name: str
+    token: str
+    lease: _duration_pb2.Duration
+    def __init__(self, host: _Optional[str] = ..., port: _Optional[int] = ..., tls: _Optional[bool] = ..., server_name: _Optional[str] = ..., token: _Optional[str] = ..., lease: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class ItemError(_message.Message):
     __slots__ = ("code", "reason", "message", "index", "field", "item")

@@ -135,9 +135,11 @@ class SetupRequest(_message.Message):
     def __init__(self, r1cs: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ...) -> None: ...
 
 class SetupResponse(_message.Message):
-    __slots__ = ("zkey", "execution")
+    __slots__ = ("zkey", "execution", "ticket")
     ZKEY_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
     zkey: _common_pb2.Range
     execution: _common_pb2.Execution
-    def __init__(self, zkey: _Optional[_Union[_common_pb2.Range, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    ticket: _common_pb2.Ticket
+    def __init__(self, zkey: _Optional[_Union[_common_pb2.Range, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., ticket: _Optional[_Union[_common_pb2.Ticket, _Mapping]] = ...) -> None: ...
