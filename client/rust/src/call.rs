@@ -101,7 +101,7 @@ impl Client {
             used_with: call.handles.iter().take(MOST_HINTS).map(|&handle| handle.into()).collect(),
             lease: None,
         };
-        let v1::AllocateResponse { handle } = self.call("Data/Allocate", allocation, attempt).await?;
+        let v1::AllocateResponse { handle, .. } = self.call("Data/Allocate", allocation, attempt).await?;
         let (mut operands, mut chunks, mut offset, step) = (vec![], vec![], 0, chunk_bytes(total));
         for packed in call.operands {
             operands.push(operand(packed, Source::Buffer(range(&handle, offset, packed.bytes.len()))));
