@@ -100,6 +100,7 @@ WEIGH, WEIGH_AS_MANAGER = (
         run=weigh,
         estimate=lambda request, sizes: 1e9 * (len(request.rows) - 1),  # so that a batch is worth splitting
         split=lambda request, sizes: ByItems(request, "rows"),
+        max_batch_size=0,
         artifacts={"weights": WEIGHTS},
     )
     for rpc, access in [("Toy/Weigh", Access.COMPUTE), ("Toy/WeighAsManager", Access.MANAGE)]

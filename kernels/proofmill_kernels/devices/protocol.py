@@ -75,6 +75,11 @@ class Traits:
     """The default memory limit."""
     largest_allocation: int
 
+    @property
+    def short_cost(self) -> float:
+        """The work, in 256-bit field products, below which a plan is short, and need not wait behind long ones."""
+        return self.products_per_second * self.launch_seconds / 4
+
 
 def gpu_products_per_second(multiprocessors: int, megahertz: float) -> float:
     """Estimates a GPU's speed: an SM does about 32 wide multiply-adds a cycle, and a 256-bit product takes 136."""

@@ -187,7 +187,7 @@ class Task:
             self._release_slot()
 
     def _is_short(self) -> bool:
-        return self._cost() < self.traits.products_per_second * self.traits.launch_seconds / 4
+        return self._cost() < self.traits.short_cost
 
     def _release_slot(self) -> None:
         slot, self._slot = self._slot, None

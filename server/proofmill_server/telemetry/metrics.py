@@ -48,6 +48,8 @@ RESTARTS = _counter(SCHEDULER, "worker_restarts", "Worker processes that replace
 
 OPERATIONS = _counter(WORKER, "operations", "Each item of a batch counts, failed or not.", "operation")
 OPERATION_ERRORS = _counter(WORKER, "operation_errors", "Items that failed.", "operation")
+BATCHES = _counter(WORKER, "batches", "Batches in which several calls shared their launches.", "operation")
+BATCHED_CALLS = _counter(WORKER, "batched_calls", "The calls in those batches.", "operation")
 WORK = _counter(WORKER, "work_products", "The work done, in 256-bit field products.", "operation")
 QUEUE_TIME = _histogram(WORKER, "queue_duration_seconds", "Waiting for device memory and a turn.", "operation")
 TRANSFER_TIME = _histogram(WORKER, "transfer_duration_seconds", "Waiting for operands to arrive.", "operation")

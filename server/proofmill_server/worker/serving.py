@@ -18,8 +18,7 @@ def serve_operation(worker: Worker, operation: Operation, received: Any, call: C
     with worker.workload.running_call(method.name, call), worker.totals.measure(operation.metric, call.budget) as tally:
         request, stream = _opened(method, received) if method.descriptor.client_streaming else (received, ())
         device.require_placement(request.placement, call)
-        fields = operation.artifacts, operation.handles
-        context = Context(device, worker.totals, call, request, operation.metric, *fields, tally, stream)
+        context = Context(device, worker.totals, call, request, operation, tally, stream)
         response = operation.run(request, context)
     if "execution" in response.DESCRIPTOR.fields_by_name:
         _describe_execution(response.execution, device.id, call)

@@ -11,6 +11,7 @@ ENTRIES: list[Entry] = [
         run=run.upload,
         estimate=estimate.upload,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
     Operation(
@@ -20,6 +21,7 @@ ENTRIES: list[Entry] = [
         run=run.load,
         estimate=estimate.load,
         split=None,
+        max_batch_size=0,
         artifacts={"artifact": None},
     ),
 ]

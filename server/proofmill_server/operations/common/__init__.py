@@ -1,5 +1,6 @@
 """What every operation is built from: its descriptor, the context that it runs in, and its sizes and splits."""
 
+from proofmill_server.operations.common.batching import Demand
 from proofmill_server.operations.common.context import Context
 from proofmill_server.operations.common.operation import Entry, Operation, Shards
 from proofmill_server.operations.common.sizes import Sizes
@@ -14,6 +15,7 @@ __all__ = [
     "ByItems",
     "ByRecords",
     "Context",
+    "Demand",
     "Entry",
     "Loading",
     "Operation",

@@ -1,139 +1,230 @@
-"""Dynamic batching, by which concurrent small calls share their kernel launches."""
+"""The queue behind dynamic batching, in which concurrent small calls are merged so that they share their launches."""
 
 import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from enum import Enum, auto
+from itertools import accumulate, takewhile
+from typing import Any, TypeVar
 
+from proofmill_kernels.errors import Cancelled
 from proofmill_kernels.runtime import CallBudget
+from proofmill_server.core.failures import ITEM_FAILURES
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-# One batch can be on the device while the host finishes another.
-_RUNNING_AT_ONCE = 2
+Work = Callable[[Sequence[T], CallBudget], Sequence[R]]
+"""Computes a result for each item. The items are those of one call or of several, and the budget is theirs."""
+
+# One batch can be on the device while the host prepares or finishes another. More would only make them smaller.
+LANES = 2
+# The numbers of calls that a batch may have. They are few, so that the engine meets the same shapes again.
+_BATCH_SIZES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 3, 2, 1)
+# It only starts a thread when none is idle, and there are never more batches than calls.
+_RUNNERS = ThreadPoolExecutor(1 << 16, thread_name_prefix="batch")
+
+
+class _Turn(Enum):
+    """The ways in which a call that has waited is told to do its own work."""
+
+    IN_LANE = auto()
+    """Its turn has come, and it has no company."""
+    ASIDE = auto()
+    """Its batch was refused, for some call's input or for memory. Only alone does it get its own answer."""
 
 
 @dataclass(eq=False)
-class _Caller(Generic[T, R]):
-    """One call, from when it joins the queue until it has its results."""
+class _Member:
+    """One call, from when it joins a queue until it has its answer."""
 
-    items: Sequence[T]
+    items: Sequence[Any]
+    fill: float
+    """The part of a batch that it takes up."""
+    work: Work[Any, Any]
     budget: CallBudget
+    answered: threading.Condition
     arrived: float
-    changed: threading.Condition
-    """Is notified when the call is to run its batch, and when its batch has ended."""
-    batch: list["_Caller[T, R]"] | None = None
-    outcome: Sequence[R] | BaseException | None = None
+    batch: "_Batch | None" = None
+    answer: Sequence[Any] | BaseException | _Turn | None = None
+
+
+@dataclass(eq=False)
+class _Batch:
+    """Several calls whose items are computed together, under a budget that none of them can end alone."""
+
+    members: list[_Member]
+    budget: CallBudget
+    present: list[_Member]
+    """The members that still wait for their answers."""
+    inherited: list[ExitStack] = field(default_factory=list)
+    """What the other members held when they left. The device may still be reading it."""
 
 
 @dataclass
-class _Queue(Generic[T, R]):
-    """The calls that wait under one key, and the number of that key's batches that are running."""
+class _Queue:
+    """The calls that wait under one key, and the number of that key's lanes that are in use."""
 
     running: int = 0
-    waiting: list[_Caller[T, R]] = field(default_factory=list)
+    waiting: list[_Member] = field(default_factory=list)
 
 
-class Coalescer(Generic[T, R]):
-    """A queue that merges waiting calls into batches.
+class Coalescer:
+    """A set of queues that merge waiting calls into batches.
 
-    A call runs at once unless enough batches are running already. Calls that had to wait run as one batch, on the
-    thread of the first. A batch is short, so a call that has joined one is no longer cancelled.
+    A call runs at once, on its own thread, unless both of its key's lanes are in use. The calls that have gathered when
+    a lane comes free run as one batch. That has a thread of its own, so any of its calls can leave at any time.
     """
 
-    def __init__(self) -> None:
-        self._queues: dict[Hashable, _Queue[T, R]] = {}
+    def __init__(self, on_batch: Callable[[int], object] = int) -> None:
+        """`on_batch` is told the number of calls in each batch of several."""
+        self._on_batch = on_batch
+        self._queues: dict[Hashable, _Queue] = {}
         self._lock = threading.RLock()
+
+    def waiting(self) -> int:
+        """Returns how many calls wait for a lane."""
+        with self._lock:
+            return sum(len(queue.waiting) for queue in self._queues.values())
 
     def run(
         self,
         key: Hashable,
         items: Sequence[T],
-        most: int,
-        work: Callable[[Sequence[T], CallBudget], Sequence[R]],
+        fill: float,
+        work: Work[T, R],
         budget: CallBudget,
+        holds: ExitStack,
+        is_sound: Callable[[], bool] | None = None,
     ) -> Sequence[R]:
-        """Returns the results of `work`, which takes up to `most` items at once, for this call's items.
+        """Returns the results of `work` for this call's items, which take up the part `fill` of a batch.
 
-        Calls with the same key must have one owner and equivalent `work`.
+        Calls with the same key must have one owner and equivalent `work`. `holds` keeps alive all that the items and
+        `work` refer to. `is_sound` is asked before the call gets company, and says that it will not fail a batch.
         """
-        caller: _Caller[T, R] = _Caller(items, budget, time.perf_counter(), threading.Condition(self._lock))
-        with self._lock:
-            queue = self._queues.setdefault(key, _Queue())
-            queue.waiting.append(caller)
-            self._form_batches(key, most)
-            self._wait(queue, caller)
-        if caller.outcome is None:
-            assert caller.batch is not None
-            self._run_batch(caller.batch, work)
-            with self._lock:
-                queue.running -= 1
-                self._form_batches(key, most)
-        if isinstance(caller.outcome, BaseException):
-            raise caller.outcome
-        return caller.outcome or ()
-
-    def _form_batches(self, key: Hashable, most: int) -> None:
-        queue = self._queues[key]
-        while queue.waiting and queue.running < _RUNNING_AT_ONCE:
-            batch = [queue.waiting.pop(0)]
-            while queue.waiting and sum(len(caller.items) for caller in (*batch, queue.waiting[0])) <= most:
-                batch.append(queue.waiting.pop(0))
-            for caller in batch:
-                caller.batch = batch
-            queue.running += 1
-            batch[0].changed.notify()
-        if not queue.running:
-            del self._queues[key]
-
-    def _wait(self, queue: _Queue[T, R], caller: _Caller[T, R]) -> None:
-        """Waits until the call is the first of a new batch, or another call has run its batch."""
-        while caller.batch is None:
-            try:
-                caller.budget.wait(caller.changed)
-            except BaseException:
-                if caller.batch is None:
-                    queue.waiting.remove(caller)
-                    raise
-        if caller is not caller.batch[0]:
-            caller.changed.wait_for(lambda: caller.outcome is not None)
-
-    def _run_batch(self, batch: list[_Caller[T, R]], work: Callable[[Sequence[T], CallBudget], Sequence[R]]) -> None:
-        started = time.perf_counter()
-        for caller in batch:
-            caller.budget.queue_seconds += started - caller.arrived
-        budget = batch[0].budget if len(batch) == 1 else _common_budget(batch)
-        items = [item for caller in batch for item in caller.items]
-        outcomes: Sequence[Sequence[R] | BaseException]
+        if not self._take_lane(key):
+            if is_sound is not None and not is_sound():
+                return work(items, budget)
+            member = _Member(items, fill, work, budget, threading.Condition(self._lock), time.perf_counter())
+            answer = self._wait(key, member, holds)
+            if isinstance(answer, BaseException):
+                raise answer
+            if not isinstance(answer, _Turn):
+                return answer
+            budget.queue_seconds += time.perf_counter() - member.arrived
+            if answer is _Turn.ASIDE:
+                return work(items, budget)
         try:
-            with budget.timed_as_one():
-                results = iter(work(items, budget))
-            outcomes = [[next(results) for _ in caller.items] for caller in batch]
-        except BaseException as error:
-            outcomes = [error] * len(batch)
+            return work(items, budget)
+        finally:
+            self._free_lane(key)
+
+    def _take_lane(self, key: Hashable) -> bool:
         with self._lock:
-            for position, caller in enumerate(batch):
-                if caller.budget is not budget:
-                    _charge(caller.budget, budget, len(caller.items) / max(1, len(items)))
-                caller.outcome = outcomes[position]
-                caller.changed.notify()
+            if (queue := self._queues.get(key)) is None:
+                queue = self._queues[key] = _Queue()
+            if is_free := queue.running < LANES:
+                queue.running += 1
+            return is_free
+
+    def _free_lane(self, key: Hashable) -> None:
+        """Passes a lane on to the calls that wait, if there are any."""
+        with self._lock:
+            queue = self._queues[key]
+            if queue.waiting:
+                self._start(key, queue.waiting)
+            elif queue.running > 1:
+                queue.running -= 1
+            else:
+                del self._queues[key]
+
+    def _start(self, key: Hashable, waiting: list[_Member]) -> None:
+        """Takes as many calls from the front of a queue as a batch has room for, and starts them."""
+        fitting = len([*takewhile(lambda total: total <= 1, accumulate(member.fill for member in waiting))])
+        size = next(size for size in _BATCH_SIZES if size <= max(1, fitting))
+        members, waiting[:size] = waiting[:size], []
+        if size == 1:
+            _answer(members[0], _Turn.IN_LANE)
+            return
+        is_under_way = any(member.budget.is_under_way for member in members)
+        batch = _Batch(members, CallBudget(owner=members[0].budget.owner, is_under_way=is_under_way), [*members])
+        for member in members:
+            member.batch = batch
+        _RUNNERS.submit(self._run_batch, key, batch)
+
+    def _wait(self, key: Hashable, member: _Member, holds: ExitStack) -> Sequence[Any] | BaseException | _Turn:
+        """Queues a call, and returns its answer. Raises if it is cancelled or its deadline passes first."""
+        with self._lock:
+            if self._take_lane(key):  # which came free while the call's input was looked at
+                return _Turn.IN_LANE
+            self._queues[key].waiting.append(member)
+            try:
+                while member.answer is None:
+                    member.budget.wait(member.answered)
+            except BaseException:
+                self._leave(key, member, holds)
+                raise
+            answer, member.answer = member.answer, None
+            return answer
+
+    def _leave(self, key: Hashable, member: _Member, holds: ExitStack) -> None:
+        """Lets a call go without its answer. The last to leave a batch cancels it, and waits until it has stopped."""
+        member.budget.queue_seconds += time.perf_counter() - member.arrived if member.answer is None else 0
+        if member.answer is _Turn.IN_LANE:
+            self._free_lane(key)
+        elif member.answer is None:
+            if (batch := member.batch) is None:
+                self._queues[key].waiting.remove(member)
+            elif len(batch.present) > 1:
+                batch.present.remove(member)
+                batch.inherited.append(holds.pop_all())
+            else:
+                batch.budget.token.cancel()
+                member.answered.wait_for(lambda: member.answer is not None)
+        member.answer = None
+
+    def _run_batch(self, key: Hashable, batch: _Batch) -> None:
+        started, answers = time.perf_counter(), _answers(batch)
+        total = sum(member.fill for member in batch.members)
+        with self._lock:
+            self._free_lane(key)
+            for member, answer in zip(batch.members, answers, strict=True):
+                member.batch = None
+                if member in batch.present:
+                    if answer is not _Turn.ASIDE:
+                        member.budget.queue_seconds += started - member.arrived
+                        _charge(member.budget, batch.budget, member.fill / total)
+                    _answer(member, answer)
+            self._on_batch(len(batch.members))
+            for holds in batch.inherited:
+                holds.__exit__(Cancelled, Cancelled("the call left its batch"), None)
 
 
-def _common_budget(batch: Sequence[_Caller[T, R]]) -> CallBudget:
-    return CallBudget(
-        deadline=max(caller.budget.deadline for caller in batch),
-        owner=batch[0].budget.owner,
-        is_under_way=any(caller.budget.is_under_way for caller in batch),
-    )
+def _answers(batch: _Batch) -> Sequence[Sequence[Any] | BaseException | _Turn]:
+    """Computes a batch, and returns the answer to each of its members."""
+    members = batch.members
+    try:
+        with batch.budget.timed_as_one():
+            results = iter(members[0].work([item for member in members for item in member.items], batch.budget))
+        return [[next(results) for _ in member.items] for member in members]
+    except ITEM_FAILURES:
+        return [_Turn.ASIDE] * len(members)
+    except BaseException as error:
+        return [error] * len(members)
+
+
+def _answer(member: _Member, answer: Sequence[Any] | BaseException | _Turn) -> None:
+    member.answer = answer
+    member.answered.notify()
 
 
 def _charge(budget: CallBudget, common: CallBudget, share: float) -> None:
     """Charges a call for its batch: all the time that passed, and its share of the work and of the device's time."""
     budget.queue_seconds += common.queue_seconds
     budget.compute_seconds += common.compute_seconds
-    budget.transfer_seconds += common.transfer_seconds
     budget.device_seconds += share * common.device_seconds
     budget.products += share * common.products
     budget.is_cold |= common.is_cold

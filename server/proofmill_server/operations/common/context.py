@@ -1,15 +1,16 @@
 """The context of one operation on a worker: all that its `run` may use."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from proofmill import InvalidInput
 from proofmill.v1.common_pb2 import ItemError
 from proofmill.v1.data_pb2 import Artifact
 from proofmill_kernels.runtime import Plan
 from proofmill_server.core.failures import to_item
+from proofmill_server.operations.common.batching import SMALL_FILL, Demand, coalescer_of
+from proofmill_server.operations.common.coalescing import Work
 from proofmill_server.operations.common.operands import Operands
 from proofmill_server.operations.common.outputs import Outputs
 from proofmill_server.resources.device import Device
@@ -21,32 +22,58 @@ from proofmill_server.rpc.call import Call
 from proofmill_server.store.manifest import Params
 from proofmill_server.telemetry.totals import Tally, Totals
 
+if TYPE_CHECKING:
+    from proofmill_server.operations.common.operation import Operation
+
 T = TypeVar("T")
+R = TypeVar("R")
 
 
-@dataclass
 class Context:
     """A call's access to the device, its operands, its artifacts and its outputs. It holds what it uses to its end."""
 
-    _device: Device
-    _totals: Totals
-    _call: Call
-    _request: Any
-    _metric: str
-    _artifact_fields: Mapping[str, ArtifactKind[Any] | None]
-    _handle_fields: Sequence[str]
-    tally: Tally
-    """What the metrics record. A batch sets its `count`, and `item_error` counts its errors."""
-    stream: Iterable[memoryview] = ()
-    """The bytes of a request that is a stream."""
-    operands: Operands = field(init=False)
-    outputs: Outputs = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.engine, self.host_engine = self._device.engine, self._device.host_engine
-        self.budget = self._call.budget
+    def __init__(
+        self,
+        device: Device,
+        totals: Totals,
+        call: Call,
+        request: Any,
+        operation: "Operation",
+        tally: Tally,
+        stream: Iterable[memoryview] = (),
+    ) -> None:
+        self.engine, self.host_engine = device.engine, device.host_engine
+        self.budget = call.budget
         """The call's deadline and cancellation token."""
-        self.operands, self.outputs = Operands(self._device, self._call), Outputs(self._device, self._call)
+        self.tally = tally
+        """What the metrics record. A batch sets its `count`, and `item_error` counts its errors."""
+        self.stream = stream
+        """The bytes of a request that is a stream."""
+        self.operands, self.outputs = Operands(device, call), Outputs(device, call)
+        self._device, self._totals, self._call = device, totals, call
+        self._request, self._operation = request, operation
+
+    def batched(
+        self,
+        key: Hashable,
+        items: Sequence[T],
+        work: Work[T, R],
+        demand: Demand,
+        is_sound: Callable[[], bool] | None = None,
+    ) -> Sequence[R]:
+        """Returns what `work` gives for the items, which may share launches with those of calls with an equal `key`.
+
+        Such calls are of this tenant and this RPC. The `work` of any one serves them all, so `key` must determine all
+        that it depends on but the items and the budget, and the context must hold all that they use. Where a bad item
+        makes `work` raise, and not return its error, `is_sound` tells beforehand that this call has none.
+        """
+        call, operation = self._call, self._operation
+        assert operation.max_batch_size, f"the descriptor of {operation.rpc} says that it has no batch form"
+        if not items or (fill := demand.fill(self.engine, operation.max_batch_size)) > SMALL_FILL:
+            return work(items, self.budget)
+        demand.await_inputs(self.budget)
+        key = self.engine, call.tenant, operation.rpc, key
+        return coalescer_of(operation.metric).run(key, items, fill, work, self.budget, call.holds, is_sound)
 
     def run(self, plan: Plan[T]) -> T:
         """Runs a plan on the worker's device."""
@@ -54,7 +81,7 @@ class Context:
 
     def artifact(self, kind: ArtifactKind[L]) -> InUse[L]:
         """Holds the artifact of this kind that the request names, in the field that its descriptor gives."""
-        (name,) = (name for name, declared in self._artifact_fields.items() if declared is kind)
+        (name,) = (name for name, declared in self._operation.artifacts.items() if declared is kind)
         stored = self.operands.artifact(getattr(self._request, name))
         if stored.kind is not kind:
             raise InvalidInput(f"{stored.key.id} is not {kind.noun}", "TYPE_MISMATCH")
@@ -62,7 +89,7 @@ class Context:
 
     def held(self, name: str, kind: type[H]) -> H:
         """Holds the value of the handle in the request's field of this name."""
-        assert name in self._handle_fields, f"the descriptor's `handles` lacks {name}"
+        assert name in self._operation.handles, f"the descriptor's `handles` lacks {name}"
         return self.operands.hold(getattr(self._request, name), kind)
 
     def item_error(self, error: Exception) -> ItemError:
@@ -72,7 +99,7 @@ class Context:
 
     def measured_step(self, name: str) -> AbstractContextManager[Tally]:
         """Measures a step as "METRIC.NAME", for items of several kinds. A `tally.count` of 0 leaves the whole out."""
-        return self._totals.measure(f"{self._metric}.{name}", self.budget)
+        return self._totals.measure(f"{self._operation.metric}.{name}", self.budget)
 
     def upload(self, kind: ArtifactKind[Any] | str, params: Params, content: Content) -> Artifact:
         """Checks and stores an artifact, under the request's `name` and `replace_name`."""

@@ -45,6 +45,8 @@ class Operands:
         """The results that later operations of the call may name; None for one that failed."""
         self.table: Table | None = None
         """The MSM table of the last operand that was an artifact, if it has one."""
+        self.on_the_host: list[HostBytes] = []
+        """The operands so far that are inline or in a buffer."""
         self._device = device
         self._call = call
         self._inline_bytes = 0
@@ -84,11 +86,14 @@ class Operands:
                 if self._inline_bytes > MAX_INLINE_BYTES:
                     message = f"{label} brings the request past {MAX_INLINE_BYTES:,} inline bytes; use a buffer"
                     raise InvalidInput(message, "LIMIT_EXCEEDED")
-                return HostBytes(array)
+                data = HostBytes(array)
             case "buffer":
                 self._consume_afterwards(operand.buffer.handle)
-                return self.arriving(operand.buffer, label)
-        return None
+                data = self.arriving(operand.buffer, label)
+            case _:
+                return None
+        self.on_the_host.append(data)
+        return data
 
     def arriving(self, part: common_pb2.Range, label: str) -> Arriving:
         buffer = self.hold(part.handle, HostBuffer)

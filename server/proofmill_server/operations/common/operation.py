@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from proofmill.v1.common_pb2 import PointCheck
@@ -42,6 +43,8 @@ class Operation:
     """Estimates a request's work in 256-bit field products. Each worker's measured speed corrects the scale."""
     split: Callable[[Any, Sizes], Split] | None
     """Says how to share a request among several workers. With None, it always runs on one."""
+    max_batch_size: int
+    """The most items that concurrent calls may put into one batch, through `Context.batched`; 0 with no batch form."""
     artifacts: Mapping[str, ArtifactKind[Any] | None]
     """The request's fields that name an artifact, with its kind, or None for any. Operands are found without this."""
 
@@ -57,7 +60,7 @@ class Operation:
         if missing := [name for name in ("placement", *self.artifacts, *self.handles) if name not in fields]:
             raise TypeError(f"the request of {self.rpc} has no field {missing[0]}")
 
-    @property
+    @cached_property
     def method(self) -> Method:
         return method_named(self.rpc)
 

@@ -11,6 +11,7 @@ ENTRIES: list[Entry] = [
         run=run.convert,
         estimate=run.estimate,
         split=None,
+        max_batch_size=0,
         artifacts={},
         point_check=lambda request: request.check,
     ),

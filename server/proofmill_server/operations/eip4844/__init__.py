@@ -14,6 +14,7 @@ ENTRIES: list[Entry] = [
         run=run.blob_to_commitment,
         estimate=estimate,
         split=by_blobs(),
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -23,6 +24,7 @@ ENTRIES: list[Entry] = [
         run=run.compute_proof,
         estimate=estimate,
         split=by_blobs(points=ELEMENT_BYTES),
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -32,6 +34,7 @@ ENTRIES: list[Entry] = [
         run=run.compute_blob_proof,
         estimate=estimate,
         split=by_blobs(commitments=POINT_BYTES),
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -41,6 +44,7 @@ ENTRIES: list[Entry] = [
         run=run.verify_proof,
         estimate=estimate_openings,
         split=None,
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -50,6 +54,7 @@ ENTRIES: list[Entry] = [
         run=run.verify_blob_proof,
         estimate=estimate,
         split=by_blobs(commitments=POINT_BYTES, proofs=POINT_BYTES),
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
 ]

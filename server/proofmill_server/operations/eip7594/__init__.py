@@ -12,6 +12,7 @@ ENTRIES: list[Entry] = [
         run=run.prove_blobs,
         estimate=estimate.prove_blobs,
         split=split.ByBlobOutcomes,
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -21,6 +22,7 @@ ENTRIES: list[Entry] = [
         run=run.compute_cells,
         estimate=estimate.compute_cells,
         split=None,
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -30,6 +32,7 @@ ENTRIES: list[Entry] = [
         run=run.compute_cells_and_proofs,
         estimate=estimate.compute_cells_and_proofs,
         split=split.by_blobs,
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -39,6 +42,7 @@ ENTRIES: list[Entry] = [
         run=run.recover_cells_and_proofs,
         estimate=estimate.recover_cells_and_proofs,
         split=split.ByKnownCells,
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -48,6 +52,7 @@ ENTRIES: list[Entry] = [
         run=run.verify_cell_proofs,
         estimate=estimate.verify_cell_proofs,
         split=None,
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
 ]

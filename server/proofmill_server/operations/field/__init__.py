@@ -11,6 +11,7 @@ ENTRIES: list[Entry] = [
         run=run.compute,
         estimate=estimate.compute,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
 ]

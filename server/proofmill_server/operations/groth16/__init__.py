@@ -13,6 +13,7 @@ ENTRIES: list[Entry] = [
         run=run.upload_key,
         estimate=estimate.upload_key,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
     Operation(
@@ -22,6 +23,7 @@ ENTRIES: list[Entry] = [
         run=run.get_verifying_key,
         estimate=estimate.get_verifying_key,
         split=None,
+        max_batch_size=0,
         artifacts={"key": KEY},
     ),
     Operation(
@@ -31,6 +33,7 @@ ENTRIES: list[Entry] = [
         run=run.prove,
         estimate=estimate.prove,
         split=split.ByWitnesses,
+        max_batch_size=256,
         artifacts={"key": KEY},
     ),
     Operation(
@@ -40,6 +43,7 @@ ENTRIES: list[Entry] = [
         run=run.verify,
         estimate=estimate.verify,
         split=lambda request, sizes: ByItems(request, "proofs"),
+        max_batch_size=0,
         artifacts={"key": KEY},
     ),
     Operation(
@@ -49,6 +53,7 @@ ENTRIES: list[Entry] = [
         run=run.setup,
         estimate=estimate.setup,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
 ]

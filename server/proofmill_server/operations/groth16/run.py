@@ -15,8 +15,7 @@ from proofmill_kernels.ops.groth16 import KeyHeader, Proof, Prover, ProvingKey, 
 from proofmill_kernels.ops.limits import require_at_most
 from proofmill_kernels.params import Group, curve_named
 from proofmill_server.core.failures import ITEM_FAILURES
-from proofmill_server.operations.common import Context
-from proofmill_server.operations.common.coalescing import Coalescer
+from proofmill_server.operations.common import Context, Demand
 from proofmill_server.operations.common.operands import Operands
 from proofmill_server.operations.groth16.estimate import PAIRS_A_PROOF
 from proofmill_server.operations.groth16.key import KEY
@@ -27,8 +26,6 @@ from proofmill_server.resources.resident import InUse
 from proofmill_server.telemetry import metrics
 
 logger = logging.getLogger(__name__)
-
-_COALESCER: Coalescer[Witness, Proof | Exception] = Coalescer()
 
 _FAILED_PROOFS = Counter(
     "proofmill_failed_proofs",
@@ -55,9 +52,7 @@ def prove(request: pb.ProveRequest, context: Context) -> pb.ProveResponse:
         header = (key := context.artifact(KEY)).value.header
         require_at_most(32 * count * header.public, MAX_INLINE_BYTES, "the batch", "bytes of public signals")
         items = [_witness(context.operands, header, witness) for witness in request.witnesses]
-        # Nobody should wait for the bytes of another's buffer.
-        may_share = not any(witness.values.HasField("buffer") for witness in request.witnesses)
-        proofs = iter(_proofs(key, [item for item in items if isinstance(item, Witness)], may_share, context))
+        proofs = iter(_proofs(key, [item for item in items if isinstance(item, Witness)], context))
     results = [next(proofs) if isinstance(item, Witness) else item for item in items]
     _UNSATISFIED.inc(sum(getattr(result, "reason", "") == "UNSATISFIED_WITNESS" for result in results))
     return pb.ProveResponse(
@@ -95,15 +90,12 @@ def setup(request: pb.SetupRequest, context: Context) -> pb.SetupResponse:
     return pb.SetupResponse(zkey=Range(handle=handle, length=writer.nbytes))
 
 
-def _proofs(
-    key: InUse[ProvingKey], witnesses: Sequence[Witness], may_share: bool, context: Context
-) -> Sequence[Proof | Exception]:
-    """Proves the witnesses. A few small ones share their launches with those of other calls, if they may."""
+def _proofs(key: InUse[ProvingKey], witnesses: Sequence[Witness], context: Context) -> Sequence[Proof | Exception]:
+    """Proves the witnesses. A few small ones share their launches with those of other calls."""
     prover = Prover(context.engine, context.host_engine, key.value, key.tables)
+    demand = Demand(len(witnesses), 0, context.operands.on_the_host, max_batch_size=prover.together)
     try:
-        if may_share and len(witnesses) < prover.together:
-            return _COALESCER.run((context.engine, key.key), witnesses, prover.together, prover.prove, context.budget)
-        return prover.prove(witnesses, context.budget)
+        return context.batched(key.key, witnesses, prover.prove, demand)
     except Miscomputed:
         _MISCOMPUTED.inc()
         logger.error(

@@ -13,6 +13,7 @@ ENTRIES: list[Entry] = [
         run=run.upload_setup,
         estimate=estimate.upload_setup,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
     Operation(
@@ -22,6 +23,7 @@ ENTRIES: list[Entry] = [
         run=run.commit_polynomials,
         estimate=estimate.polynomials,
         split=lambda request, sizes: ByItems(request, "polynomials", estimate.each_polynomial(request, sizes)),
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -31,6 +33,7 @@ ENTRIES: list[Entry] = [
         run=run.open_polynomials,
         estimate=estimate.polynomials,
         split=lambda request, sizes: ByItems(request, "queries", estimate.each_polynomial(request, sizes)),
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -40,6 +43,7 @@ ENTRIES: list[Entry] = [
         run=run.verify_openings,
         estimate=estimate.verify_openings,
         split=lambda request, sizes: ByItems(request, "claims"),
+        max_batch_size=0,
         artifacts={"setup": SETUP},
     ),
 ]

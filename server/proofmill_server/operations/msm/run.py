@@ -1,17 +1,24 @@
 """Runs MSMs, sums and fixed-base multiplications, and stores bases."""
 
+from collections.abc import Sequence
+
 from proofmill import InvalidInput
 from proofmill.v1 import data_pb2
 from proofmill.v1 import msm_pb2 as pb
-from proofmill.v1.common_pb2 import POINT_CHECK_CURVE, POINT_CHECK_NONE, PointCheck, PointOutcome
+from proofmill.v1.common_pb2 import POINT_CHECK_CURVE, POINT_CHECK_NONE, Encoding, PointCheck, PointOutcome
+from proofmill_kernels.codegen.constants import Check
+from proofmill_kernels.ops.encodings import layout_of
 from proofmill_kernels.ops.inspection import msm_objections, require_fixed_base, require_passing
 from proofmill_kernels.ops.msm import Bases, Msm
 from proofmill_kernels.ops.multiples import FixedBase
 from proofmill_kernels.ops.point_sum import PointSum
 from proofmill_kernels.ops.scalars import Scalars
+from proofmill_kernels.ops.vectors import Resident
 from proofmill_kernels.params import group_named
+from proofmill_kernels.runtime import CallBudget, HostBytes
 from proofmill_server.core.failures import ITEM_FAILURES
-from proofmill_server.operations.common import Context
+from proofmill_server.operations.common import Context, Demand
+from proofmill_server.operations.common.costs import msm_cost
 from proofmill_server.operations.common.operands import check_of, encoding_of
 from proofmill_server.operations.msm.bases import BASES
 
@@ -34,9 +41,8 @@ def multiply(request: pb.MultiplyRequest, context: Context) -> pb.MultiplyRespon
             " fewer bases, name a range of them, such as bases[:n]",
             "WRONG_LENGTH",
         )
-    plan = Msm(context.engine, [Bases(bases, operands.table)], [scalars], encoding_of(request.result_encoding))
-    (objection,) = msm_objections(context.engine, bases, [scalars], check, context.budget)
-    if isinstance(result := objection or context.run(plan)[0], Exception):
+    (result,) = _products(Bases(bases, operands.table), [scalars], check, request.result_encoding, context)
+    if isinstance(result, Exception):
         raise result
     return pb.MultiplyResponse(point=result[0])
 
@@ -53,9 +59,7 @@ def batch_multiply(request: pb.BatchMultiplyRequest, context: Context) -> pb.Bat
         except ITEM_FAILURES as error:
             items.append(error)
     valid = [item for item in items if isinstance(item, Scalars)]
-    plan = Msm(context.engine, [Bases(bases, table)], valid, encoding_of(request.result_encoding))
-    objections = msm_objections(context.engine, bases, valid, check, context.budget)
-    points = (objection or point for objection, point in zip(objections, context.run(plan), strict=True))
+    points = iter(_products(Bases(bases, table), valid, check, request.result_encoding, context))
     results = (next(points) if isinstance(item, Scalars) else item for item in items)
     return pb.BatchMultiplyResponse(
         outcomes=[
@@ -65,6 +69,28 @@ def batch_multiply(request: pb.BatchMultiplyRequest, context: Context) -> pb.Bat
             for result in results
         ]
     )
+
+
+def _products(
+    bases: Bases, items: Sequence[Scalars], check: Check, result_encoding: Encoding, context: Context
+) -> Sequence[list[bytes] | Exception]:
+    """Returns each MSM's point, in a list, or its error. Calls over the same resident bases share their launches."""
+    engine, points, group, encoding = context.engine, bases.points, bases.group, encoding_of(result_encoding)
+
+    def work(some: Sequence[Scalars], budget: CallBudget) -> Sequence[list[bytes] | Exception]:
+        return engine.run(Msm(engine, [bases], some, encoding), budget)
+
+    if not isinstance(points, Resident):
+        return work(items, context.budget)
+    layout_of(group, encoding)  # which refuses the call, whatever becomes of its items
+    objections = msm_objections(engine, points, items, check, context.budget)
+    sound = [item for item, objection in zip(items, objections, strict=True) if objection is None]
+    cost = sum([msm_cost(group, item.count, item.bits) for item in sound])
+    demand = Demand(len(sound), cost, [item.source for item in sound if isinstance(item.source, HostBytes)])
+    # The memory cannot be given to other points while a call that waits under this key holds it.
+    key = group.name, id(points.buffer.memory), points.buffer.offset, points.count, encoding
+    results = iter(context.batched(key, sound, work, demand) if sound else ())
+    return [objection or next(results) for objection in objections]
 
 
 def check_of_sum(request: pb.SumPointsRequest) -> PointCheck:

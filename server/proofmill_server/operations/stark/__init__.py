@@ -11,6 +11,7 @@ ENTRIES: list[Entry] = [
         run=run.permute,
         estimate=estimate.permute,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
     Operation(
@@ -20,6 +21,7 @@ ENTRIES: list[Entry] = [
         run=run.hash_rows,
         estimate=estimate.hash_rows,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
     Operation(
@@ -29,6 +31,7 @@ ENTRIES: list[Entry] = [
         run=run.commit,
         estimate=estimate.commit,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
     Operation(
@@ -38,6 +41,7 @@ ENTRIES: list[Entry] = [
         run=run.estimate_commit,
         estimate=estimate.estimate_commit,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
     Operation(
@@ -47,6 +51,7 @@ ENTRIES: list[Entry] = [
         run=run.commit_program,
         estimate=estimate.commit_program,
         split=None,
+        max_batch_size=0,
         artifacts={},
     ),
     Operation(
@@ -56,6 +61,7 @@ ENTRIES: list[Entry] = [
         run=run.pad_frequencies,
         estimate=estimate.pad_frequencies,
         split=None,
+        max_batch_size=0,
         artifacts={},
         handles=["tree"],
     ),
@@ -66,6 +72,7 @@ ENTRIES: list[Entry] = [
         run=run.open_tree,
         estimate=estimate.open_tree,
         split=None,
+        max_batch_size=0,
         artifacts={},
         handles=["tree"],
     ),
@@ -76,6 +83,7 @@ ENTRIES: list[Entry] = [
         run=run.read_matrix,
         estimate=estimate.read_matrix,
         split=None,
+        max_batch_size=0,
         artifacts={},
         handles=["tree"],
     ),

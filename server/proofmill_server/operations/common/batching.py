@@ -1,0 +1,65 @@
+"""The limits of dynamic batching: which calls are small enough for it, and how much of a batch each takes up."""
+
+import time
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from proofmill_kernels.runtime import CallBudget, Engine, HostBytes
+from proofmill_server.operations.common.coalescing import Coalescer
+from proofmill_server.telemetry import metrics
+
+SMALL_FILL = 1 / 2
+"""A call that would take up more of a batch runs alone."""
+
+_MAX_BATCH_BYTES = 32 << 20
+# A call with more runs alone, and so can compute while its bytes arrive.
+_MAX_SMALL_BYTES = 4 << 20
+
+
+class Demand(NamedTuple):
+    """What a call's items ask of a batch."""
+
+    size: int
+    """How many they are, in the unit of the operation's `max_batch_size`."""
+    cost: float
+    """The work of their longest plan, in 256-bit field products."""
+    inputs: Sequence[HostBytes]
+    """Their operands in host memory, which may still be arriving."""
+    result_bytes: int = 0
+    max_batch_size: int | None = None
+    """A limit that holds beside the operation's, such as one that depends on a key."""
+
+    def fill(self, engine: Engine, max_batch_size: int) -> float:
+        """Returns the part of a batch that the items take up, by the tightest of the limits.
+
+        A batch stays as short as the plans that may pass long ones, so that company never costs a call that right.
+        """
+        nbytes = max(self.result_bytes, sum([data.array.nbytes for data in self.inputs]))
+        if nbytes > _MAX_SMALL_BYTES:
+            return 1
+        return max(
+            (self.size or 1) / min(max_batch_size, self.max_batch_size or max_batch_size),
+            nbytes / min(_MAX_BATCH_BYTES, engine.scratch_bytes // 4),
+            self.cost / engine.traits.short_cost,
+        )
+
+    def await_inputs(self, budget: CallBudget) -> None:
+        """Waits for the last of the operands' bytes, so that no batch has to."""
+        for data in self.inputs:
+            if not data.is_complete():
+                started = time.perf_counter()
+                data.require(data.array.nbytes, budget)
+                budget.compute_seconds += time.perf_counter() - started  # as when a plan waits for them
+
+
+@cache
+def coalescer_of(metric: str) -> Coalescer:
+    """Returns the queues of the operations that have this label in the metrics."""
+    batches, calls = metrics.BATCHES.labels(metric), metrics.BATCHED_CALLS.labels(metric)
+
+    def count(size: int) -> None:
+        batches.inc()
+        calls.inc(size)
+
+    return Coalescer(count)
