@@ -1,7 +1,8 @@
 """Prints proofmill/_async/twins.py, which has an async twin of `Client` and of each API class that it leads to.
 
 A method that takes a `timeout`, directly or among its `**options`, calls the service and becomes a coroutine. Any other
-stays a plain method. The source is parsed and not imported, so this works even when the last output no longer imports.
+stays a plain method, but one marked `lazy.attribute` is an attribute. The source is parsed and not imported, so this
+works even when the last output no longer imports.
 """
 
 import ast
@@ -62,14 +63,14 @@ class Generator:
             raise SystemExit(f"{original} has a decorator, so write its twin in {owner}Base, in _async/bases.py")
         if arguments.kwarg or "timeout" in {each.arg for each in (*arguments.args, *arguments.kwonlyargs)}:
             return f"{method.name} = adapters.awaitable({original})"
-        if (returned := ast.unparse(method.returns).strip("'") if method.returns else "") in self._classes:
+        if (returned := _class_name(method.returns)) in self._classes:
             return f"{method.name} = adapters.factory({original}, {self._twin_of(returned)})"
         return f"{method.name} = adapters.immediate({original})"
 
     def _attributes(self, node: ast.ClassDef) -> Iterator[str]:
-        for name, value in _public_attributes(node).items():
+        for name, made in _public_attributes(node).items():
             copy = f"self._blocking.{name}"
-            if isinstance(value, ast.Call) and (made := ast.unparse(value.func)) in self._classes:
+            if made in self._classes:
                 copy = f"{self._twin_of(made)}({copy}, self._executor)"
             yield f"self.{name} = {copy}"
 
@@ -85,19 +86,30 @@ def _definitions(package: Path, paths: Iterable[Path]) -> dict[str, Definition]:
 
 def _public_methods(node: ast.ClassDef) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
     methods = (each for each in node.body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef))
-    return [method for method in methods if not method.name.startswith("_")]
+    return [method for method in methods if not method.name.startswith("_") and not _is_attribute(method)]
 
 
-def _public_attributes(node: ast.ClassDef) -> dict[str, ast.expr | None]:
-    """Returns the expression that is assigned to each public attribute of `self`."""
-    return {
-        target.attr: statement.value
+def _is_attribute(method: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    return "lazy.attribute" in map(ast.unparse, method.decorator_list)
+
+
+def _class_name(expression: ast.expr | None) -> str:
+    """Returns the last word of an expression that may name a class, in quotes or not."""
+    return ast.unparse(expression).strip("'").rpartition(".")[2] if expression else ""
+
+
+def _public_attributes(node: ast.ClassDef) -> dict[str, str]:
+    """Returns each public attribute, with the name of its class where the source shows that."""
+    assigned = {
+        target.attr: _class_name(statement.value.func) if isinstance(statement.value, ast.Call) else ""
         for statement in ast.walk(node)
         if isinstance(statement, ast.Assign | ast.AnnAssign)
         for target in ast.walk(statement)
         if isinstance(target, ast.Attribute) and isinstance(target.ctx, ast.Store)
         if ast.unparse(target.value) == "self" and not target.attr.startswith("_")
     }
+    methods = (each for each in node.body if isinstance(each, ast.FunctionDef))
+    return assigned | {method.name: _class_name(method.returns) for method in methods if _is_attribute(method)}
 
 
 if __name__ == "__main__":

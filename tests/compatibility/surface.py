@@ -14,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import proofmill
 from proofmill._async import twins
+from proofmill._core import lazy
 from proofmill_server.cli import app
 from proofmill_server.core.config import Settings
 from proofmill_server.telemetry import metrics
@@ -68,7 +69,8 @@ def _class_lines(name, kind):
 def _assigned(kind):
     nodes = ast.walk(ast.parse(inspect.getsource(kind)))
     stored = (node for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
-    return {node.attr for node in stored if ast.unparse(node.value) == "self" and not node.attr.startswith("_")}
+    names = {node.attr for node in stored if ast.unparse(node.value) == "self" and not node.attr.startswith("_")}
+    return names | {name for name, value in vars(kind).items() if isinstance(value, lazy.attribute)}
 
 
 def _function_lines(name, function):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from proofmill._api.groth16 import compaction
 from tests.support import BACKENDS, clear_out, start
 
 
@@ -13,7 +14,8 @@ def service(request):
 
 
 @pytest.fixture
-def mill(service):
+def mill(service, monkeypatch):
     """Whatever a test does, it must leave no memory behind."""
+    monkeypatch.setattr(compaction, "_LEAST_BYTES", 32)  # so that small circuits test compact witnesses too
     yield service
     clear_out(service)

@@ -168,7 +168,7 @@ def test_bits_and_bytes_travel_as_one_byte_each():
     small, wide = compact(memoryview(b"\0" + b"".join(v.to_bytes(32, "little") for v in values))[1:])
     assert list(small) == [min(value, 255) for value in values]
     assert bytes(wide) == b"".join(v.to_bytes(32, "little") for v in values if v >= 255)
-    assert compact(memoryview(b"\1" * 320)) is None
+    assert compact(memoryview(b"\1" * 32 * len(values))) is None
 
 
 def test_a_key_file_is_hashed_once_and_again_when_it_changes(mill, tmp_path, monkeypatch):

@@ -4,20 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import DTypeLike, NDArray
-
-from proofmill._api.artifacts import Artifacts
-from proofmill._api.devices import Device, Status
-from proofmill._api.eip4844 import Eip4844
-from proofmill._api.eip7594 import Eip7594
-from proofmill._api.field.api import Field
-from proofmill._api.groth16.api import Groth16
-from proofmill._api.group import Group
-from proofmill._api.kzg import Kzg
-from proofmill._api.pairing import Pairing
-from proofmill._api.stark.api import Stark
+from proofmill import _api
+from proofmill._core import lazy
 from proofmill._core.arguments import integer, optional_text, require_type
+from proofmill._core.arrays import DTypeLike, NDArray, np
 from proofmill._core.catalog import FIELDS, GROUPS, look_up
 from proofmill._errors import InvalidInput
 from proofmill._transport.call import Transport
@@ -72,25 +62,49 @@ class Client:
             keeps_together=affinity is None and not device,
         )
         self.address = address
-        self.artifacts = Artifacts(connection)
         self._transport = Transport(connection, SharedRegions(connection))
-        self.groth16 = Groth16(self._transport)
-        self.kzg = Kzg(self._transport)
-        self.eip4844 = Eip4844(self._transport)
-        self.eip7594 = Eip7594(self._transport)
-        self.stark = Stark(self._transport)
 
-    def field(self, name: str) -> Field:
+    @lazy.attribute
+    def artifacts(self) -> "_api.Artifacts":
+        """The stored bases, keys and setups."""
+        return _api.Artifacts(self._transport.connection)
+
+    @lazy.attribute
+    def groth16(self) -> "_api.Groth16":
+        """Groth16 keys and proofs."""
+        return _api.Groth16(self._transport)
+
+    @lazy.attribute
+    def kzg(self) -> "_api.Kzg":
+        """KZG commitments and openings."""
+        return _api.Kzg(self._transport)
+
+    @lazy.attribute
+    def eip4844(self) -> "_api.Eip4844":
+        """The commitments and proofs of Ethereum's blobs."""
+        return _api.Eip4844(self._transport)
+
+    @lazy.attribute
+    def eip7594(self) -> "_api.Eip7594":
+        """The cells of Ethereum's blobs, and their proofs."""
+        return _api.Eip7594(self._transport)
+
+    @lazy.attribute
+    def stark(self) -> "_api.Stark":
+        """The hashes and commitments of STARKs."""
+        return _api.Stark(self._transport)
+
+    def field(self, name: str) -> "_api.Field":
         """Returns the operations of a field, such as "bn254.fr" or "babybear"."""
-        return Field(self._transport, look_up(FIELDS, name, "field"))
+        return _api.Field(self._transport, look_up(FIELDS, name, "field"))
 
-    def group(self, name: str) -> Group:
+    def group(self, name: str) -> "_api.Group":
         """Returns the operations of an elliptic-curve group, such as "bn254.g1"."""
-        return Group(self._transport, look_up(GROUPS, name, "group"))
+        return _api.Group(self._transport, look_up(GROUPS, name, "group"))
 
-    def pairing(self, curve: str) -> Pairing:
+    def pairing(self, curve: str) -> "_api.Pairing":
         """Returns the pairing operations of a curve, such as "bn254"."""
-        return Pairing(self._transport, curve)
+        return _api.Pairing(self._transport, curve)
 
     def shared_array(
         self, shape: int | Sequence[int], dtype: DTypeLike, *, timeout: float | None = None
@@ -117,19 +131,19 @@ class Client:
             and self._transport.shared.locate(array.reshape(-1).view(np.uint8).data) is not None
         )
 
-    def devices(self, *, timeout: float | None = None) -> list[Device]:
+    def devices(self, *, timeout: float | None = None) -> "list[_api.Device]":
         """Lists the service's devices, with their memory, sensor readings and operation totals."""
         connection, request = self._transport.connection, devices_pb2.ListDevicesRequest()
         response = connection.call(
             "Devices/ListDevices", request, devices_pb2.ListDevicesResponse, connection.deadline(timeout)
         )
-        return [Device._of(device) for device in response.devices]
+        return [_api.Device._of(device) for device in response.devices]
 
-    def status(self, *, timeout: float | None = None) -> Status:
+    def status(self, *, timeout: float | None = None) -> "_api.Status":
         """Returns the state and queue of each worker, and this tenant's calls in progress."""
         connection, request = self._transport.connection, devices_pb2.GetStatusRequest()
         deadline = connection.deadline(timeout)
-        return Status._of(connection.call("Devices/GetStatus", request, devices_pb2.GetStatusResponse, deadline))
+        return _api.Status._of(connection.call("Devices/GetStatus", request, devices_pb2.GetStatusResponse, deadline))
 
     def close(self) -> None:
         """Cancels calls in flight, and refuses later ones. Kept results stay until their leases run out."""

@@ -42,7 +42,7 @@ class _Gate:
         self.is_unusable = is_unusable
         self.was_used = was_used
         self.inside: set[object] = set()
-        """The ids of threads, and a token for each call in the background."""
+        """The ids of threads, and a token for each import and each call in the background."""
         self.channels: WeakSet[Interruptible] = WeakSet()
         self.forks: set[int] = set()
         """The ids of the threads that are forking."""
@@ -99,6 +99,20 @@ def using_grpc() -> Iterator[None]:
         yield
     finally:
         gate.leave(thread)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Holds off forks while the block imports a module, whose lock a child would otherwise wait for in vain."""
+    gate, user = _gate, object()
+    try:
+        with gate.changed:
+            # A fork that still waits for calls must wait for this too, since one of them may need the module.
+            gate.changed.wait_for(lambda: not gate.forks or gate.inside)
+            gate.inside.add(user)
+        yield
+    finally:
+        gate.leave(user)
 
 
 def hold_off_until_done(call: Any) -> None:

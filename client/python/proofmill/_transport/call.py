@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import grpc
-import numpy as np
 from google.protobuf.message import Message
 
+from proofmill._core.arrays import np
 from proofmill._errors import Error, InvalidInput
 from proofmill._transport import streams
 from proofmill._transport.connection import Connection, M

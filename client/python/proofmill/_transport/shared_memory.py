@@ -6,10 +6,8 @@ import socket
 import weakref
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from proofmill._core import forks
+from proofmill._core.arrays import NDArray, np
 from proofmill._errors import Unavailable
 from proofmill._transport.connection import Connection
 from proofmill._transport.retries import Deadline
@@ -35,7 +33,7 @@ class SharedRegions:
         self._regions: dict[str, _Region] = {}
         forks.register(self)
 
-    def allocate(self, nbytes: int, deadline: Deadline) -> NDArray[np.uint8] | None:
+    def allocate(self, nbytes: int, deadline: Deadline) -> "NDArray[np.uint8] | None":
         """Maps a new region and returns it as an array, or returns None if the service is on another host."""
         offer = self._ask(nbytes, deadline)
         if offer is None:

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from proofmill._core.arrays import NDArray, np
 from proofmill._core.progress import reporter
 from proofmill._errors import Internal
 from proofmill._transport.connection import Connection
@@ -48,7 +46,7 @@ def start_writing(connection: Connection, handle: str, pieces: Sequence[memoryvi
     ]
 
 
-def read(connection: Connection, handle: str, target: NDArray[np.uint8], deadline: Deadline) -> None:
+def read(connection: Connection, handle: str, target: "NDArray[np.uint8]", deadline: Deadline) -> None:
     """Reads a buffer into `target`, with one contiguous part on each bulk channel."""
     share = max(chunk_bytes(target.nbytes), -(-target.nbytes // len(connection.bulk_channels)))
     streams, parts = [], []
@@ -66,7 +64,7 @@ def read(connection: Connection, handle: str, target: NDArray[np.uint8], deadlin
         raise Internal(f"the service sent {received:,} bytes of {target.nbytes:,}", "INCOMPLETE_DATA")
 
 
-def _drain(messages: Iterator[bytes], target: NDArray[np.uint8]) -> int:
+def _drain(messages: Iterator[bytes], target: "NDArray[np.uint8]") -> int:
     filled = 0
     for message in messages:
         data = np.frombuffer(chunks.unpack_read(message), np.uint8)

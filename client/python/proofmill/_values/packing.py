@@ -2,11 +2,11 @@
 
 import operator
 from collections.abc import Callable, Iterator
+from numbers import Integral
 from typing import Any
 
-import numpy as np
-
 from proofmill._core.arguments import listed
+from proofmill._core.arrays import is_array, np
 from proofmill._core.catalog import FieldSpec, GroupSpec
 from proofmill._errors import InvalidInput
 from proofmill._values.point import Point
@@ -58,9 +58,7 @@ def points(group: GroupSpec, values: Any, encoding: str, label: str) -> Packed:
 
 def is_packed(values: Any) -> bool:
     """Returns whether the values are already bytes or a numeric array."""
-    return isinstance(values, bytes | bytearray | memoryview) or (
-        isinstance(values, np.ndarray) and values.dtype.kind != "O"
-    )
+    return isinstance(values, bytes | bytearray | memoryview) or (is_array(values) and values.dtype.kind != "O")
 
 
 def _numbers(group: GroupSpec, point: Any, index: int, label: str) -> Iterator[Any]:
@@ -84,7 +82,7 @@ def _numbers(group: GroupSpec, point: Any, index: int, label: str) -> Iterator[A
 
 def _listed(values: Any, label: str) -> list[Any]:
     wanted = "a list, bytes, an array or an earlier result"
-    return [values] if isinstance(values, int | np.integer) else listed(values, label, wanted)
+    return [values] if isinstance(values, int | Integral) else listed(values, label, wanted)
 
 
 def _integers(numbers: list[Any], width: int, label: str, index_of: Callable[[int], int] = int) -> memoryview:
@@ -107,7 +105,7 @@ def _out_of_range(label: str, index: int, width: int) -> InvalidInput:
 
 
 def _is_column(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and values.ndim <= 1 and values.dtype.kind in "uib"
+    return is_array(values) and values.ndim <= 1 and values.dtype.kind in "uib"
 
 
 def _column(values: Any, width: int, encoding: str, label: str) -> Packed:
@@ -129,11 +127,13 @@ def _flat(values: Any, label: str) -> memoryview | None:
     """Returns the bytes of anything that is packed already, uncopied if they are contiguous."""
     if not is_packed(values):
         return None
-    array = values if isinstance(values, np.ndarray) else np.asarray(memoryview(values))
+    if not is_array(values) and (view := memoryview(values)).format == "B" and view.ndim == 1 and view.contiguous:
+        return view
+    array = values if is_array(values) else np.asarray(memoryview(values))
     if array.dtype.kind not in "uib":
         raise InvalidInput(f"is an array of {array.dtype}, where integers are needed", "TYPE_MISMATCH", label=label)
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
 def _row_bytes(values: Any) -> int | None:
-    return values.itemsize * values.shape[-1] if isinstance(values, np.ndarray) and values.ndim > 1 else None
+    return values.itemsize * values.shape[-1] if is_array(values) and values.ndim > 1 else None

@@ -2,11 +2,10 @@
 
 from typing import Any, TypedDict
 
-import numpy as np
 from google.protobuf.message import Message
-from numpy.typing import NDArray
 
 from proofmill._core.arguments import lease_duration, require_known
+from proofmill._core.arrays import NDArray, is_array, np
 from proofmill._core.catalog import Spec
 from proofmill._errors import InvalidInput
 from proofmill._transport import streams
@@ -45,7 +44,7 @@ class Destination:
         self._out = None
         output.encoding = ENCODINGS.number(self._encoding)
         if (out := options.get("out")) is not None:
-            if options.get("keep") or not (isinstance(out, np.ndarray) and out.flags.carray and out.dtype.kind in "ui"):
+            if options.get("keep") or not (is_array(out) and out.flags.carray and out.dtype.kind in "ui"):
                 message = "`out` is a writable, contiguous array of integers, and does not go with `keep`"
                 raise InvalidInput(message, "TYPE_MISMATCH")
             self._out = out.reshape(-1).view(np.uint8)

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from numpy.typing import NDArray
-
+from proofmill._core.arrays import NDArray
 from proofmill._values.point import Coordinates, Point
 from proofmill._vectors.destination import Options
 from proofmill._vectors.sequences import Points, Vector

@@ -4,9 +4,7 @@ import copy
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
+from proofmill._core.arrays import NDArray, np
 from proofmill._core.catalog import FieldSpec, GroupSpec, Spec, require_same
 from proofmill._errors import InvalidInput
 from proofmill._transport.call import Call, Transport
@@ -81,7 +79,7 @@ class Elements(Leased, Generic[S]):
         """Returns the elements as packed bytes, downloading them if necessary."""
         return self._data(encoding).tobytes()
 
-    def to_numpy(self, encoding: Encoding = "le") -> NDArray[np.uint32]:
+    def to_numpy(self, encoding: Encoding = "le") -> "NDArray[np.uint32]":
         """Returns an array with a row of 32-bit words for each element, downloading them if necessary."""
         words = element_bytes(self._spec, encoding) // 4
         return np.frombuffer(self._data(encoding), np.uint32).reshape(-1, words)

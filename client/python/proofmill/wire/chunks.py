@@ -3,8 +3,7 @@
 import ctypes
 from typing import NamedTuple
 
-import numpy as np
-
+from proofmill._core.arrays import np
 from proofmill.v1.data_pb2 import ReadResponse, WriteRequest
 
 VARINT, LENGTH_DELIMITED = 0, 2

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from proofmill._api.artifacts import get_artifact
 from proofmill._api.groth16.compaction import compact
 from proofmill._api.groth16.keys import ProvingKey, upload_key
 from proofmill._api.groth16.messages import pack_key, pack_proof, unpack_key, unpack_proof
 from proofmill._api.groth16.proofs import Proof, VerifyingKey
 from proofmill._core.arguments import file_path, listed, optional_text, require_type
+from proofmill._core.arrays import np
 from proofmill._core.catalog import FIELDS
 from proofmill._errors import InvalidInput, with_file_name
 from proofmill._transport import streams
