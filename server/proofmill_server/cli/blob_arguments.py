@@ -18,7 +18,7 @@ from proofmill_server.cli import options
 from proofmill_server.cli.overwriting import require_harmless
 from proofmill_server.cli.paths import input_paths
 from proofmill_server.cli.terminal import complain, show_json, working
-from proofmill_server.core.config import Backend
+from proofmill_server.core.environment import Backend
 
 SetupOption = Annotated[str | None, typer.Option(help="A stored setup's name or id, in place of the file SETUP.")]
 OutputOption = Annotated[str, typer.Option("--output", "-o", metavar="PATH", help="Where to write the JSON.")]

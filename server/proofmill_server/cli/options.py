@@ -7,7 +7,8 @@ import typer
 
 import proofmill
 from proofmill_server.cli.terminal import note, warn
-from proofmill_server.core.config import Backend, ignored_settings, load_settings
+from proofmill_server.core.config import ignored_settings, load_settings
+from proofmill_server.core.environment import Backend
 from proofmill_server.security.guard import Guard
 
 ServerOption = Annotated[str | None, typer.Option(help="HOST:PORT or unix:PATH. Without one, a private service runs.")]

@@ -3,25 +3,17 @@
 Each is a PROOFMILL_* variable, which a .env file may set and a command-line flag overrides.
 """
 
-import difflib
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from dotenv.parser import Binding, parse_stream
-from dotenv.variables import Variable, parse_variables
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from proofmill import InvalidInput
-
-_PREFIX = "PROOFMILL_"
-_SERVICE_LINK = re.compile(r"_(SERVICE_HOST|SERVICE_PORT\w*|PORT(_\d+_\w+)?)$")
-
-Backend = Literal["auto", "cuda", "opencl", "cpu"]
+from proofmill_server.core.environment import MOST_SECONDS, PREFIX, Backend, absolute_path, no_setting, slips
 
 NOWHERE = Path(os.devnull)
 """The default directory of a user who has no writable home. Nothing can be read or written below it."""
@@ -35,16 +27,6 @@ def _user_directory(variable: str, default: str, *parts: str) -> Path:
         if nearest == path or (nearest.is_dir() and os.access(nearest, os.W_OK)):
             return path
     return NOWHERE
-
-
-def absolute_path(path: Path) -> Path:
-    """Expands `~` and the working directory, or raises a ValueError that says which of them is missing."""
-    try:
-        return path.expanduser().absolute()
-    except RuntimeError:
-        raise ValueError(f"{path.parts[0]} stands for no known home directory; write the path in full") from None
-    except FileNotFoundError:
-        raise ValueError("the working directory is gone; write the path in full") from None
 
 
 def _host_and_port(address: str) -> str:
@@ -80,14 +62,14 @@ def _lower(value: object) -> object:
 _Location = Annotated[Path, AfterValidator(absolute_path)]
 _Limit = Annotated[ByteSize, Field(ge=1 << 20)]
 _Address = Annotated[str, AfterValidator(_listen_address)]
-_Seconds = Annotated[float, Field(gt=0, le=1e6)]
+_Seconds = Annotated[float, Field(gt=0, le=MOST_SECONDS)]
 
 
 class Settings(BaseSettings):
     """Every setting, with its type, range and default. .env.example describes each."""
 
     model_config = SettingsConfigDict(
-        env_prefix=_PREFIX, env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
+        env_prefix=PREFIX, env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
     )
 
     listen: _Address = "127.0.0.1:50051"
@@ -162,58 +144,13 @@ class Settings(BaseSettings):
 
 def ignored_settings() -> list[str]:
     """Returns a warning for each variable or line of .env that looks like a setting but has no effect."""
-    known = [f"{_PREFIX}{name.upper()}" for name in Settings.model_fields]
-    lines = _dotenv_lines()
-    in_file = [line.key for line in lines if line.key]
-    sentences = list(_dotenv_warnings(lines))
-    for name in known:
-        if len(spellings := sorted(spelling for spelling in os.environ if spelling.upper() == name)) > 1:
-            sentences.append(f"{' and '.join(spellings)} are one setting, and only one of them counts")
-    for name in sorted({name.upper() for name in (*os.environ, *in_file)} - set(known)):
-        # Kubernetes sets variables like these for every Service whose name starts with "proofmill".
-        if name.startswith(_PREFIX) and not _SERVICE_LINK.search(name):
-            sentences.append(_no_setting(name, known))
-    return sentences
-
-
-def _dotenv_lines() -> list[Binding]:
-    if not Path(".env").is_file():
-        return []
-    with Path(".env").open(encoding="utf-8-sig") as file:
-        return list(parse_stream(file))
-
-
-def _dotenv_warnings(lines: list[Binding]) -> Iterator[str]:
-    """Yields a warning for each faulty line. None quotes a value or a line, since it may hold a secret."""
-    set_on: dict[str, int] = {}
-    defined = set(os.environ)
-    for line in lines:
-        text = line.original.string
-        number = line.original.line + text[: len(text) - len(text.lstrip())].count("\n")  # it starts at blank lines
-        place, name = f"line {number} of .env", (line.key or "").upper()
-        if line.error:
-            yield f"{place} is ignored, since it is not NAME=VALUE; check its quotes"
-        elif name.startswith(_PREFIX) and line.value is None:
-            yield f"{place} is ignored, since it has no `=`"
-        elif name.startswith(_PREFIX):
-            if name in set_on:
-                yield f"{place} sets {name} again, after line {set_on[name]}; only one of them counts"
-            set_on[name] = number
-            variables = [atom for atom in parse_variables(line.value or "") if isinstance(atom, Variable)]
-            if any(variable.name not in defined and variable.default is None for variable in variables):
-                yield f"{place} has a ${{...}} that names no variable, so that part of {name} is dropped"
-        defined.add(line.key or "")
-
-
-def _no_setting(name: str, known: list[str]) -> str:
-    guesses = difflib.get_close_matches(name, known, 1, 0.8)
-    return f"{name} is no setting; " + (f"did you mean {guesses[0]}?" if guesses else "see the project's .env.example")
+    return slips(Settings.model_fields)
 
 
 def load_settings(**overrides: object) -> Settings:
     """Reads and validates the settings. An override of None leaves that setting to the environment."""
     if unknown := overrides.keys() - Settings.model_fields.keys():
-        raise InvalidInput(_no_setting(min(unknown), list(Settings.model_fields)), "INVALID_SETTING")
+        raise InvalidInput(no_setting(min(unknown), list(Settings.model_fields)), "INVALID_SETTING")
     given: dict[str, Any] = {name: value for name, value in overrides.items() if value is not None}
     try:
         return Settings(**given)

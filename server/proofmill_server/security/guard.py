@@ -12,8 +12,8 @@ from proofmill_server.core.caller import DEFAULT_TENANT, Caller
 from proofmill_server.core.config import Settings
 from proofmill_server.security import tls
 from proofmill_server.security.reloading import Reloading
-from proofmill_server.security.sources import Versions
-from proofmill_server.security.tenants import Grants, require_token
+from proofmill_server.security.sources import Versions, require_token
+from proofmill_server.security.tenants import Grants
 
 _TLS_SETTINGS = "tls_certificate", "tls_key", "tls_client_ca", "tls_ca"
 _REFRESH_WAITERS = 8

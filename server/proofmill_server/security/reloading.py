@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from proofmill import InvalidInput
 from proofmill_server.security import sources
-from proofmill_server.security.sources import Unreadable, Versions
+from proofmill_server.security.sources import Unreadable, Versions, bad_secret
 from proofmill_server.telemetry import metrics
 
 logger = logging.getLogger(__name__)
@@ -97,8 +97,3 @@ class Reloading(Generic[T]):
     def _record(self, *, failed: bool) -> None:
         metrics.SECRET_STALE.labels(self._name).set(failed)
         metrics.SECRET_REFRESH_FAILURES.labels(self._name).inc(failed)
-
-
-def bad_secret(setting: str, how: str) -> Unreadable:
-    """Returns the error for a secret setting with a bad value."""
-    return Unreadable(f"PROOFMILL_{setting.upper()}: {how}")

@@ -2,17 +2,22 @@
 
 import json
 import logging
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from proofmill_server.core.config import absolute_path
+from proofmill_server.core.environment import absolute_path
 
 logger = logging.getLogger(__name__)
 
+SYSTEM_ROOTS = "system"
+"""What stands for the authorities that the system trusts, in place of a certificate."""
+
 _FILE, _AWS, _LITERAL = "file:", "aws-sm:", "literal:"
 _ARN_SERVICE = "secretsmanager"
+_TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,512}")
 _MAX_FILE_BYTES = 1 << 20
 _LASTING_REFUSALS = ("AccessDeniedException", "DecryptionFailure")
 
@@ -47,6 +52,21 @@ def read(reference: str) -> Versions:
         secret_id, _, key = secret_id.partition("#")
         return _read_from_aws(secret_id, key)
     return Versions(reference.removeprefix(_LITERAL))
+
+
+def bad_secret(setting: str, how: str) -> Unreadable:
+    """Returns the error for a secret setting with a bad value."""
+    return Unreadable(f"PROOFMILL_{setting.upper()}: {how}")
+
+
+def require_token(setting: str, text: str) -> str:
+    if text.lstrip().startswith("{") or "\n" in text.strip():
+        raise bad_secret(setting, "it holds a list of tokens or tenants, where one token is needed")
+    if _TOKEN.fullmatch(token := text.strip()) is None:
+        raise bad_secret(setting, "a token has 16 to 512 letters, digits and ._~+/=- ; a file is named as file:PATH")
+    if "/" in token and len(token) < 256 and Path(token).exists():
+        raise bad_secret(setting, "this is the path of a file, and no token; write file:PATH")
+    return token
 
 
 def _aws_id(reference: str) -> str | None:

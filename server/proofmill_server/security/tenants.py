@@ -3,21 +3,16 @@
 import hashlib
 import hmac
 import json
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, TypeAdapter, ValidationError
 
 from proofmill_server.core.caller import DEFAULT_TENANT, Caller
 from proofmill_server.core.shares import DEFAULT_SHARE
-from proofmill_server.security.reloading import bad_secret
-from proofmill_server.security.sources import Unreadable, Versions
+from proofmill_server.security.sources import Unreadable, Versions, bad_secret, require_token
 from proofmill_server.store.names import is_name
-
-_TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,512}")
 
 
 class _Tenant(BaseModel):
@@ -73,16 +68,6 @@ class Grants:
             if hmac.compare_digest(grant.digest, digest):
                 found = grant.caller
         return found
-
-
-def require_token(setting: str, text: str) -> str:
-    if text.lstrip().startswith("{") or "\n" in text.strip():
-        raise bad_secret(setting, "it holds a list of tokens or tenants, where one token is needed")
-    if _TOKEN.fullmatch(token := text.strip()) is None:
-        raise bad_secret(setting, "a token has 16 to 512 letters, digits and ._~+/=- ; a file is named as file:PATH")
-    if "/" in token and len(token) < 256 and Path(token).exists():
-        raise bad_secret(setting, "this is the path of a file, and no token; write file:PATH")
-    return token
 
 
 def _read(setting: str, text: str) -> Iterator[_Grant]:

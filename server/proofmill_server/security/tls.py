@@ -8,11 +8,9 @@ import grpc
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 
-from proofmill_server.security.reloading import Reloading, bad_secret
-from proofmill_server.security.sources import Unreadable, Versions
+from proofmill_server.security.reloading import Reloading
+from proofmill_server.security.sources import SYSTEM_ROOTS, Unreadable, Versions, bad_secret
 from proofmill_server.telemetry import metrics
-
-SYSTEM_ROOTS = "system"
 
 
 @dataclass(frozen=True)
