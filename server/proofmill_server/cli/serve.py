@@ -21,6 +21,10 @@ _Command = Callable[..., None]
 # Each flag sets the setting of its name.
 _FLAGS: dict[str, object] = {
     "listen": Annotated[str | None, typer.Option(help="HOST:PORT, or none. The default is 127.0.0.1:50051.")],
+    "transfer_listen": Annotated[
+        str | None,
+        typer.Option(help="HOST:PORT for the first worker's bulk data, or none. By default each takes any free port."),
+    ],
     "backend": BackendOption,
     "workers": Annotated[int | None, typer.Option(help="How many. The default is one for each device.")],
     "device_index": Annotated[int | None, typer.Option(help="Which of the backend's devices.")],
@@ -41,7 +45,7 @@ _FLAGS: dict[str, object] = {
     "insecure": Annotated[bool, typer.Option("--insecure", help="Go beyond loopback without TLS and tokens.")],
 }
 _COMMON_FLAGS = "listen", "socket", "metrics", "insecure"
-_DEVICE_FLAGS = "backend", "store", "memory_limit", "pin"
+_DEVICE_FLAGS = "transfer_listen", "backend", "store", "memory_limit", "pin"
 
 
 def _with_flags(*names: str) -> Callable[[_Command], _Command]:

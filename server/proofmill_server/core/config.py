@@ -40,6 +40,10 @@ def _listen_address(address: str) -> str:
     return address if address == "none" else _host_and_port(address)
 
 
+def _transfer_address(address: str) -> str:
+    return address if address == "auto" else _listen_address(address)
+
+
 def _store(location: object) -> str:
     text = str(location)
     if "://" not in text:
@@ -73,6 +77,7 @@ class Settings(BaseSettings):
     )
 
     listen: _Address = "127.0.0.1:50051"
+    transfer_listen: Annotated[str, AfterValidator(_transfer_address)] = "auto"
     socket: _Location | None = None
     backend: Annotated[Backend, BeforeValidator(_lower)] = "auto"
     device_index: int | None = Field(None, ge=0)
@@ -137,9 +142,19 @@ class Settings(BaseSettings):
         """Returns the reference, such as `file:PATH`, of each of the named secret settings that is set."""
         return {name: secret.get_secret_value() for name in names if (secret := getattr(self, name))}
 
-    def for_worker(self) -> dict[str, Any]:
-        """Returns the settings for a child worker. It listens on no port, and so is given no secrets."""
-        return self.model_dump(mode="json") | {name: None for name, value in self if isinstance(value, SecretStr)}
+    def transfer_address(self, position: int = 0) -> str:
+        """Returns HOST:PORT for the transfer port of a worker, by its position among this host's, or else "none"."""
+        if self.transfer_listen == "auto":
+            return "none" if self.listen == "none" else f"{self.listen.rpartition(':')[0]}:0"
+        host, _, port = self.transfer_listen.rpartition(":")
+        return f"{host}:{int(port) + position}" if host and int(port) else self.transfer_listen
+
+    def for_worker(self, position: int = 0) -> dict[str, Any]:
+        """Returns the settings for a child worker. Of the secrets it gets only those that its transfer port needs."""
+        address = self.transfer_address(position)
+        needed = {} if address == "none" else self.secrets("tls_certificate", "tls_key", "tls_client_ca")
+        secrets = {name: needed.get(name) for name, value in self if isinstance(value, SecretStr)}
+        return self.model_dump(mode="json") | secrets | {"transfer_listen": address}
 
 
 def ignored_settings() -> list[str]:

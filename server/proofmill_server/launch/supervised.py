@@ -5,18 +5,22 @@ accepts conduits until the socket closes.
 """
 
 import ctypes
+import logging
 import os
 import shutil
 import signal
 import socket
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
-from proofmill import Error
+from proofmill import Error, InvalidInput
 from proofmill_kernels.errors import EngineError
 from proofmill_server.process import lifecycle
 from proofmill_server.process.supervision import MAX_PACKET_BYTES, StartupReply, WorkerConfig
 from proofmill_server.resources.device import WorkerIndex
 from proofmill_server.rpc.conduit_front import ConduitFront
+from proofmill_server.security.guard import Guard
 from proofmill_server.telemetry import logs
 from proofmill_server.worker.server import Service
 
@@ -44,7 +48,10 @@ def main(control: socket.socket) -> int:
         stop.set()
 
     try:
-        with Service.opened(settings, config.socket, WorkerIndex(config.number, config.workers)) as service:
+        with (
+            Service.opened(settings, config.socket, WorkerIndex(config.number, config.workers)) as service,
+            _transfers_opened(service),
+        ):
             device = service.worker.device
             control.send(StartupReply(device=device.id, devices=device.device_count).model_dump_json().encode())
             has_replied = True
@@ -58,6 +65,19 @@ def main(control: socket.socket) -> int:
     finally:
         remove_leftovers()
     return 0
+
+
+@contextmanager
+def _transfers_opened(service: Service) -> Iterator[None]:
+    """Serves the transfer port if its secrets can be read. A scheduler outlives their loss, and so must a restart."""
+    try:
+        guard = Guard(service.worker.device.settings, token_settings=())
+    except InvalidInput as error:
+        logging.getLogger(__name__).warning("this worker has no transfer port, since %s", error)
+        yield
+    else:
+        with closing(guard), service.transfers_opened(guard):
+            yield
 
 
 if __name__ == "__main__":

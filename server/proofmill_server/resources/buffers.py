@@ -1,10 +1,10 @@
 """Bytes in host memory that operations can read while they are still being written."""
 
-import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -21,6 +21,15 @@ from proofmill_server.resources.spans import Spans
 _MAX_SPANS = 4096
 
 
+@dataclass(eq=False)
+class _Claim:
+    """A range that is being written."""
+
+    start: int
+    stop: int
+    interrupt: Callable[[], None]
+
+
 class HostBuffer:
     """A write-once buffer in host memory that tracks which of its bytes are written.
 
@@ -31,7 +40,7 @@ class HostBuffer:
         self.allocation = allocation
         self.array: HostArray = allocation.memory[:nbytes]
         self.is_shared = is_shared
-        self._claimed = Spans()
+        self._claims: set[_Claim] = set()
         self._written = Spans()
         self._broken: str | None = None
         self._last_write = time.monotonic()
@@ -39,6 +48,7 @@ class HostBuffer:
         self._awaited: WeakKeyDictionary[Wakeup, tuple[int, int]] = WeakKeyDictionary()
         """The offset and length that each reader waits for. A reader that gives up drops out by itself."""
         self._lock = threading.RLock()
+        self._claim_ended = threading.Condition(self._lock)
 
     @property
     def is_full(self) -> bool:
@@ -47,42 +57,47 @@ class HostBuffer:
 
     def mark_full(self) -> "HostBuffer":
         """Marks every byte as written, for a buffer that is filled in place."""
-        self._claimed.add(0, self.array.nbytes)
         self._written.add(0, self.array.nbytes)
         return self
 
     def write(self, offset: int, data: memoryview) -> None:
-        stop = offset + range_length(self.array.nbytes, offset, data.nbytes, "the buffer", "bytes")
-        with self._lock:
-            if self._claimed.overlaps(offset, stop):
-                raise InvalidInput(
-                    f"some of bytes {offset:,} to {stop:,} are written already; each byte is written once",
-                    "ALREADY_WRITTEN",
-                )
-            if len(self._claimed) >= _MAX_SPANS:
-                raise InvalidInput(
-                    f"the buffer is in {_MAX_SPANS:,} separate pieces, the limit; write in order", "LIMIT_EXCEEDED"
-                )
-            self._claimed.add(offset, stop)
-        np.copyto(self.array[offset:stop], np.frombuffer(data, np.uint8))  # outside the lock, and the GIL
-        with self._lock:
-            self._written.add(offset, stop)
-            self._last_write = time.monotonic()
-            # A thread that wakes in vain takes the GIL from those that receive.
-            for wakeup, (start, nbytes) in list(self._awaited.items()):
-                if self._written.run_from(start) >= nbytes:
-                    del self._awaited[wakeup]
-                    wakeup.set()
+        with self.claim(offset, data.nbytes, lambda: None) as target:
+            np.copyto(target, np.frombuffer(data, np.uint8))  # outside the lock, and the GIL
+
+    @contextmanager
+    def claim(self, offset: int, nbytes: int, interrupt: Callable[[], None]) -> Iterator[HostArray]:
+        """Yields a range for the block alone to fill. It counts as written unless the block fails.
+
+        A later claim on any of it calls `interrupt`, which must end the block soon. So a client can send a range again
+        although the worker has not yet noticed that its first connection was cut.
+        """
+        claim = _Claim(
+            offset, offset + range_length(self.array.nbytes, offset, nbytes, "the buffer", "bytes"), interrupt
+        )
+        self._take(claim)
+        is_filled = False
+        try:
+            yield self.array[claim.start : claim.stop]
+            is_filled = True
+        finally:
+            with self._lock:
+                self._claims.remove(claim)
+                self._claim_ended.notify_all()
+                self._last_write = time.monotonic()
+                if is_filled:
+                    self._written.add(claim.start, claim.stop)
+                    self._wake_satisfied()
 
     def break_off(self, cause: str) -> None:
         """Fails whoever waits for bytes, until a writer resumes."""
         with self._lock:
             self._broken = cause
-            self._wake_all()
+            for wakeup in self._awaited:
+                wakeup.set()
 
     @contextmanager
     def being_written(self) -> Iterator[None]:
-        """Counts a stream as open. While one is, the buffer has not stalled: a stream that stalls is ended."""
+        """Counts a stream or a request as open. While one is, the buffer has not stalled: one that stalls is ended."""
         with self._lock:
             self._broken = None
             self._writers += 1
@@ -91,11 +106,9 @@ class HostBuffer:
         finally:
             with self._lock:
                 self._writers -= 1
-                if not self._writers:
-                    self._wake_all()  # to time the stall
 
     def has_arrived(self, offset: int, nbytes: int, wakeup: Wakeup | None) -> bool:
-        """Returns whether a range is written. If it is not, `wakeup` is set once it is, or once writing stops."""
+        """Returns whether a range is written. If it is not, `wakeup` is set once it is, or once writing fails."""
         with self._lock:
             if self._written.run_from(offset) >= nbytes:
                 return True
@@ -104,9 +117,9 @@ class HostBuffer:
             return False
 
     def seconds_until_stalled(self, offset: int, nbytes: int, since: float, stall_seconds: float) -> float:
-        """Returns how much longer a reader that began at `since` may wait for a range. Raises if it may not."""
+        """Returns how long a reader that began at `since` may wait before it asks again. Raises if it may not wait."""
         with self._lock:
-            remaining = math.inf if self._writers else max(since, self._last_write) + stall_seconds - time.monotonic()
+            remaining = stall_seconds - (0 if self._writers else time.monotonic() - max(since, self._last_write))
             present = self._written.run_from(offset)
             if present < nbytes and (self._broken or remaining <= 0):
                 raise InvalidInput(
@@ -116,9 +129,29 @@ class HostBuffer:
                 )
             return remaining
 
-    def _wake_all(self) -> None:
-        for wakeup in self._awaited:
-            wakeup.set()
+    def _take(self, claim: _Claim) -> None:
+        start, stop = claim.start, claim.stop
+        with self._lock:
+            while True:
+                if self._written.overlaps(start, stop):
+                    message = f"some of bytes {start:,} to {stop:,} are written already; each byte is written once"
+                    raise InvalidInput(message, "ALREADY_WRITTEN")
+                if not (rivals := [other for other in self._claims if max(other.start, start) < min(other.stop, stop)]):
+                    break
+                for rival in rivals:
+                    rival.interrupt()
+                self._claim_ended.wait()
+            if len(self._written) >= _MAX_SPANS:
+                message = f"the buffer is in {_MAX_SPANS:,} separate pieces, the limit; write in order"
+                raise InvalidInput(message, "LIMIT_EXCEEDED")
+            self._claims.add(claim)
+
+    def _wake_satisfied(self) -> None:
+        """Wakes only the readers whose bytes have come, since one that wakes in vain takes the GIL from others."""
+        for wakeup, (start, nbytes) in list(self._awaited.items()):
+            if self._written.run_from(start) >= nbytes:
+                del self._awaited[wakeup]
+                wakeup.set()
 
 
 class Arriving(HostBytes):

@@ -21,6 +21,7 @@ from proofmill_server.resources.handles import Handles
 from proofmill_server.resources.kinds import Kinds
 from proofmill_server.resources.quotas import MemoryQuota
 from proofmill_server.resources.roster import Roster
+from proofmill_server.resources.tickets import Tickets
 from proofmill_server.rpc.call import Call
 from proofmill_server.store import Stores
 
@@ -67,6 +68,7 @@ class Device:
         host_quota = MemoryQuota("host memory", self.engine.host_memory.limit)
         device_quota = MemoryQuota("device memory", self.engine.memory.limit, self._pinned_bytes)
         self.handles = Handles(self.worker_id, settings.stall_seconds, host_quota, device_quota, self.roster.note)
+        self.tickets = Tickets(self.handles, settings.stall_seconds)
         stores = Stores(settings.store, settings.store_cache, settings.store_cache_limit, kinds)
         self.artifacts = Artifacts(self.engine, self.host_engine, kinds, stores, settings.table_share)
 

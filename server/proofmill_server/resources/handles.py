@@ -44,6 +44,28 @@ def lease_seconds(lease: Duration) -> float | None:
 
 
 @dataclass
+class Grant:
+    """What the ticket of a buffer allows, and on whose behalf."""
+
+    token: str = field(repr=False)
+    method: str
+    caller: Caller
+    request_id: str
+    requests: set[object] = field(default_factory=set)
+    """The requests in progress. The ticket's lease runs only while there is none."""
+    renewed: float = field(default_factory=time.monotonic)
+
+    @contextmanager
+    def used_by(self, request: object) -> Iterator[None]:
+        self.requests.add(request)
+        try:
+            yield
+        finally:
+            self.renewed = time.monotonic()
+            self.requests.remove(request)
+
+
+@dataclass
 class _Entry:
     """What one handle stands for."""
 
@@ -54,6 +76,7 @@ class _Entry:
     lease: float
     single_use: bool
     request_id: str
+    grant: Grant | None = None
     users: int = 0
     renewed: float = field(default_factory=time.monotonic)
 
@@ -132,6 +155,16 @@ class Handles:
         """Returns a handle's value without holding it, so only its description may be read."""
         with self._lock:
             return self._find(tenant, handle).value
+
+    def attach(self, handle: str, grant: Grant) -> None:
+        """Gives a buffer its ticket, unless it has been released already."""
+        with self._lock:
+            if entry := self._entries.get(handle):
+                entry.grant = grant
+
+    def grant_of(self, handle: str) -> Grant | None:
+        with self._lock:
+            return entry.grant if (entry := self._entries.get(handle)) else None
 
     def count(self, *, only_single_use: bool = False) -> int:
         with self._lock:

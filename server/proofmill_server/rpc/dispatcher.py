@@ -93,7 +93,7 @@ class Dispatcher:
         with accounted(method.name, call, is_operation=traffic is Traffic.OPERATION):
             try:
                 _authorize(route.access, call.caller)
-                with self._place(traffic, call), call.holds:
+                with self.place(traffic, call), call.holds:
                     if method.descriptor.client_streaming:
                         yield received
                         return
@@ -105,7 +105,7 @@ class Dispatcher:
                 raise public(cause) from None
 
     @contextmanager
-    def _place(self, traffic: Traffic, call: Call) -> Iterator[None]:
+    def place(self, traffic: Traffic, call: Call) -> Iterator[None]:
         """Holds one of the slots of this class of traffic, and tracks the call as in progress."""
         places, unit = self._places[traffic], f"{traffic.value} at once"
         self._hold(places, 1, self.limits.places[traffic], unit, call, _tenant_limit(call.caller, traffic))

@@ -1,8 +1,9 @@
 """Authentication of incoming calls, and credentials for outgoing ones."""
 
 import ipaddress
+import ssl
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import grpc
@@ -46,9 +47,12 @@ class Guard:
     def require_safe_to_listen(self) -> None:
         settings = self._settings
         is_secured = settings.tls_certificate and self._tokens
-        if not (is_secured or settings.insecure or settings.listen == "none" or is_loopback(settings.listen)):
+        far = [
+            each for each in (settings.listen, settings.transfer_address()) if each != "none" and not is_loopback(each)
+        ]
+        if far and not is_secured and not settings.insecure:
             raise _misconfigured(
-                f"listening on {settings.listen} needs TLS and tokens: set PROOFMILL_TLS_CERTIFICATE, PROOFMILL_TLS_KEY"
+                f"listening on {far[0]} needs TLS and tokens: set PROOFMILL_TLS_CERTIFICATE, PROOFMILL_TLS_KEY"
                 " and PROOFMILL_TOKENS (`proofmill credentials` makes them), or pass --insecure"
             )
 
@@ -62,6 +66,10 @@ class Guard:
 
     def server_credentials(self) -> grpc.ServerCredentials | None:
         return tls.server_credentials(self.material) if self._settings.tls_certificate else None
+
+    def server_context(self) -> Callable[[], ssl.SSLContext] | None:
+        """Returns a function that gives the current TLS context for a transfer port, if there is to be one."""
+        return (lambda: self.material.value.server_context) if self._settings.tls_certificate else None
 
     def channel_credentials(self) -> grpc.ChannelCredentials | None:
         return self.material.value.for_channel() if self._settings.tls_ca else None

@@ -1,13 +1,16 @@
-"""Parsing of TLS certificates and keys, and the gRPC credentials made from them."""
+"""Parsing of TLS certificates and keys, and the credentials made from them for gRPC and for HTTP."""
 
+import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import grpc
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 
+from proofmill.wire.http import load_identity
 from proofmill_server.security.reloading import Reloading
 from proofmill_server.security.sources import SYSTEM_ROOTS, Unreadable, Versions, bad_secret
 from proofmill_server.telemetry import metrics
@@ -36,6 +39,19 @@ class Material:
 
     def for_channel(self) -> grpc.ChannelCredentials:
         return grpc.ssl_channel_credentials(self.ca, self.key, self.certificate)
+
+    @cached_property
+    def server_context(self) -> ssl.SSLContext:
+        """The context of a transfer port, which asks of its clients what gRPC's port does."""
+        assert self.key is not None
+        assert self.certificate is not None
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.num_tickets = 0  # clients keep connections, not sessions
+        load_identity(context, self.certificate, self.key)
+        if self.client_ca:
+            context.verify_mode = ssl.CERT_REQUIRED
+            context.load_verify_locations(cadata=self.client_ca.decode())
+        return context
 
 
 def server_credentials(secret: Reloading[Material]) -> grpc.ServerCredentials:

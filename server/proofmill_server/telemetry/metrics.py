@@ -54,6 +54,9 @@ WORK = _counter(WORKER, "work_products", "The work done, in 256-bit field produc
 QUEUE_TIME = _histogram(WORKER, "queue_duration_seconds", "Waiting for device memory and a turn.", "operation")
 TRANSFER_TIME = _histogram(WORKER, "transfer_duration_seconds", "Waiting for operands to arrive.", "operation")
 COMPUTE_TIME = _histogram(WORKER, "compute_duration_seconds", "Computing, with copies to the device.", "operation")
+TRANSFER_BYTES = _counter(WORKER, "transfer_bytes", "Bytes written to and read from buffers.", "direction", "protocol")
+TRANSFER_REQUESTS = _counter(WORKER, "transfer_requests", "Requests at the transfer port, by gRPC status.", "code")
+TRANSFER_CONNECTIONS = _gauge(WORKER, "transfer_connections", "Open connections at the transfer port.")
 
 for _reason in ("WORKER_LOST", "DEVICE_FAULT"):
     RETRIES.labels(_reason)

@@ -26,6 +26,7 @@ from proofmill_server.worker.services.data import DataServicer
 from proofmill_server.worker.services.devices import DevicesServicer
 from proofmill_server.worker.serving import serve_operation
 from proofmill_server.worker.state import Worker
+from proofmill_server.worker.transfer.port import TransferPort
 from proofmill_server.worker.workload import RETRY_SECONDS, Workload
 
 logger = logging.getLogger(__name__)
@@ -68,6 +69,7 @@ def serve(settings: Settings, stop: threading.Event, on_ready: Callable[[Address
             guard,
             may_hold_results=lambda: worker.device.handles.count() > 0,
         )
+        stack.enter_context(service.transfers_opened(guard))
         front.start()
         logger.info(
             "serving %s, %s (%s) on %s", worker.device.id, worker.device.info.name, guard.protection, front.addresses
@@ -82,6 +84,7 @@ class Service:
     def __init__(self, worker: Worker, shared: SharedMemory, local_address: str) -> None:
         self.worker = worker
         self._shared = shared
+        self._port: TransferPort | None = None
         devices = DevicesServicer(worker, lambda: self.dispatcher.taken(Traffic.OPERATION))
         servicers = {
             "Data": DataServicer(worker, shared, local_address),
@@ -112,6 +115,17 @@ class Service:
             )
             yield cls(worker, shared, unix_target(socket))
 
+    @contextmanager
+    def transfers_opened(self, guard: Guard) -> Iterator[None]:
+        """Serves the transfer port for the length of the block, if the settings ask for one."""
+        device = self.worker.device
+        with ExitStack() as stack:
+            if (address := device.settings.transfer_address()) != "none":
+                port = TransferPort(address, guard.server_context(), device, self.dispatcher)
+                self._port = stack.enter_context(closing(port))
+                logger.info("%s takes transfers on %s", device.id, port.address)
+            yield
+
     def run(self, front: Front, stop: threading.Event, has_scheduler: Callable[[], bool]) -> None:
         grace = 0.0
         try:
@@ -123,7 +137,10 @@ class Service:
             grace = max(0, deadline - time.monotonic())
         finally:
             last_resort = lifecycle.exit_within(grace + _EXIT_SECONDS)
+            deadline = time.monotonic() + grace
             front.stop(grace)
+            if self._port:
+                self._port.close(deadline - time.monotonic())
             if self.worker.device.fault is None:
                 last_resort.cancel()
 
@@ -154,4 +171,6 @@ class Service:
         worker.device.roster.tidy()
         worker.totals.tick()
         self._shared.expire()
+        if self._port:
+            self._port.tidy()
         self.dispatcher.hang_up_on_stalled(worker.device.settings.stall_seconds)

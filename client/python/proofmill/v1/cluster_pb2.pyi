@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Forwarding(_message.Message):
-    __slots__ = ("tenant", "device", "fallback", "queued_seconds", "products", "seconds", "device_faults", "keep_buffers", "passed", "request_id", "max_stored_bytes", "share")
+    __slots__ = ("tenant", "device", "fallback", "queued_seconds", "products", "seconds", "device_faults", "keep_buffers", "passed", "request_id", "max_stored_bytes", "share", "worker_host", "worker_name")
     TENANT_FIELD_NUMBER: _ClassVar[int]
     DEVICE_FIELD_NUMBER: _ClassVar[int]
     FALLBACK_FIELD_NUMBER: _ClassVar[int]
@@ -22,6 +22,8 @@ class Forwarding(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     MAX_STORED_BYTES_FIELD_NUMBER: _ClassVar[int]
     SHARE_FIELD_NUMBER: _ClassVar[int]
+    WORKER_HOST_FIELD_NUMBER: _ClassVar[int]
+    WORKER_NAME_FIELD_NUMBER: _ClassVar[int]
     tenant: str
     device: str
     fallback: bool
@@ -34,7 +36,9 @@ class Forwarding(_message.Message):
     request_id: str
     max_stored_bytes: int
     share: float
-    def __init__(self, tenant: _Optional[str] = ..., device: _Optional[str] = ..., fallback: _Optional[bool] = ..., queued_seconds: _Optional[float] = ..., products: _Optional[float] = ..., seconds: _Optional[float] = ..., device_faults: _Optional[int] = ..., keep_buffers: _Optional[bool] = ..., passed: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., request_id: _Optional[str] = ..., max_stored_bytes: _Optional[int] = ..., share: _Optional[float] = ...) -> None: ...
+    worker_host: str
+    worker_name: str
+    def __init__(self, tenant: _Optional[str] = ..., device: _Optional[str] = ..., fallback: _Optional[bool] = ..., queued_seconds: _Optional[float] = ..., products: _Optional[float] = ..., seconds: _Optional[float] = ..., device_faults: _Optional[int] = ..., keep_buffers: _Optional[bool] = ..., passed: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., request_id: _Optional[str] = ..., max_stored_bytes: _Optional[int] = ..., share: _Optional[float] = ..., worker_host: _Optional[str] = ..., worker_name: _Optional[str] = ...) -> None: ...
 
 class ReportRequest(_message.Message):
     __slots__ = ("tenants",)

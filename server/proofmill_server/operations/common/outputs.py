@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from proofmill import InvalidInput
-from proofmill.v1.common_pb2 import Output, Range, Result
+from proofmill.v1.common_pb2 import Output, Range, Result, Ticket
 from proofmill.wire.limits import MAX_INLINE_BYTES
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.ops.encodings import Encoding
@@ -16,6 +16,7 @@ from proofmill_server.operations.common.operands import encoding_of, length_of
 from proofmill_server.resources.buffers import HostBuffer
 from proofmill_server.resources.device import Device
 from proofmill_server.resources.handles import Held, lease_seconds
+from proofmill_server.resources.tickets import Direction
 from proofmill_server.rpc.call import Call
 
 
@@ -61,9 +62,8 @@ class Outputs:
             engine.run(plan.into(np.empty(plan.nbytes, np.uint8)), budget)
             self._inline_room -= plan.nbytes
             return Result(count=values.count, data=plan.target.tobytes())
-        return Result(
-            count=values.count, buffer=self.buffer(plan.nbytes, lambda array: engine.run(plan.into(array), budget))
-        )
+        handle = self.buffer(plan.nbytes, lambda array: engine.run(plan.into(array), budget))
+        return Result(count=values.count, buffer=handle, ticket=self.ticket(handle))
 
     def buffer(self, nbytes: int, fill: Callable[[HostArray], None]) -> str:
         """Returns the handle of a new buffer, every byte of which `fill` writes."""
@@ -71,6 +71,10 @@ class Outputs:
             buffer = HostBuffer(allocation, nbytes)
             fill(buffer.array)
             return self.handle(buffer.mark_full(), None)
+
+    def ticket(self, handle: str) -> Ticket | None:
+        """Returns the ticket for downloading what `buffer` made, if the worker has a transfer port."""
+        return self._device.tickets.issue(handle, Direction.DOWNLOAD, self._call)
 
     def to_host(self, values: Expression, encoding: Encoding) -> HostBytes:
         """Evaluates an expression into host memory that lasts until the call ends."""

@@ -87,7 +87,7 @@ def setup(request: pb.SetupRequest, context: Context) -> pb.SetupResponse:
     writer, generators = KeyWriter(circuit), (_generator(circuit.curve.g1), _generator(circuit.curve.g2))
     with Setup(context.engine, circuit, generators, context.budget) as secrets:
         handle = context.outputs.buffer(writer.nbytes, lambda target: writer.write(secrets, target))
-    return pb.SetupResponse(zkey=Range(handle=handle, length=writer.nbytes))
+    return pb.SetupResponse(zkey=Range(handle=handle, length=writer.nbytes), ticket=context.outputs.ticket(handle))
 
 
 def _proofs(key: InUse[ProvingKey], witnesses: Sequence[Witness], context: Context) -> Sequence[Proof | Exception]:

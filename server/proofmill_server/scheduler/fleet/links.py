@@ -56,7 +56,10 @@ class GrpcLink:
     def __init__(self, address: str, host: str, guard: Guard) -> None:
         """`host` is the name that led to the address, and that the worker's certificate should have."""
         self._address = address
-        self._options = [*_OPTIONS, ("grpc.ssl_target_name_override", guard.server_name or host)]
+        self._whereabouts = Forwarding(
+            worker_host=address.rpartition(":")[0].strip("[]"), worker_name=guard.server_name or host
+        )
+        self._options = [*_OPTIONS, ("grpc.ssl_target_name_override", self._whereabouts.worker_name)]
         self._guard = guard
         self._turn = 0
         self._is_closed = False
@@ -97,6 +100,7 @@ class GrpcLink:
     def _start(self, method: Method, requests: Iterator[bytes], forwarding: Forwarding, call: Call) -> Any:
         if self._material is not self._guard.material.value and not self._is_closed:
             self._connect()
+        forwarding.MergeFrom(self._whereabouts)
         token = [("authorization", f"Bearer {self._guard.token}")] if self._guard.token else []
         path, remaining = f"/proofmill.v1.{method.name}", call.budget.deadline - time.monotonic()
         options: dict[str, Any] = {

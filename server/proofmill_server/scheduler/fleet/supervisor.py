@@ -69,7 +69,7 @@ class Supervisor:
         self, settings: Settings, number: int, workers: int | None, *, is_standby: bool = False
     ) -> "_ProcessMonitor":
         config = WorkerConfig(
-            given=settings.for_worker(),
+            given=settings.for_worker(len(self._monitors)),
             socket=Path(f"{self._socket}.{len(self._monitors)}"),
             scratch=None if settings.socket else self._socket.parent,
             number=number,

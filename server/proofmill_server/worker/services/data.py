@@ -11,9 +11,13 @@ from proofmill_server.operations.common.operands import Operands
 from proofmill_server.resources.buffers import HostBuffer
 from proofmill_server.resources.handles import lease_seconds
 from proofmill_server.resources.shared_memory import SharedMemory
+from proofmill_server.resources.tickets import Direction
 from proofmill_server.rpc.call import Bytes, Call
+from proofmill_server.telemetry import metrics
 from proofmill_server.worker.services.artifacts import ArtifactMethods
 from proofmill_server.worker.state import Worker
+
+_UPLOADED, _DOWNLOADED = (metrics.TRANSFER_BYTES.labels(direction, "grpc") for direction in ("upload", "download"))
 
 
 class DataServicer(ArtifactMethods):
@@ -38,7 +42,9 @@ class DataServicer(ArtifactMethods):
                 call.caller, buffer, lease, single_use=request.single_use, request_id=call.request_id
             )
         call.on_failure(lambda: self._handles.release(call.tenant, [handle]))
-        return pb.AllocateResponse(handle=handle)
+        return pb.AllocateResponse(
+            handle=handle, ticket=self._worker.device.tickets.issue(handle, Direction.UPLOAD, call)
+        )
 
     def write(self, messages: Iterator[Bytes], call: Call) -> pb.WriteResponse:
         buffer, handle, written = None, "", 0
@@ -52,6 +58,7 @@ class DataServicer(ArtifactMethods):
                     raise InvalidInput("a stream writes to one buffer; open another for the next", "MALFORMED_REQUEST")
                 buffer.write(chunk.offset, chunk.data)
                 written += chunk.data.nbytes
+                _UPLOADED.inc(chunk.data.nbytes)
                 if chunk.last:
                     return pb.WriteResponse(written_bytes=written)
             message = f"the stream ended after {written:,} bytes, with no message marked `last`; send the rest"
@@ -68,6 +75,7 @@ class DataServicer(ArtifactMethods):
             stop = min(start + step, data.array.nbytes)
             data.require(stop, call.budget)
             yield chunks.pack_read(data.array[start:stop].data)
+            _DOWNLOADED.inc(stop - start)
 
     def renew(self, request: pb.RenewRequest, call: Call) -> pb.RenewResponse:
         self._handles.renew(call.tenant, request.handles, lease_seconds(request.lease))

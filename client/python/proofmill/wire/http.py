@@ -1,0 +1,124 @@
+"""The HTTP/1.1 by which a ticket moves a buffer's bytes, as both ends speak it. common.proto has the contract.
+
+httptools parses each head. A body never passes through the parser: it goes from the socket to its place in memory.
+"""
+
+import os
+import socket
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import httptools
+
+WORKER_PATH = "/v1/worker"
+BUFFERS_PATH = "/v1/buffers/"
+WORKER_HEADER = "Proofmill-Worker"
+MAX_HEAD_BYTES = 4096
+
+_END_OF_HEAD = b"\r\n\r\n"
+
+
+class MalformedHead(Exception):
+    """What arrived is not the head of an HTTP message. The text says why, and quotes none of it."""
+
+
+class Head:
+    """The start line and the headers of a request or a response. The methods are the parser's callbacks."""
+
+    def __init__(self) -> None:
+        self.method = ""
+        self.path = ""
+        self.status = 0
+        self.version = ""
+        self.headers: dict[str, str] = {}
+        """The values by their names in lower case. Those of a repeated name are joined by commas."""
+        self.is_complete = False
+
+    def on_url(self, part: bytes) -> None:
+        self.path += part.decode("latin-1")
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        key, text = name.decode("latin-1").lower(), value.decode("latin-1").strip()
+        self.headers[key] = f"{self.headers[key]},{text}" if key in self.headers else text
+
+    def on_headers_complete(self) -> None:
+        self.is_complete = True
+
+
+class Stream:
+    """A connection from which heads and bodies are read in turn. One thread reads, and any may hang up."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self._unread = b""
+
+    def read_request(self) -> Head:
+        parser = httptools.HttpRequestParser(head := Head())
+        self._read_head(parser, head)
+        head.method, head.version = parser.get_method().decode(), parser.get_http_version()
+        return head
+
+    def read_response(self) -> Head:
+        parser = httptools.HttpResponseParser(head := Head())
+        self._read_head(parser, head)
+        head.status = parser.get_status_code()
+        return head
+
+    def read_into(self, target: memoryview) -> None:
+        """Fills `target` with the next bytes, or raises an OSError."""
+        size, filled = len(target), min(len(self._unread), len(target))
+        target[:filled], self._unread = self._unread[:filled], self._unread[filled:]
+        connection = self.connection
+        is_tls = isinstance(connection, ssl.SSLSocket)
+        while filled < size:
+            if is_tls:  # which gives one record of 16 KiB a call
+                count = connection.read(size - filled, target[filled:])  # type: ignore[attr-defined]
+            else:
+                count = connection.recv_into(target[filled:], 0, socket.MSG_WAITALL)
+            if not count:
+                raise ConnectionResetError("the connection closed within a body")
+            filled += count
+
+    def hang_up(self) -> None:
+        """Ends the connection, which wakes the thread that waits on it."""
+        with suppress(OSError):  # SSLSocket's own method would take the TLS state from under that thread
+            socket.socket.shutdown(self.connection, socket.SHUT_RDWR)
+
+    def _read_head(self, parser: httptools.HttpRequestParser | httptools.HttpResponseParser, head: Head) -> None:
+        received, self._unread, parsed = self._unread, b"", 0
+        while True:
+            text, end, rest = received.partition(_END_OF_HEAD)
+            try:
+                parser.feed_data((text + end)[parsed:])
+            except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+                raise MalformedHead("it is not plain HTTP/1.1") from None
+            if end and head.is_complete:
+                self._unread = rest
+                return
+            if end:
+                raise MalformedHead("it is empty")
+            if (parsed := len(received)) >= MAX_HEAD_BYTES:
+                raise MalformedHead(f"its head is longer than {MAX_HEAD_BYTES:,} bytes")
+            if not (more := self.connection.recv(MAX_HEAD_BYTES - parsed)):
+                raise ConnectionResetError("the connection closed")
+            received += more
+
+
+def load_identity(context: ssl.SSLContext, certificate: bytes, key: bytes) -> None:
+    """Gives a context a certificate chain and its key, in PEM.
+
+    `ssl` reads them only from paths. Those of pipes keep the key off the disk.
+    """
+    with _piped(certificate) as certificate_path, _piped(key) as key_path:
+        context.load_cert_chain(certificate_path, key_path, b"")  # with no password, OpenSSL would ask the terminal
+
+
+@contextmanager
+def _piped(content: bytes) -> Iterator[str]:
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"):
+        os.set_blocking(writing, False)  # what outgrows a pipe must fail, not hang
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(content)
+        yield f"/dev/fd/{reading}"

@@ -1,0 +1,91 @@
+"""The open connections of the transfer port, with the limits on their number and on their idleness."""
+
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from proofmill.wire.http import Stream
+
+MAX_CONNECTIONS = 1024
+
+_LINGER_SECONDS = 2
+_DISCARDED_BYTES = 256 << 10
+
+
+class Connection(Stream):
+    """One client's connection. It counts as idle unless a request with a valid ticket is in progress."""
+
+    def __init__(self, connection: socket.socket, host: str, port: int) -> None:
+        super().__init__(connection)
+        self.idle_since: float | None = time.monotonic()
+        self.has_shown_ticket = False
+        self._peer = f"tcp:{host.removeprefix('::ffff:')}:{port}"
+        self._closing = threading.Lock()
+
+    def peer(self) -> str:
+        return self._peer
+
+    def send(self, data: bytes | memoryview) -> None:
+        self.connection.sendall(data)
+
+    @contextmanager
+    def transferring(self) -> Iterator[None]:
+        self.idle_since, self.has_shown_ticket = None, True
+        try:
+            yield
+        finally:
+            self.idle_since = time.monotonic()
+
+    def linger(self) -> None:
+        """Discards what the client still sends, since closing on unread bytes would destroy the last response."""
+        deadline, scratch = time.monotonic() + _LINGER_SECONDS, bytearray(_DISCARDED_BYTES)
+        with suppress(OSError):
+            self.connection.shutdown(socket.SHUT_WR)
+            self.connection.settimeout(_LINGER_SECONDS)
+            while self.connection.recv_into(scratch) and time.monotonic() < deadline:
+                pass
+
+    def hang_up(self) -> None:
+        with self._closing:  # or the descriptor might be another's by now
+            super().hang_up()
+
+    def close(self) -> None:
+        with self._closing:
+            self.connection.close()
+
+
+class Connections:
+    """The set of open connections. When it is full an idle one makes way, so that idlers can keep nobody out."""
+
+    def __init__(self) -> None:
+        self._open: set[Connection] = set()
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def add(self, connection: Connection) -> None:
+        """Adds a connection, and then closes another if need be: first those that never showed a ticket."""
+        with self._lock:
+            self._open.add(connection)
+            if len(self._open) > MAX_CONNECTIONS:
+                idle = {each: (each.has_shown_ticket, since) for each in self._open if (since := each.idle_since)}
+                del idle[connection]
+                self._open.remove(evicted := min(idle, key=idle.__getitem__, default=connection))
+                evicted.hang_up()
+
+    def remove(self, connection: Connection) -> None:
+        with self._lock:
+            self._open.discard(connection)
+
+    def all(self) -> list[Connection]:
+        with self._lock:
+            return list(self._open)
+
+    def hang_up_on_idle(self, seconds: float) -> None:
+        oldest = time.monotonic() - seconds
+        for connection in self.all():
+            if (since := connection.idle_since) and since < oldest:
+                connection.hang_up()
