@@ -14,6 +14,7 @@ import numpy as np
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import host
+from proofmill_kernels.devices.command_list import CommandList
 from proofmill_kernels.devices.compile_cache import CompileCache
 from proofmill_kernels.devices.host_compiler import HostCompiler
 from proofmill_kernels.devices.protocol import (
@@ -21,6 +22,7 @@ from proofmill_kernels.devices.protocol import (
     CORE_PRODUCTS_PER_SECOND,
     Argument,
     Buffer,
+    Command,
     DeviceInfo,
     HostArray,
     Kernel,
@@ -88,6 +90,9 @@ class CpuStream:
 
     def fill(self, target: Buffer, word: int) -> None:
         array_at(_address(target), target.nbytes).view(np.uint32).fill(word)
+
+    def capture(self, commands: Sequence[Command]) -> CommandList:
+        return CommandList(commands)
 
     def record(self) -> "CpuStream":
         return self

@@ -15,6 +15,7 @@ from proofmill_kernels.devices.compile_cache import CompileCache
 from proofmill_kernels.devices.protocol import (
     Argument,
     Buffer,
+    Command,
     DeviceInfo,
     HostArray,
     Kernel,
@@ -79,31 +80,66 @@ class CudaEvent:
         self.handle.synchronize()
 
 
+class CudaGraph:
+    """An instantiated CUDA graph."""
+
+    def __init__(self, executable: Any) -> None:
+        self._executable = executable
+
+    def launch(self, stream: "CudaStream") -> None:
+        stream.launch_graph(self._executable)
+
+    def close(self) -> None:
+        _checked(bindings.cuGraphExecDestroy(self._executable))
+
+
 class CudaStream:
     """A non-blocking CUDA stream."""
 
     def __init__(self) -> None:
         self.handle = driver.Stream(_STREAM_NON_BLOCKING)
+        self._bare_handle = bindings.CUstream(self.handle.handle)
+        # Waiting lets go of the GIL, which is slow to get back, so a stream that is known to be idle skips it.
+        self._is_idle = True
         # Events are reused in rotation. Whoever still holds one that is recorded again merely waits a little longer.
         self._events = deque(CudaEvent() for _ in range(_EVENTS_A_STREAM))
 
     def launch(self, kernel: Kernel, blocks: int, arguments: Sequence[Argument], shared_bytes: int = 0) -> None:
         values = [a.memory + a.offset if isinstance(a, Buffer) else a or 0 for a in arguments]
         block = (kernel.block_size, 1, 1)
-        kernel.handle.prepared_async_call((blocks, 1), block, self.handle, *values, shared_size=shared_bytes)
+        kernel.handle.prepared_async_call((blocks, 1), block, self._busy(), *values, shared_size=shared_bytes)
+
+    def launch_graph(self, executable: Any) -> None:
+        self._is_idle = False
+        _checked(bindings.cuGraphLaunch(executable, self._bare_handle))
 
     def upload(self, target: Buffer, source: HostArray) -> None:
-        driver.memcpy_htod_async(target.memory + target.offset, source, self.handle)
+        driver.memcpy_htod_async(target.memory + target.offset, source, self._busy())
 
     def download(self, target: HostArray, source: Buffer) -> None:
-        driver.memcpy_dtoh_async(target, source.memory + source.offset, self.handle)
+        driver.memcpy_dtoh_async(target, source.memory + source.offset, self._busy())
 
     def copy(self, target: Buffer, source: Buffer) -> None:
         addresses = target.memory + target.offset, source.memory + source.offset
-        driver.memcpy_dtod_async(*addresses, source.nbytes, self.handle)
+        driver.memcpy_dtod_async(*addresses, source.nbytes, self._busy())
 
     def fill(self, target: Buffer, word: int) -> None:
-        driver.memset_d32_async(target.memory + target.offset, word, target.nbytes // 4, self.handle)
+        driver.memset_d32_async(target.memory + target.offset, word, target.nbytes // 4, self._busy())
+
+    def capture(self, commands: Sequence[Command]) -> CudaGraph:
+        # In any other mode, the capture would forbid some calls, such as allocations, to this thread or to all.
+        mode = bindings.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
+        _checked(bindings.cuStreamBeginCapture(self._bare_handle, mode))
+        try:
+            for command in commands:
+                command(self)
+        finally:
+            ended = bindings.cuStreamEndCapture(self._bare_handle)
+        graph = _checked(ended)
+        try:
+            return CudaGraph(_checked(bindings.cuGraphInstantiate(graph, 0)))
+        finally:
+            bindings.cuGraphDestroy(graph)
 
     def record(self) -> CudaEvent:
         self._events.rotate()
@@ -111,15 +147,22 @@ class CudaStream:
         return self._events[0]
 
     def follow(self, event: CudaEvent) -> None:
-        self.handle.wait_for_event(event.handle)
+        self._busy().wait_for_event(event.handle)
 
     def synchronize(self) -> None:
-        self.handle.synchronize()
+        if not self._is_idle:
+            self.handle.synchronize()
+            self._is_idle = True
 
     def close(self) -> None:
         for event in self._events:
             del event.handle
         del self.handle
+
+    def _busy(self) -> Any:
+        """Returns the handle, for queueing work."""
+        self._is_idle = False
+        return self.handle
 
 
 class CudaDevice:

@@ -68,6 +68,10 @@ class Pool(Generic[M]):
         self.reserved = 0
         self.release_listeners: list[Callable[[], None]] = []
         """Functions to call when an allocation is freed or ceases to be shared. They must not block."""
+        self.on_free: Callable[[M], None] = lambda memory: None
+        """A function to call with a block that is freed, before anything can use it again."""
+        self.reclaim: Callable[[], bool] = lambda: False
+        """A function that frees some blocks which are held with no reservation, and returns whether there were any."""
         self._allocate = allocate
         self._free = free
         self._held = 0
@@ -99,7 +103,12 @@ class Pool(Generic[M]):
         )
 
     def trim(self, target: int = 0) -> None:
-        """Frees idle blocks until the pool holds at most `target` bytes, or none is idle."""
+        """Frees idle blocks until the pool holds at most `target` bytes, or no more can be reclaimed."""
+        self._free_idle(target)
+        while self._held > target and self.reclaim():
+            self._free_idle(target)
+
+    def _free_idle(self, target: int) -> None:
         surplus = []
         with self._lock:
             while self._idle and self._held > target:
@@ -131,6 +140,7 @@ class Pool(Generic[M]):
         return memory
 
     def _give_back(self, size: int, memory: M, refund: Callable[[int], None]) -> None:
+        self.on_free(memory)
         with self._lock:
             self._idle.setdefault(size, []).append(memory)
             self._idle.move_to_end(size)

@@ -17,12 +17,14 @@ from pyopencl.characterize import has_src_build_cache
 
 from proofmill_kernels.codegen import Signature, Unit
 from proofmill_kernels.devices import nvml, pocl
+from proofmill_kernels.devices.command_list import CommandList
 from proofmill_kernels.devices.compile_cache import CompileCache
 from proofmill_kernels.devices.protocol import (
     CORE_BYTES_PER_SECOND,
     CORE_PRODUCTS_PER_SECOND,
     Argument,
     Buffer,
+    Command,
     DeviceInfo,
     HostArray,
     Kernel,
@@ -119,6 +121,9 @@ class OpenClStream:
 
     def fill(self, target: Buffer, word: int) -> None:
         cl.enqueue_fill_buffer(self._queue, target.memory, np.uint32(word), target.offset, target.nbytes)
+
+    def capture(self, commands: Sequence[Command]) -> CommandList:
+        return CommandList(commands)
 
     def record(self) -> Any:
         marker = cl.enqueue_marker(self._queue)

@@ -1,7 +1,7 @@
 """The interface that each backend implements, modelled on CUDA's devices, streams and events."""
 
 import ctypes
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -32,6 +32,12 @@ class Buffer(NamedTuple):
         if not 0 <= offset <= offset + nbytes <= self.nbytes:
             raise IndexError(f"{nbytes} bytes at {offset} lie outside a buffer of {self.nbytes}")
         return Buffer(self.memory, self.offset + offset, nbytes)
+
+    def contains(self, other: "Buffer") -> bool:
+        return self.memory == other.memory and 0 <= other.offset - self.offset <= self.nbytes - other.nbytes
+
+    def overlaps(self, other: "Buffer") -> bool:
+        return self.memory == other.memory and -other.nbytes < other.offset - self.offset < self.nbytes
 
 
 Argument = Buffer | int | None
@@ -108,6 +114,18 @@ class Event(Protocol):
         """Blocks until the work before the event is done."""
 
 
+Command = Callable[["Stream"], None]
+"""A function that queues one launch, fill or copy. Host memory that it copies from or to is pinned."""
+
+
+class Graph(Protocol):
+    """A sequence of commands that is prepared once and queued as a whole, by one stream at a time."""
+
+    def launch(self, stream: Any) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Stream(Protocol):
     """A queue of work that runs in order. Host arrays must stay unchanged until the copy has finished."""
 
@@ -122,6 +140,9 @@ class Stream(Protocol):
     def fill(self, target: Buffer, word: int) -> None:
         """Sets every 32-bit word."""
 
+    def capture(self, commands: Sequence[Command]) -> Graph:
+        """Makes a graph of the commands, without running them."""
+
     def record(self) -> Event: ...
 
     def follow(self, event: Any) -> None:
@@ -133,7 +154,7 @@ class Stream(Protocol):
 class Device(Protocol):
     """An open device, which loads programs, makes streams and allocates memory.
 
-    Streams and kernels are used inside `activated()`; the other methods may be called from any thread.
+    Streams, kernels and graphs are used inside `activated()`; the other methods may be called from any thread.
     """
 
     info: DeviceInfo

@@ -72,6 +72,11 @@ class Admission:
             missing = nbytes - (self._pool.limit - self._pool.reserved) - sum(r.nbytes for r in self._running)
             return missing <= 0 or missing <= self._cache.evictable_bytes()
 
+    def has_room(self, nbytes: int, budget: CallBudget) -> bool:
+        """Returns whether that much is free for a call right now, with no waiting and no evicting."""
+        parent = self._sequences.get((threading.get_ident(), budget))
+        return nbytes <= (parent.room if parent else self._pool.limit - self._pool.reserved)
+
     def headroom_bytes(self) -> int:
         """Returns what background work should leave free, so as not to be cancelled again."""
         return self._headroom if time.monotonic() < self._headroom_until else 0

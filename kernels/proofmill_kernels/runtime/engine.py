@@ -15,8 +15,9 @@ from proofmill_kernels.errors import DeviceFault, OutOfMemory
 from proofmill_kernels.runtime.admission import Admission
 from proofmill_kernels.runtime.budget import CallBudget
 from proofmill_kernels.runtime.cache import Cache
-from proofmill_kernels.runtime.plan import Plan
+from proofmill_kernels.runtime.plan import Plan, Replayable
 from proofmill_kernels.runtime.programs import Compiled, Programs
+from proofmill_kernels.runtime.recordings import Recordings
 from proofmill_kernels.runtime.slots import DeviceSlots
 from proofmill_kernels.runtime.stream_pair import StreamPair
 from proofmill_kernels.runtime.task import SharedResources, Task
@@ -63,6 +64,7 @@ class Engine:
         )
         self.cache = Cache()
         self.admission = Admission(self.memory, self.cache)
+        self.recordings: Recordings | None = Recordings(self.device, self.memory, self.host_memory, self.admission)
 
         compiled = Compiled(self.device)
         programs = Programs(compiled, compiled if self.device is self._host else Compiled(self._host), self._self_test)
@@ -82,9 +84,11 @@ class Engine:
         return self._shared.slots.busy_seconds
 
     def run(self, plan: Plan[T], budget: CallBudget | None = None) -> T:
-        """Reserves the plan's memory, waits for a device slot, runs the plan and returns its result."""
+        """Reserves the plan's memory, waits for a device slot, runs or replays the plan and returns its result."""
         budget = budget or CallBudget()
         budget.check()
+        if isinstance(plan, Replayable) and self.recordings is not None:
+            plan = self.recordings.substitute(plan, budget)
         queued = time.perf_counter()
         with (
             self.admission.reserve(plan.peak_bytes(), budget) as reservation,
@@ -167,7 +171,7 @@ class Engine:
         tester, own = copy.copy(self), self._shared.programs
         tester.traits = replace(self.traits, threads=_SELF_TEST_THREADS, bytes_per_second=_SELF_TEST_BYTES_PER_SECOND)
         tester.memory, tester.cache = Pool(self.device.allocate, self.device.free, _SELF_TEST_BYTES), Cache()
-        tester.admission = Admission(tester.memory, tester.cache)
+        tester.admission, tester.recordings = Admission(tester.memory, tester.cache), None
         candidates = Programs(own.device, own.host, lambda candidate: [candidate])
         tester._shared = SharedResources(tester.traits, candidates, self._shared.host_stream, DeviceSlots(1))
         try:

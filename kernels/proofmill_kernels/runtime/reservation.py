@@ -23,7 +23,7 @@ class Reservation:
         on_receiving: Callable[[], None],
         parent: "Reservation | None" = None,
     ) -> None:
-        if parent and nbytes > parent.nbytes - parent._used:
+        if parent and nbytes > parent.room:
             raise AssertionError(f"a sequence of plans needs more than the {parent.nbytes:,} bytes that it declared")
         self.budget = budget
         self.nbytes: int = nbytes
@@ -37,9 +37,14 @@ class Reservation:
         self._is_open = True
         self._lock = threading.Lock()
 
+    @property
+    def room(self) -> int:
+        """The bytes that no allocation occupies."""
+        return self.nbytes - self._used
+
     def allocate(self, nbytes: int) -> Allocation[Any]:
         """Allocates memory that is freed when the reservation closes, unless it is retained."""
-        if self._used + footprint(nbytes) > self.nbytes:
+        if footprint(nbytes) > self.room:
             raise AssertionError(f"a plan allocated more than the {self.nbytes:,} bytes that it declared")
         parent = self._parent
         self.allocations.append(allocation := self._pool.allocate(nbytes, parent._refund if parent else None))
@@ -64,7 +69,7 @@ class Reservation:
             return
         with self._lock:
             self._is_open = False
-            self._pool.unreserve(self.nbytes - self._used)
+            self._pool.unreserve(self.room)
 
     def _refund(self, nbytes: int) -> None:
         with self._lock:

@@ -46,6 +46,9 @@ class StreamPair:
         if self._handed_out:
             self._maybe_flawed = not clean
         self._handed_out = 0
+        self.drain()
+
+    def drain(self) -> None:
         self.upload_stream.synchronize()
         self.stream.synchronize()
 

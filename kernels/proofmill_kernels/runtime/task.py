@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.codegen.constants import FLAW_BITS, Flaw
@@ -45,6 +46,13 @@ class ErrorFlag:
     buffer: Buffer
     describe: Callable[[int, Flaw], InvalidInput]
     error: InvalidInput | None = None
+
+
+def note_errors(error_flags: Sequence[ErrorFlag], words: NDArray[np.uint32]) -> None:
+    """Sets the `error` of each flag whose word a kernel has written."""
+    for error_flag, word in zip(error_flags, words.tolist(), strict=True):
+        if word != NO_ERROR:
+            error_flag.error = error_flag.describe(word >> FLAW_BITS, Flaw(word & ((1 << FLAW_BITS) - 1)))
 
 
 class Task:
@@ -107,6 +115,28 @@ class Task:
         wrapped = {key: cpu.wrap(value) if isinstance(value, np.ndarray) else value for key, value in arguments.items()}
         self._shared.host_stream.launch(kernel, _blocks(kernel, items), kernel.bind(wrapped))
 
+    def receive(self, target: Buffer, data: HostBytes, start: int = 0, *, ahead: bool = False) -> None:
+        """Queues a copy that fills `target` with an input's bytes from `start` on, once they have arrived.
+
+        With `ahead` it goes on the upload stream, and so may overlap kernels that were queued before it.
+        """
+        if target.nbytes:
+            self.await_bytes(data, stop := start + target.nbytes)
+            (self.upload_stream if ahead else self.stream).upload(target, data.array[start:stop])
+
+    def is_arriving(self, data: HostBytes) -> bool:
+        """Returns whether to cut the work on an input into the steps that suit bytes from a network."""
+        return not data.is_complete()
+
+    def upload_constant(self, target: Buffer, array: HostArray) -> None:
+        """Queues a copy of data that the plan's parameters decide. A recording keeps it for every replay."""
+        self._held.append(array)
+        self.stream.upload(target, array)
+
+    def fetch(self, source: Buffer) -> HostArray:
+        """Returns an array that has a buffer's present contents by the time of a replayable plan's `finish`."""
+        return self.read(source)
+
     def download(self, target: HostArray, source: Buffer) -> None:
         """Queues a copy. The stream is drained first, because a copy to pageable memory waits inside the driver."""
         if source.nbytes:
@@ -160,9 +190,7 @@ class Task:
 
     def read_error_flags(self) -> None:
         """Waits for all queued work and sets each error flag's `error`."""
-        for error_flag, word in zip(self.error_flags, self._streams.read_error_flags().tolist(), strict=True):
-            if word != NO_ERROR:
-                error_flag.error = error_flag.describe(word >> FLAW_BITS, Flaw(word & ((1 << FLAW_BITS) - 1)))
+        note_errors(self.error_flags, self._streams.read_error_flags())
         self._error_flags_read = len(self.error_flags)
 
     def require_valid_input(self) -> None:
@@ -176,6 +204,10 @@ class Task:
         """Waits for a device slot. Background work takes none, and pauses at its checkpoints instead."""
         if not self._budget.background:
             self._slot = self._shared.slots.acquire(self._budget, self._is_short)
+
+    def drain(self) -> None:
+        """Waits for all queued work."""
+        self._streams.drain()
 
     def close(self) -> None:
         """Waits for all queued work, so that none can touch the memory once the reservation has ended."""

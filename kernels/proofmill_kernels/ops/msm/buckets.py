@@ -37,10 +37,11 @@ class Buckets:
         self._sets = results * windows.sets
         self._point_bytes = 2 * group.nbytes
         self._buckets, self._heads, self._head_keys, self._sums = islice(scratch, 4)
-        task.stream.fill(self._buckets.view(0, results * windows.buckets * self._point_bytes), 0)
+        self._uncleared: Buffer | None = self._buckets.view(0, results * windows.buckets * self._point_bytes)
 
     def add(self, points: Buffer, entries: Buffer, entry_count: Buffer, most_entries: int) -> None:
         """Adds sorted entries into their buckets, at one mixed addition each."""
+        self._clear()
         task, heads, keys = self._task, self._heads, self._head_keys
         accumulate = self._accumulate
         # Slices are equal, so exactly one wave of them keeps every multiprocessor busy to the end.
@@ -74,6 +75,7 @@ class Buckets:
 
     def reduce(self) -> Buffer:
         """Reduces the buckets, at two additions each, and returns the sums that WindowCombiner takes."""
+        self._clear()
         task, levels = self._task, self._window_bits - 1
         for level in range(levels):
             additions = (self._sets << (levels - level - 1)) * (level + 1)
@@ -90,3 +92,9 @@ class Buckets:
             window_bits=self._window_bits,
         )
         return self._sums.view(0, count * self._point_bytes)
+
+    def _clear(self) -> None:
+        """Empties the buckets at their first use. Any earlier, the upload of the scalars would cut a graph in two."""
+        if self._uncleared is not None:
+            self._task.stream.fill(self._uncleared, 0)
+            self._uncleared = None

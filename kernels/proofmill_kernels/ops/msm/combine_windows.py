@@ -1,5 +1,7 @@
 """Launches combine_windows.c, the serial last step of Pippenger's method, on the host."""
 
+from functools import cache
+
 import numpy as np
 
 from proofmill_kernels.codegen import Source
@@ -36,3 +38,6 @@ class WindowCombiner:
             layout=self._layout,
         )
         return [row.tobytes() for row in out]
+
+
+window_combiner = cache(WindowCombiner)

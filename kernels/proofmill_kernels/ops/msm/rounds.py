@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from proofmill_kernels.devices import Buffer, HostArray
+from proofmill_kernels.devices import Buffer
 from proofmill_kernels.ops.msm import buckets
 from proofmill_kernels.ops.msm.bases import Bases
 from proofmill_kernels.ops.msm.batch_affine import BATCH_AFFINE, BatchAffine, Terms, most_padded
@@ -98,19 +98,19 @@ class Round:
 
     def run(
         self, task: Task, points: Sequence[Points], error_flags: Sequence[ErrorFlag], scratch: Sequence[Buffer]
-    ) -> list[HostArray]:
-        """Returns the sums that WindowCombiner takes, for each set of bases."""
+    ) -> list[Buffer]:
+        """Queues the work, and returns where each set of bases will have the sums that WindowCombiner takes."""
         staging, entries, spare, counters, affine_scratch, cell_sums, *rest = scratch
         windows, bucket_scratch = self.windows, iter(rest)
         to_entries = task.kernels(SCALARS.unit(self._groups[0].scalar))["scalars_to_entries"]
         sums = [buckets.Buckets(task, group, windows, len(self._items), bucket_scratch) for group in self._groups]
 
         staging_free = None
-        for chunk in self._chunks(task):
+        for chunk, is_last in self._chunks(task):
             if staging_free is not None:
                 staging_free.wait()  # which also keeps the host one chunk ahead of the device, and no more
-            count = 0
-            for (index, start, length), source in zip(chunk, self._stage(task, chunk, staging), strict=True):
+            sources, count = self._stage(task, chunk, staging, ahead=staging_free is not None), 0
+            for (index, start, length), source in zip(chunk, sources, strict=True):
                 item, target = self._items[index], entries.view(count * ENTRY_BYTES)
                 task.launch(
                     to_entries,
@@ -129,7 +129,8 @@ class Round:
                     row_length=points[0].row_length,
                 )
                 count += length * windows.count
-            staging_free = task.stream.record()
+            if not is_last:
+                staging_free = task.stream.record()
 
             levels = self._batch_affine.levels(count) if any(self._is_affine) else 0
             ordered, ordered_count, free = self._sort.run(task, count, 1 << levels, entries, spare, counters)
@@ -139,15 +140,15 @@ class Round:
                     terms = self._batch_affine.add(task, group, levels, terms, affine_scratch, cell_sums, free)
                     most = most >> levels
                 target_sums.add(*terms, most)
-        return [task.read(reduced) for reduced in [each.reduce() for each in sums]]
+        return [each.reduce() for each in sums]
 
-    def _chunks(self, task: Task) -> Iterator[list[_Segment]]:
-        """Yields chunks of growing length, each once all its scalars have arrived."""
+    def _chunks(self, task: Task) -> Iterator[tuple[list[_Segment], bool]]:
+        """Yields chunks of growing length, each with whether it is the last."""
         index, start, length = 0, 0, self._shortest
         remaining = sum(item.count for item in self._items)
         while remaining:
             task.check()
-            if not self._items[index].has_arrived():
+            if isinstance(source := self._items[index].source, HostBytes) and task.is_arriving(source):
                 length = min(self._longest, max(self._shortest, remaining // _ARRIVING_SHARE))
             if remaining <= min(self._longest, length + length // 4):
                 length = remaining  # leaves no stub of a chunk
@@ -156,26 +157,24 @@ class Round:
             while room:
                 item = self._items[index]
                 if taken := min(room, item.count - start):
-                    if isinstance(item.source, HostBytes):
-                        task.await_bytes(item.source, (start + taken) * item.width)
                     chunk.append(_Segment(index, start, taken))
                 room -= taken
                 index, start = (index + 1, 0) if start + taken == item.count else (index, start + taken)
-            yield chunk
+            yield chunk, not remaining
             length = min(self._longest, self._growth * length)
 
-    def _stage(self, task: Task, chunk: Sequence[_Segment], staging: Buffer) -> list[Buffer]:
-        """Queues the copy of a chunk, and returns where on the device each segment's scalars will be."""
+    def _stage(self, task: Task, chunk: Sequence[_Segment], staging: Buffer, *, ahead: bool) -> list[Buffer]:
+        """Queues the copy of a chunk as it arrives, and returns where on the device each segment's scalars will be."""
         sources, used = [], 0
         for index, start, length in chunk:
             item = self._items[index]
             first, nbytes = start * item.width, length * item.width
             if isinstance(item.source, HostBytes):
                 sources.append(staging.view(used, nbytes))
-                task.upload_stream.upload(sources[-1], item.source.array[first : first + nbytes])
+                task.receive(sources[-1], item.source, first, ahead=ahead)
                 used += nbytes
             else:
                 sources.append(item.source.view(first, nbytes))
-        if used:
+        if used and ahead:
             task.stream.follow(task.upload_stream.record())
         return sources

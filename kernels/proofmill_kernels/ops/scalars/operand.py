@@ -33,10 +33,6 @@ class Scalars:
         self.bits = min(8 * width, field.bits - 1)
         """The bit length of a scalar's magnitude, once those above r / 2 count as negative."""
 
-    def has_arrived(self) -> bool:
-        nbytes = self.count * self.width
-        return not isinstance(self.source, HostBytes) or self.source.has_arrived(nbytes)
-
     @classmethod
     def packed(cls, field: Field, data: HostBytes, encoding: Encoding, width: int, label: str = "scalars") -> "Scalars":
         if width not in WIDTHS:
