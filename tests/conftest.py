@@ -12,6 +12,7 @@ def pytest_configure(config):
     """No test sees the developer's settings or store, and all share one kernel cache."""
     for name in [name for name in os.environ if name.startswith("PROOFMILL_")]:
         del os.environ[name]
+    os.environ["PROOFMILL_FRONTENDS"] = os.environ.get("TEST_FRONTENDS", "0")  # or it would follow this machine's cores
     os.environ["PROOFMILL_KERNEL_CACHE"] = str(config.cache.mkdir("kernels"))
     os.environ["POCL_CACHE_DIR"] = str(config.cache.mkdir("pocl"))
     # Tests start hundreds of processes, each of which would otherwise compile every module again.

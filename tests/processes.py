@@ -49,11 +49,19 @@ def is_running(pid):
 
 def workers_of(pid):
     """The worker processes that a scheduler has started."""
+    return _children_of(pid, b"launch.supervised")
+
+
+def frontends_of(pid):
+    return _children_of(pid, b"launch.frontend")
+
+
+def _children_of(pid, module):
     found = []
     for entry in Path("/proc").glob("[0-9]*"):
         try:
             state, parent = (entry / "stat").read_text().rpartition(")")[2].split()[:2]
-            if int(parent) == pid and state != "Z" and b"supervised" in (entry / "cmdline").read_bytes():
+            if int(parent) == pid and state != "Z" and module in (entry / "cmdline").read_bytes():
                 found.append(int(entry.name))
         except OSError:
             continue

@@ -26,6 +26,11 @@ def inspected(tmp_path_factory):
         yield lambda: sum(map(int, log.read_text().split()))
 
 
+@pytest.fixture(params=[0, 2], ids=["one process", "frontends"])
+def _either_layout(request, monkeypatch):
+    monkeypatch.setenv("PROOFMILL_FRONTENDS", str(request.param))
+
+
 @pytest.fixture
 def faults(tmp_path, monkeypatch):
     """Call it with how often workers should misbehave; it gives how many of those times are left."""

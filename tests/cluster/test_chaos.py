@@ -67,10 +67,11 @@ def test_no_wrong_result_and_no_failed_call(processes, minio):
         cache = processes.directory / f"cache-{len(processes._logs)}"
         return processes.proofmill("worker", addresses[number], store="s3://keys/prod", store_cache=cache, wait=wait)
 
-    def scheduler(address=None):
-        return processes.proofmill("scheduler", address, worker_addresses=",".join(addresses), worker_timeout_seconds=4)
+    def scheduler(address=None, frontends=0):
+        settings = {"worker_addresses": ",".join(addresses), "worker_timeout_seconds": 4, "frontends": frontends}
+        return processes.proofmill("scheduler", address, **settings)
 
-    workers, schedulers = [worker(0), worker(1), worker(2)], [scheduler(), scheduler()]
+    workers, schedulers = [worker(0), worker(1), worker(2)], [scheduler(frontends=2), scheduler()]
     mills = [processes.client(each, timeout=300, retry_seconds=300) for each in schedulers]
     for mill in mills:
         await_ready(mill, 3)

@@ -13,7 +13,7 @@ import pytest
 import proofmill
 from tests.circuits import DEMO
 from tests.cluster.faults.sitecustomize import FAULT, HANG, ILLEGAL_ACCESS, PAUSE
-from tests.processes import await_ready, free_address, is_listening, is_running, scrape, workers_of
+from tests.processes import await_ready, free_address, frontends_of, is_listening, is_running, scrape, workers_of
 from tests.support import eventually, refused, reserved, start
 
 P = 2**31 - 2**27 + 1
@@ -139,16 +139,17 @@ def test_a_worker_that_cannot_start_is_tried_ever_less_often(processes):
 
 
 @pytest.mark.integration
+@pytest.mark.usefixtures("_either_layout")
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_serve_leaves_nothing_behind(processes, tmp_path_factory, ending):
     scratch = tmp_path_factory.mktemp("t")
     service = processes.proofmill("serve", workers=2, env={"TMPDIR": scratch})
     power_of_two(mill := processes.client(service), 5, STREAMED)
-    array, workers = mill.shared_array(9, "u1"), workers_of(service.pid)
+    array, workers, frontends = mill.shared_array(9, "u1"), workers_of(service.pid), frontends_of(service.pid)
     os.kill(workers[0], signal.SIGSTOP)
     service.send_signal(ending)
     assert service.wait(60) == (-9 if ending == signal.SIGKILL else 0)
-    eventually(lambda: not any(map(is_running, workers)))
+    eventually(lambda: not any(map(is_running, workers + frontends)))
     assert (len(workers), list(scratch.iterdir())) == (2, [])
     eventually(lambda: not mill.is_shared(array))  # a process shows as ended before its last thread closes its sockets
 
@@ -169,6 +170,7 @@ def paused_call(mill, faults):
 
 
 @pytest.mark.integration
+@pytest.mark.usefixtures("_either_layout")
 def test_sigterm_lets_calls_finish(processes, faults):
     worker, other = processes.proofmill("worker"), processes.proofmill("worker")
     scheduler = processes.proofmill("scheduler", worker_addresses=f"{worker.address},{other.address}")

@@ -13,13 +13,17 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import proofmill
 from proofmill_server.cli.known_msm import KnownMsm
-from tests.processes import await_ready, free_address, resident_bytes, workers_of
+from tests.processes import await_ready, free_address, frontends_of, resident_bytes, workers_of
 from tests.support import eventually, refused, reserved, start
 
 pytestmark = pytest.mark.integration
 
 ONES = np.tile(np.array([1] + [0] * 11, np.uint32), (40_000, 1))  # 1.9 MB
 LONG_EXPONENT = 2**380 - 1
+
+
+def processes_of(service):
+    return [service.pid, *workers_of(service.pid), *frontends_of(service.pid)]
 
 
 def test_with_no_worker_calls_wait_and_show_as_demand(processes):
@@ -60,10 +64,11 @@ def test_a_small_call_passes_long_ones():
             mill.close()
 
 
+@pytest.mark.usefixtures("_either_layout")
 def test_a_flood_is_refused_in_bounded_memory_while_health_answers(processes):
     """Eight calls fit, and eighty callers never pause. Refusals and health checks end while the eight still run."""
     service = processes.proofmill("serve", max_calls=4, max_queued_calls=8)
-    mill, pids = processes.client(service, retry_seconds=0), [service.pid, *workers_of(service.pid)]
+    mill, pids = processes.client(service, retry_seconds=0), processes_of(service)
     mill.field("bls12-381.fq").pow(ONES, 3)
     before, outcomes, done = sum(map(resident_bytes, pids)), Counter(), threading.Event()
 
@@ -93,9 +98,9 @@ def test_a_flood_is_refused_in_bounded_memory_while_health_answers(processes):
 @pytest.mark.parametrize("backend", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_memory_stays_flat_over_ten_thousand_calls(processes, backend):
     start(backend).close()
-    service = processes.proofmill("serve", backend=backend, workers=2)
+    service = processes.proofmill("serve", backend=backend, workers=2, frontends=2)
     await_ready(mill := processes.client(service), 2)
-    pids, field, large = [service.pid, *workers_of(service.pid)], mill.field("babybear"), np.ones(1 << 20, np.uint32)
+    pids, field, large = processes_of(service), mill.field("babybear"), np.ones(1 << 20, np.uint32)
     msm = KnownMsm(mill, "bn254.g1", 16, seed=0)
     msm.draw("uniform")
     bases = msm.group.upload(msm.points().download())

@@ -3,8 +3,8 @@
 import pytest
 
 from proofmill.v1.cluster_pb2 import ReportResponse
+from proofmill_server.rpc.conduit_link import worker_lost
 from proofmill_server.scheduler.fleet.endpoint import WorkerEndpoint
-from proofmill_server.scheduler.fleet.links import worker_lost
 from proofmill_server.scheduler.fleet.membership import Fleet
 from tests.processes import Processes, await_ready
 from tests.support import eventually

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import proofmill
 from proofmill.v1.cluster_pb2 import ReportResponse
+from proofmill_server.rpc.conduit_link import worker_lost
 from proofmill_server.scheduler.fleet.endpoint import WorkerEndpoint
-from proofmill_server.scheduler.fleet.links import worker_lost
 from proofmill_server.scheduler.fleet.membership import Fleet
 
 

@@ -16,7 +16,7 @@ from tests.cluster.test_faults import power_of_two
 from tests.processes import await_ready, free_address, stop
 from tests.support import eventually
 
-pytestmark = pytest.mark.integration
+pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("_either_layout")]
 
 ROLES = ["worker", "serve", "scheduler"]
 

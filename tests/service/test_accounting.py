@@ -36,7 +36,7 @@ def test_a_clients_timeout_counts_as_a_passed_deadline(allowed, left, code):
     call = Call(CallBudget(deadline=now + left), began=now + left - allowed, cancelled_at=now)
     with pytest.raises(proofmill.Cancelled), accounted(labels["method"], call, is_operation=True):
         raise proofmill.Cancelled("the client went away")
-    assert metrics.FRONT.get_sample_value("proofmill_calls_total", labels) == 1
+    assert metrics.CALLERS.get_sample_value("proofmill_calls_total", labels) == 1
 
 
 @pytest.mark.integration

@@ -40,6 +40,10 @@ class FairQueue(Generic[T]):
         if owner in self._queues:
             self._queues[owner] = self._queues.pop(owner)
 
+    def heads(self) -> list[T]:
+        """Returns the first item of each owner."""
+        return [next(iter(queue)) for queue in self._queues.values()]
+
     def __iter__(self) -> Iterator[T]:
         """Yields the items in the order of service. The queue must not change while the iterator is in use."""
         queues = deque(iter(queue) for queue in self._queues.values())

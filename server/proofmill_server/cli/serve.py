@@ -25,6 +25,9 @@ _FLAGS: dict[str, object] = {
         str | None,
         typer.Option(help="HOST:PORT for the first worker's bulk data, or none. By default each takes any free port."),
     ],
+    "frontends": Annotated[
+        int | None, typer.Option(help="How many processes take calls. The default is one for every four cores.")
+    ],
     "backend": BackendOption,
     "workers": Annotated[int | None, typer.Option(help="How many. The default is one for each device.")],
     "device_index": Annotated[int | None, typer.Option(help="Which of the backend's devices.")],
@@ -44,7 +47,7 @@ _FLAGS: dict[str, object] = {
     ],
     "insecure": Annotated[bool, typer.Option("--insecure", help="Go beyond loopback without TLS and tokens.")],
 }
-_COMMON_FLAGS = "listen", "socket", "metrics", "insecure"
+_COMMON_FLAGS = "listen", "frontends", "socket", "metrics", "insecure"
 _DEVICE_FLAGS = "transfer_listen", "backend", "store", "memory_limit", "pin"
 
 

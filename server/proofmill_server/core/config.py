@@ -95,6 +95,7 @@ class Settings(BaseSettings):
     secret_refresh_seconds: float = Field(60, ge=1, le=86400)
     insecure: bool = False
 
+    frontends: int | None = Field(None, ge=0, le=64)
     workers: int | None = Field(None, ge=1, le=256)
     worker_addresses: Annotated[
         list[Annotated[str, AfterValidator(_host_and_port)]], NoDecode, BeforeValidator(_items)
@@ -141,6 +142,11 @@ class Settings(BaseSettings):
     def secrets(self, *names: str) -> dict[str, str]:
         """Returns the reference, such as `file:PATH`, of each of the named secret settings that is set."""
         return {name: secret.get_secret_value() for name in names if (secret := getattr(self, name))}
+
+    def with_secrets(self) -> dict[str, Any]:
+        """Returns every setting as JSON, for a frontend, which authenticates callers as this process would."""
+        secret = [name for name, value in self if isinstance(value, SecretStr)]
+        return self.model_dump(mode="json") | self.secrets(*secret)
 
     def transfer_address(self, position: int = 0) -> str:
         """Returns HOST:PORT for the transfer port of a worker, by its position among this host's, or else "none"."""

@@ -1,7 +1,5 @@
 """Fair sharing of a limited resource, such as memory or call slots, between tenants."""
 
-from collections import Counter
-
 DEFAULT_SHARE = 0.75
 """The share of each tenant, where a service has several and the tenant's entry names none."""
 
@@ -19,20 +17,27 @@ class Holdings:
     """A count of how much of one resource each tenant holds. It is not thread-safe."""
 
     def __init__(self) -> None:
-        self.total = 0
-        self._held: Counter[str] = Counter()
+        self.own_total = 0
+        """The part of `total` that was added here, where several processes share the count."""
+        self._held: dict[str, int] = {}
+
+    @property
+    def total(self) -> int:
+        return self.own_total
 
     def __getitem__(self, tenant: str) -> int:
-        return self._held[tenant]
+        return self._held.get(tenant, 0)
 
     def add(self, tenant: str, amount: int = 1) -> None:
-        self.total += amount
-        self._held[tenant] += amount
+        self.own_total += amount
+        if held := self._held.get(tenant, 0) + amount:
+            self._held[tenant] = held
+        else:
+            self._held.pop(tenant, None)
 
     def remove(self, tenant: str, amount: int = 1) -> None:
         self.add(tenant, -amount)
 
     def is_within_share(self, tenant: str, share: float, limit: float, more: int = 1) -> bool:
         """Returns whether the tenant's share allows `more`. The caller checks the limit itself."""
-        own = self._held[tenant]
-        return share >= 1 or own + more <= allowance(share, limit, self.total - own)
+        return share >= 1 or (own := self[tenant]) + more <= allowance(share, limit, self.total - own)

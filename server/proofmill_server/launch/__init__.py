@@ -1,1 +1,1 @@
-"""The entry points of child processes: a client's private service, and a scheduler's worker."""
+"""The entry points of child processes: a client's private service, a scheduler's worker, and a frontend."""

@@ -27,6 +27,7 @@ _PRIVATE: dict[str, object] = {
     "transfer_listen": "auto",
     "worker_addresses": [],
     "pin": [],
+    "frontends": 0,
     "log_format": "text",
 }
 

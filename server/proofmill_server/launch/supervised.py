@@ -4,7 +4,6 @@ Its standard input is the control socket. There it receives a WorkerConfig, answ
 accepts conduits until the socket closes.
 """
 
-import ctypes
 import logging
 import os
 import shutil
@@ -17,23 +16,22 @@ from contextlib import closing, contextmanager
 from proofmill import Error, InvalidInput
 from proofmill_kernels.errors import EngineError
 from proofmill_server.process import lifecycle
-from proofmill_server.process.supervision import MAX_PACKET_BYTES, StartupReply, WorkerConfig
+from proofmill_server.process.supervision import MAX_PACKET_BYTES, StartupReply, WorkerConfig, settings_from
 from proofmill_server.resources.device import WorkerIndex
 from proofmill_server.rpc.conduit_front import ConduitFront
 from proofmill_server.security.guard import Guard
 from proofmill_server.telemetry import logs
 from proofmill_server.worker.server import Service
 
-_SET_PARENT_DEATH_SIGNAL = 1
 _ORPHAN_SECONDS = 10
 
 
 def main(control: socket.socket) -> int:
     # SIGCONT wakes a worker that SIGSTOP has suspended, so that it too sees that its scheduler is gone.
-    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGCONT)
+    lifecycle.signal_when_orphaned(signal.SIGCONT)
     stop, parent = lifecycle.stop_on_signals(), os.getppid()
     config = WorkerConfig.model_validate_json(control.recv(MAX_PACKET_BYTES))
-    settings = config.settings()
+    settings = settings_from(config.given)
     logs.start_logging(settings, "worker")
     is_orphaned, has_replied = False, False
 

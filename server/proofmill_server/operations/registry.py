@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from proofmill import Internal
 from proofmill_server.operations import artifacts, convert, eip4844, eip7594, field, groth16, kzg, msm, pairing, stark
 from proofmill_server.operations.common import ArtifactKind, Entry, Operation
-from proofmill_server.rpc.api import METHODS, Access, Traffic, method_named
+from proofmill_server.rpc.api import METHODS, Access, Method, Traffic, method_named
 from proofmill_server.rpc.dispatcher import Handler, Route
 
 _FOLDERS = [artifacts, convert, eip4844, eip7594, field, groth16, kzg, msm, pairing, stark]
@@ -82,6 +82,14 @@ class Registry:
                 method, servicer = method_named(name), servicers[name.partition("/")[0]]
                 routes[name] = Route(method, access, traffic, getattr(servicer, method.python_name))
         return routes
+
+    def relayed_routes(self, relay: Callable[[Method], Handler]) -> dict[str, Route]:
+        """Returns a route for each of a worker's RPCs, whose handler `relay` makes. It gets the request's bytes."""
+        operations = [ControlRpc(name, each.access, Traffic.OPERATION) for name, each in self.operations.items()]
+        return {
+            name: Route(method_named(name), access, traffic, relay(method_named(name)), is_parsed=False)
+            for name, access, traffic in (*operations, *self._control.values())
+        }
 
     def _require_complete(self) -> None:
         registered = self.operations.keys() | self._control.keys()

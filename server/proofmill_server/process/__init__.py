@@ -1,1 +1,1 @@
-"""Process-level plumbing: signals, resource limits, memory files, and the handshake with child workers."""
+"""Process-level plumbing: signals, resource limits, memory files, and what a service's processes tell each other."""

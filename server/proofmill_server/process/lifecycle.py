@@ -22,6 +22,12 @@ def stop_on_signals() -> threading.Event:
     return stop
 
 
+def signal_when_orphaned(number: signal.Signals) -> None:
+    """Has the kernel send this process a signal once the thread that started it has ended."""
+    set_parent_death_signal = 1
+    ctypes.CDLL(None).prctl(set_parent_death_signal, number)
+
+
 def exit_within(seconds: float) -> threading.Timer:
     """Starts a timer that kills this process, which a thread stuck in a driver would otherwise keep alive."""
     timer = threading.Timer(seconds, os._exit, [1])

@@ -1,4 +1,4 @@
-"""The start-up handshake between a scheduler and a worker process that it starts."""
+"""The start-up handshake between a service's main process and a child that it starts."""
 
 from pathlib import Path
 from typing import Any
@@ -23,17 +23,19 @@ class WorkerConfig(BaseModel):
     workers: int | None
     """How many workers the scheduler starts, of which this is `number`. None means one for each device."""
 
-    def settings(self) -> Settings:
-        no_file: dict[str, Any] = {"_env_file": None}
-        return Settings(**no_file, **self.given)
-
 
 class StartupReply(BaseModel):
-    """A new worker's reply: the device that it opened, or the error that stopped it."""
+    """A new process's reply: the device that it opened, if it is a worker, or the error that stopped it."""
 
     device: str = ""
     devices: int = 0
     """How many devices the backend has."""
     error: str = ""
-    """Why the worker cannot start."""
+    """Why it cannot start."""
     reason: str = ""
+
+
+def settings_from(given: dict[str, Any]) -> Settings:
+    """Returns the settings that a child process was given, without reading .env."""
+    no_file: dict[str, Any] = {"_env_file": None}
+    return Settings(**no_file, **given)

@@ -23,7 +23,7 @@ _calls, _call_time = cache(metrics.CALLS.labels), cache(metrics.CALL_TIME.labels
 
 @contextmanager
 def accounted(method: str, call: Call, *, is_operation: bool) -> Iterator[None]:
-    """Counts and logs a call when it ends. One that a scheduler forwarded is counted and logged there."""
+    """Counts and logs a call when it ends. One that another process relayed is counted and logged there."""
     started, code, reason = time.perf_counter(), "CANCELLED", ""
     logs.request_id.set(call.request_id)
     try:
@@ -36,11 +36,11 @@ def accounted(method: str, call: Call, *, is_operation: bool) -> Iterator[None]:
         seconds = time.perf_counter() - started
         if code == "CANCELLED" and call.ended_near_deadline:
             code = reason = "DEADLINE_EXCEEDED"
-        if call.forwarding is None:
+        if not call.is_relayed:
             _calls(method, code).inc()
             _call_time(method).observe(seconds)
         # A flood of refusals must not become a flood of lines.
-        is_notable = is_operation and call.forwarding is None and reason not in ("OVERLOADED", "TENANT_BUSY")
+        is_notable = is_operation and not call.is_relayed and reason not in ("OVERLOADED", "TENANT_BUSY")
         level = logging.INFO if is_notable else logging.DEBUG
         if logger.isEnabledFor(level):
             fields = {"method": method, "tenant": call.tenant, "code": code, "seconds": round(seconds, 6)}

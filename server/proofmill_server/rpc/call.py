@@ -14,7 +14,9 @@ from proofmill_server.core.caller import DEFAULT_TENANT, Caller
 # A client's timeout starts before its request travels, and gRPC rounds it up by a hundredth at most.
 _TRAVEL_SECONDS = 0.1
 _TIMEOUT_ROUNDING = 0.01
-_NO_DEADLINE_SECONDS = 1e7
+
+NO_DEADLINE_SECONDS = 1e7
+"""A timeout this long stands for none."""
 
 Bytes = bytes | memoryview
 
@@ -31,6 +33,8 @@ class Call:
     began: float = field(default_factory=time.monotonic)
     forwarding: Forwarding | None = None
     """The original caller's details, if a scheduler forwarded the call."""
+    is_relayed: bool = False
+    """Whether a scheduler or a frontend passed it on, and so counts it, logs it and watches its client."""
     device_faults: int = 0
     """How many device faults this request has met on earlier attempts."""
     holds: ExitStack = field(default_factory=ExitStack)
@@ -65,7 +69,7 @@ class Call:
         limit = forwarding.max_stored_bytes if forwarding.HasField("max_stored_bytes") else None
         tenant, share = forwarding.tenant or DEFAULT_TENANT, forwarding.share or 1
         self.caller = Caller(tenant, max_stored_bytes=limit, is_scheduler=True, share=share)
-        self.request_id = forwarding.request_id
+        self.request_id, self.is_relayed = forwarding.request_id, True
 
     @property
     def ended_near_deadline(self) -> bool:
@@ -73,7 +77,7 @@ class Call:
         allowed = self.budget.deadline - self.began
         margin = min(allowed / 4, _TRAVEL_SECONDS + allowed * _TIMEOUT_ROUNDING)
         return (
-            allowed < _NO_DEADLINE_SECONDS and self.budget.deadline - (self.cancelled_at or time.monotonic()) <= margin
+            allowed < NO_DEADLINE_SECONDS and self.budget.deadline - (self.cancelled_at or time.monotonic()) <= margin
         )
 
     def cancel(self) -> None:

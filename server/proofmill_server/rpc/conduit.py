@@ -1,30 +1,35 @@
-"""The shared-memory transport between a scheduler and a worker process that it started.
+"""The shared-memory transport between the processes of a service on one host.
 
 A conduit is a socket for short frames, and one slot of memory for a long message. It carries one call at a time, and
 its two ends take turns, so whoever sends a frame is done with the slot. Shutting the socket down cancels the call.
 
-    scheduler: OPEN, MESSAGE       then MESSAGE or END for each NEXT, and NEXT for each MESSAGE
-    worker:    NEXT or MESSAGE     until DONE, with the response if there is one, or FAILED
+    caller:  OPEN, with a message   then MESSAGE or END for each NEXT, and NEXT for each MESSAGE
+    callee:  NEXT or MESSAGE        until DONE, with the response if there is one, or FAILED
 """
 
 import mmap
 import os
+import pickle
 import socket
 import struct
+import time
 from contextlib import suppress
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
+from proofmill.v1.cluster_pb2 import Forwarding
 from proofmill.wire.limits import MAX_RESPONSE_BYTES
+from proofmill_kernels.runtime import CallBudget
+from proofmill_server.core.caller import Caller
 from proofmill_server.process import memory_files
-from proofmill_server.rpc.call import Bytes
+from proofmill_server.rpc.api import Method
+from proofmill_server.rpc.call import Bytes, Call
 
 _HEAD = struct.Struct("<BI")
 _INLINE_BYTES = 8 << 10
-
-OPENING = struct.Struct("<d64p")
-"""The head of an OPEN frame: the timeout in seconds and the method's name. A Forwarding message follows."""
+_OPENING_LENGTH = struct.Struct("<I")
 
 
 class Frame(IntEnum):
@@ -36,6 +41,32 @@ class Frame(IntEnum):
     END = 3
     DONE = 4
     FAILED = 5
+
+
+class Opening(NamedTuple):
+    """What the callee needs to know of a call, beside its messages."""
+
+    method: str
+    seconds: float
+    peer: str
+    forwarding: bytes | None
+    identity: tuple[Caller, str, int] | None
+    """The caller, the request's id and its device faults, for a call that comes from no scheduler."""
+
+    @classmethod
+    def of(cls, method: Method, call: Call, forwarding: Forwarding | None, seconds: float) -> "Opening":
+        if forwarding is None:
+            return cls(method.name, seconds, call.peer(), None, (call.caller, call.request_id, call.device_faults))
+        return cls(method.name, seconds, call.peer(), forwarding.SerializeToString(), None)
+
+    def call(self, conduit: "Conduit") -> Call:
+        """Returns the callee's context of the call."""
+        call = Call(CallBudget(time.monotonic() + self.seconds), self.peer.__str__, conduit.interrupt, is_relayed=True)
+        if self.identity:
+            call.caller, call.request_id, call.device_faults = self.identity
+        else:
+            call.forwarded(Forwarding.FromString(self.forwarding or b""))
+        return call
 
 
 class Conduit:
@@ -63,19 +94,35 @@ class Conduit:
 
     @classmethod
     def accept(cls, control: socket.socket) -> "Conduit | None":
-        """Returns the next conduit that the scheduler opens, or None once the scheduler has gone."""
+        """Returns the next conduit that a caller opens, or None once the control socket has closed."""
         _, descriptors, _, _ = socket.recv_fds(control, 1, 2, socket.MSG_CMSG_CLOEXEC)
         if not descriptors:
             return None
         with os.fdopen(descriptors[1], "wb") as memory:
             return cls(socket.socket(fileno=descriptors[0]), memory.fileno())
 
-    def send(self, kind: Frame, payload: Bytes = b"") -> None:
-        if len(payload) <= _INLINE_BYTES:
-            self.connection.send(_HEAD.pack(kind, 0) + payload)
+    def set_timeout(self, seconds: float | None) -> None:
+        if seconds != self.connection.gettimeout():  # since setting it is a system call
+            self.connection.settimeout(seconds)
+
+    def send(self, kind: Frame, payload: Bytes = b"", prefix: bytes = b"") -> None:
+        if (length := len(prefix) + len(payload)) <= _INLINE_BYTES:
+            self.connection.send(_HEAD.pack(kind, 0) + prefix + payload)
         else:
-            np.copyto(self._slot[: len(payload)], np.frombuffer(payload, np.uint8))  # outside the GIL
-            self.connection.send(_HEAD.pack(kind, len(payload)))
+            self._slot.data[: len(prefix)] = prefix
+            np.copyto(self._slot[len(prefix) : length], np.frombuffer(payload, np.uint8))  # outside the GIL
+            self.connection.send(_HEAD.pack(kind, length))
+
+    def send_opening(self, opening: Opening, message: Bytes) -> None:
+        """Opens a call. Pickle is safe here, since only the service's own processes have a conduit's ends."""
+        pickled = pickle.dumps(tuple(opening))
+        self.send(Frame.OPEN, message, _OPENING_LENGTH.pack(len(pickled)) + pickled)
+
+    def receive_opening(self) -> tuple[Opening, Bytes]:
+        """Waits for the next call, and returns it with its first message."""
+        payload = self.receive()[1]
+        end = _OPENING_LENGTH.size + _OPENING_LENGTH.unpack_from(payload)[0]
+        return Opening(*pickle.loads(payload[_OPENING_LENGTH.size : end])), payload[end:]
 
     def receive(self) -> tuple[int, Bytes]:
         """Returns the next frame's kind and payload. The payload is valid until this end next sends."""

@@ -1,29 +1,30 @@
-"""The server side of the conduit transport, by which a child worker takes calls from its scheduler."""
+"""The serving side of the conduit transport, by which a worker takes calls from its scheduler or its frontends."""
 
 import select
 import socket
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 
 from proofmill import Cancelled, Error
-from proofmill.v1.cluster_pb2 import Forwarding
 from proofmill.wire import status
-from proofmill_kernels.runtime import CallBudget
 from proofmill_server.rpc.call import Bytes, Call
-from proofmill_server.rpc.conduit import OPENING, Conduit, Frame
+from proofmill_server.rpc.conduit import Conduit, Frame
 from proofmill_server.rpc.dispatcher import Dispatcher
 
 
 class ConduitFront:
     """Accepts conduits, and passes their calls to a dispatcher. Each conduit has a thread, which runs its calls."""
 
-    def __init__(self, dispatcher: Dispatcher, control: socket.socket, on_orphaned: Callable[[], None]) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, control: socket.socket, on_orphaned: Callable[[], object] = bool
+    ) -> None:
         self._dispatcher = dispatcher
         self._control = control
         self._on_orphaned = on_orphaned
         self._hang_ups = select.epoll()
+        self._conduits: dict[int, Conduit] = {}
+        """The conduits whose other end is not known to have closed, by their descriptors."""
         self._calls: dict[Conduit, Call] = {}
         self._is_stopping = False
         self._changed = threading.Condition()
@@ -50,6 +51,7 @@ class ConduitFront:
                 if descriptor != self._control.fileno():
                     self._cancel_abandoned(descriptor)
                 elif conduit := Conduit.accept(self._control):
+                    self._conduits[conduit.connection.fileno()] = conduit
                     self._hang_ups.register(conduit.connection, select.EPOLLRDHUP | select.EPOLLONESHOT)
                     threading.Thread(target=self._attend, args=[conduit], name="call", daemon=True).start()
                 else:
@@ -58,30 +60,41 @@ class ConduitFront:
 
     def _cancel_abandoned(self, descriptor: int) -> None:
         with self._changed:
-            for conduit, call in self._calls.items():
-                if conduit.connection.fileno() == descriptor and _is_shut(conduit):
+            if (conduit := self._conduits.get(descriptor)) and _is_shut(conduit):
+                del self._conduits[descriptor]
+                if call := self._calls.get(conduit):
                     call.cancel()
 
     def _attend(self, conduit: Conduit) -> None:
-        with suppress(OSError), closing(conduit):
-            while True:
-                opening = bytes(conduit.receive()[1])
-                seconds, name = OPENING.unpack_from(opening)
-                call = Call(CallBudget(deadline=time.monotonic() + seconds), lambda: "unix:", conduit.interrupt)
-                call.forwarded(Forwarding.FromString(opening[OPENING.size :]))
+        descriptor = conduit.connection.fileno()
+        with closing(conduit):
+            try:
+                with suppress(OSError):
+                    while self._take_call(conduit, descriptor):
+                        pass
+            finally:
                 with self._changed:
-                    if self._is_stopping or _is_shut(conduit):
-                        return
-                    self._calls[conduit] = call
-                try:
-                    self._serve(conduit, name.decode(), call)
-                finally:
-                    with self._changed:
-                        del self._calls[conduit]
-                        self._changed.notify_all()
+                    self._conduits.pop(descriptor, None)
 
-    def _serve(self, conduit: Conduit, name: str, call: Call) -> None:
-        method, messages = self._dispatcher.routes[name].method, _received(conduit, conduit.receive())
+    def _take_call(self, conduit: Conduit, descriptor: int) -> bool:
+        """Serves the conduit's next call, and returns whether it may take another."""
+        opening, first = conduit.receive_opening()
+        call = opening.call(conduit)
+        with self._changed:
+            if self._is_stopping or descriptor not in self._conduits:
+                return False
+            self._calls[conduit] = call
+        try:
+            self._serve(conduit, opening.method, first, call)
+        finally:
+            with self._changed:
+                del self._calls[conduit]
+                if self._is_stopping:
+                    self._changed.notify_all()
+        return True
+
+    def _serve(self, conduit: Conduit, name: str, first: Bytes, call: Call) -> None:
+        method, messages = self._dispatcher.routes[name].method, _received(conduit, (Frame.MESSAGE, first))
         try:
             if method.descriptor.server_streaming:
                 with closing(self._dispatcher.stream(method, messages, call)) as responses:
@@ -102,7 +115,7 @@ def _received(conduit: Conduit, frame: tuple[int, Bytes]) -> Iterator[Bytes]:
             conduit.send(Frame.NEXT)
             frame = conduit.receive()
     except OSError:
-        raise Cancelled("the scheduler went away") from None
+        raise Cancelled("the caller went away") from None
 
 
 def _is_shut(conduit: Conduit) -> bool:

@@ -19,9 +19,9 @@ _POLL_SECONDS = 0.01
 class Connections:
     """The sockets of this process whose local address is a given TCP port or Unix path."""
 
-    def __init__(self, port: int | None, path: Path) -> None:
+    def __init__(self, port: int | None, path: Path | None) -> None:
         self._port = port
-        self._path = str(path)
+        self._path = path and str(path)
 
     def any_open(self) -> bool:
         with self._sockets() as found:

@@ -11,6 +11,7 @@ from proofmill import InvalidInput, PermissionDenied, ResourceExhausted
 from proofmill_server.core.caller import Caller
 from proofmill_server.core.failures import public
 from proofmill_server.core.shares import Holdings
+from proofmill_server.process.board import Board
 from proofmill_server.rpc.accounting import accounted
 from proofmill_server.rpc.api import Access, Method, Traffic
 from proofmill_server.rpc.call import Bytes, Call
@@ -49,21 +50,23 @@ class Dispatcher:
     A call is admitted before any of its messages is read, and only public errors are raised.
     """
 
-    def __init__(self, routes: Mapping[str, Route], limits: Limits) -> None:
+    def __init__(self, routes: Mapping[str, Route], limits: Limits, board: Board | None = None) -> None:
+        """With a shared `board`, the limits hold for the calls of all the processes on it together."""
+        self.board = board or Board()
         self.routes = routes
         self.limits = limits
         self.last_busy = time.monotonic()
         """When a call other than a scheduler's report last ended."""
-        self._places = {traffic: Holdings() for traffic in Traffic}
-        self._request_bytes = Holdings()
+        self._places = {traffic: self.board.holdings(traffic.value) for traffic in Traffic}
+        self._request_bytes = self.board.holdings("request bytes")
         self._calls: set[Call] = set()
         self._stalls = Stalls()
         self._lock = threading.Lock()
 
     @property
     def request_bytes(self) -> int:
-        """The size of the requests of all admitted operations."""
-        return self._request_bytes.total
+        """The size of the requests of the operations that this process has admitted."""
+        return self._request_bytes.own_total
 
     def respond(self, method: Method, messages: Iterator[Bytes], call: Call) -> Bytes:
         with self._serving(method, messages, call) as request:
@@ -99,63 +102,61 @@ class Dispatcher:
                         return
                     if (message := next(received, None)) is None:
                         raise InvalidInput("the call ended without a request", "MALFORMED_REQUEST")
-                    with self._room(len(message) if traffic is Traffic.OPERATION else 0, call):
-                        yield method.parse(message) if route.is_parsed else message
+                    if traffic is Traffic.OPERATION and (limit := self.limits.request_bytes) < math.inf:
+                        self._hold(self._request_bytes, len(message), limit, "bytes of queued requests", call)
+                        call.holds.callback(self._release_bytes, len(message), call)
+                    yield method.parse(message) if route.is_parsed else message
             except Exception as cause:
                 raise public(cause) from None
 
     @contextmanager
     def place(self, traffic: Traffic, call: Call) -> Iterator[None]:
-        """Holds one of the slots of this class of traffic, and tracks the call as in progress."""
-        places, unit = self._places[traffic], f"{traffic.value} at once"
-        self._hold(places, 1, self.limits.places[traffic], unit, call, _tenant_limit(call.caller, traffic))
+        """Holds one of the places of this class of traffic, and tracks the call as in progress."""
+        limit, unit = self.limits.places[traffic], f"{traffic.value} at once"
+        self._hold(self._places[traffic], 1, limit, unit, call, _tenant_limit(call.caller, traffic))
         with self._lock:
             self._calls.add(call)
         try:
             yield
         finally:
             with self._lock:
-                places.remove(call.tenant)
+                self._places[traffic].remove(call.tenant)
                 self._calls.remove(call)
                 if traffic is not Traffic.CLUSTER:
                     self.last_busy = time.monotonic()
 
-    @contextmanager
-    def _room(self, nbytes: int, call: Call) -> Iterator[None]:
-        self._hold(self._request_bytes, nbytes, self.limits.request_bytes, "bytes of queued requests", call)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._request_bytes.remove(call.tenant, nbytes)
+    def _release_bytes(self, nbytes: int, call: Call) -> None:
+        with self._lock:
+            self._request_bytes.remove(call.tenant, nbytes)
 
     def _hold(
         self, holdings: Holdings, amount: int, limit: float, unit: str, call: Call, own_limit: float = math.inf
     ) -> None:
         """Takes an amount for the call's tenant, or refuses the call. `own_limit` is that of the tenant alone."""
-        refusal: tuple[str, str] | None
         with self._lock:
-            if holdings[call.tenant] >= own_limit:
-                refusal = "TENANT_BUSY", f"its limit of {own_limit:,} {unit}"
-            else:
-                refusal = _take(holdings, amount, limit, unit, call)
-        if refusal is not None:
-            raise self._refused(*refusal, call)
+            holdings.add(call.tenant, amount)
+            if (refusal := _excess(holdings, amount, limit, own_limit, unit, call)) is None:
+                return
+            holdings.remove(call.tenant, amount)
+        raise self._refused(*refusal, call)
 
     def _refused(self, reason: str, limit: str, call: Call) -> ResourceExhausted:
         who = f"the tenant {call.tenant}" if reason == "TENANT_BUSY" else "the service"
         return ResourceExhausted(f"{who} is at {limit}; try again", reason, retry_after=self.limits.retry_seconds())
 
 
-def _take(holdings: Holdings, amount: int, limit: float, unit: str, call: Call) -> tuple[str, str] | None:
-    """Takes the amount for the call's tenant, or returns the reason for refusing it and the limit in words."""
-    if holdings.total + amount > limit:
+def _excess(
+    holdings: Holdings, amount: int, limit: float, own_limit: float, unit: str, call: Call
+) -> tuple[str, str] | None:
+    """Returns the reason why the tenant may not keep the amount that it has just taken, and the limit in words."""
+    if own_limit < math.inf and holdings[call.tenant] > own_limit:
+        return "TENANT_BUSY", f"its limit of {own_limit:,} {unit}"
+    if holdings.total > limit:
         return "OVERLOADED", f"its limit of {limit:,} {unit}"
     # A scheduler has applied the shares to what it forwards. A tenant's first call is refused only when all is taken.
-    is_subject = call.forwarding is None and amount and holdings[call.tenant]
-    if is_subject and not holdings.is_within_share(call.tenant, call.caller.share, limit, amount):
+    is_past_share = call.forwarding is None and not holdings.is_within_share(call.tenant, call.caller.share, limit, 0)
+    if is_past_share and 0 < amount < holdings[call.tenant]:
         return "TENANT_BUSY", f"its share of the service's {limit:,} {unit}"
-    holdings.add(call.tenant, amount)
     return None
 
 

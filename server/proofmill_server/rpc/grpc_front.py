@@ -39,9 +39,10 @@ _LINGER_SECONDS = 1.5
 _ANSWER_SECONDS = 2
 _POLL_SECONDS = 0.02
 _NEVER_MS = 2**31 - 1
+_BUSY = "busy"
+"""The topic under which a frontend says that it has not come to rest since it was told to stop."""
 
 _OPTIONS = [
-    ("grpc.so_reuseport", 0),  # or a second service binds the same port, silently
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     # Clients ping to notice a service that has stopped; by default gRPC would disconnect them for it.
     ("grpc.keepalive_permit_without_calls", 1),
@@ -68,6 +69,11 @@ def unix_target(path: Path) -> str:
     return f"unix:{quote(str(path))}"
 
 
+def _server(threads: CallThreads, *, shares_port: bool) -> grpc.Server:
+    """Makes a gRPC server. By default one would share its port with any other service that asks for it, silently."""
+    return grpc.server(cast(ThreadPoolExecutor, threads), options=[*_OPTIONS, ("grpc.so_reuseport", int(shares_port))])
+
+
 class GrpcFront:
     """A gRPC server for a dispatcher. It binds its addresses when it is made, and answers once it is started."""
 
@@ -75,7 +81,7 @@ class GrpcFront:
         self,
         dispatcher: Dispatcher,
         settings: Settings,
-        socket: Path,
+        socket: Path | None,
         guard: Guard,
         *,
         may_hold_results: Callable[[], bool] = lambda: True,
@@ -87,7 +93,7 @@ class GrpcFront:
         self._gate = Gate()
         self._takes_forwarding = any(route.access is Access.SCHEDULER for route in dispatcher.routes.values())
         self._threads = CallThreads(sum(dispatcher.limits.places.values()) + _SPARE_THREADS)
-        server = grpc.server(cast(ThreadPoolExecutor, self._threads), options=_OPTIONS)
+        server = _server(self._threads, shares_port=dispatcher.board.is_shared)
         services = dict.fromkeys(route.method.descriptor.containing_service for route in dispatcher.routes.values())
         for service in services:
             handlers = {
@@ -103,18 +109,20 @@ class GrpcFront:
         if settings.listen != "none":
             port = sockets.listen(server, settings.listen, guard.server_credentials())
             tcp = f"{settings.listen.rpartition(':')[0]}:{port}"
-        self.addresses = Addresses(tcp, unix_target(socket))
-        sockets.listen(server, self.addresses.unix)
+        self.addresses = Addresses(tcp, unix_target(socket) if socket else "")
+        if socket:
+            sockets.listen(server, self.addresses.unix)
         self._connections = Connections(port, socket)
 
         self._servers = [server]
         if settings.health != "none":  # for Kubernetes' gRPC probes, which cannot use TLS
-            probed = grpc.server(cast(ThreadPoolExecutor, CallThreads(_SPARE_THREADS)), options=_OPTIONS)
+            probed = _server(CallThreads(_SPARE_THREADS), shares_port=False)
             self._servers.append(probed)
             self._health.add_to(probed)
             sockets.listen(probed, settings.health)
 
     def start(self) -> None:
+        self._dispatcher.board.post(_BUSY, True)
         for server in self._servers:
             server.start()
 
@@ -141,15 +149,22 @@ class GrpcFront:
         self._threads.shutdown()
 
     def _await_quiet(self, seconds: float) -> bool:
-        """Returns whether, within that time, all work has ended and no client may still come for a result."""
-        deadline = time.monotonic() + seconds
-        while (quiet := self._gate.quiet_seconds()) < _LINGER_SECONDS:
-            if quiet and not (self._may_hold_results() and self._connections.any_open()):
-                break
+        """Returns whether, within that time, all work has ended and no client may still come for a result.
+
+        Frontends wait for each other, since one call may use connections to several.
+        """
+        deadline, board = time.monotonic() + seconds, self._dispatcher.board
+        while True:
+            board.post(_BUSY, is_busy := self._is_busy())
+            if not is_busy and not board.read(_BUSY):
+                return True
             if time.monotonic() >= deadline:
                 return False
             time.sleep(_POLL_SECONDS)
-        return True
+
+    def _is_busy(self) -> bool:
+        quiet = self._gate.quiet_seconds()
+        return not quiet or (quiet < _LINGER_SECONDS and self._may_hold_results() and self._connections.any_open())
 
     def _handler(self, method: Method) -> "grpc.RpcMethodHandler[bytes, bytes]":
         """Returns gRPC's handler for a method.

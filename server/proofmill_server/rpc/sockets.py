@@ -6,11 +6,14 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import grpc
 
 from proofmill.wire.scratch import scratch_directory
 from proofmill_server.core.failures import cannot_listen
+from proofmill_server.rpc.connections import Connections
+from proofmill_server.rpc.threads import CallThreads
 
 # The kernel allows 107 bytes, and the sockets for shared memory have suffixes.
 _MAX_PATH_BYTES = 100
@@ -47,6 +50,25 @@ def claim_unix_socket(path: Path | None) -> Iterator[Path]:
         except BlockingIOError:
             raise cannot_listen(path, "another service is using it") from None
         yield path
+
+
+class Reservation:
+    """A hold on a TCP address for processes that will share it, which would otherwise share it with any other service.
+
+    gRPC binds it, so that a name or a wildcard stands for the same sockets as when they listen.
+    """
+
+    def __init__(self, address: str) -> None:
+        no_threads: Any = CallThreads(0)
+        self._server = grpc.server(no_threads, options=[("grpc.so_reuseport", 0)])
+        port = listen(self._server, address)
+        self.address = f"{address.rpartition(':')[0]}:{port}"
+        self._held: Connections | None = Connections(port, None)
+
+    def release(self) -> None:
+        if self._held:
+            self._held.stop_listening()
+            self._held = None
 
 
 def listen(server: grpc.Server, address: str, credentials: grpc.ServerCredentials | None = None) -> int:

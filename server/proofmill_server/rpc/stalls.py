@@ -17,10 +17,10 @@ _LEAST_BYTES = 1 << 10
 """The least traffic that counts as progress. Less may be only HTTP/2 pings."""
 _MOST_BYTES = 1 << 30
 """The most traffic that counts as progress: a message still waiting after this is not held up by the link."""
-_FORWARDED_FACTOR = 60
-"""The factor on the timeout of a forwarded call.
+_RELAYED_FACTOR = 60
+"""The factor on the timeout of a relayed call.
 
-A scheduler passes on only whole messages, and ends the call itself if its client stalls.
+A scheduler or a frontend passes on only whole messages, and ends the call itself if its client stalls.
 """
 _TCP_INFO = struct.Struct("120xQQ")  # tcpi_bytes_acked and tcpi_bytes_received
 
@@ -60,7 +60,7 @@ class Stalls:
             waits[call] = wait
         self._waits = waits
         for call, wait in waits.items():
-            allowed = seconds * (_FORWARDED_FACTOR if call.forwarding else 1)
+            allowed = seconds * (_RELAYED_FACTOR if call.is_relayed else 1)
             if now - wait.moved_at <= allowed:
                 continue
             if wait.hung_up_at is None:

@@ -41,6 +41,20 @@ class Demand:
     """How many bytes of its operands each worker holds, by the worker's id."""
 
 
+class Load(NamedTuple):
+    """The calls that one process of a scheduler has on one worker, and the buffers whose calls it expects."""
+
+    calls: int
+    booked_seconds: float
+    last_progress: float
+    buffers: int
+    buffer_seconds: float
+
+    def seconds(self, now: float) -> float:
+        """Returns the estimated work in hand. A call that overruns its estimate is not assumed to be about to end."""
+        return max(self.booked_seconds - (now - self.last_progress), self.booked_seconds / 4) + self.buffer_seconds
+
+
 @dataclass(eq=False)
 class Candidate:
     """The cost model of one worker, from its last report and from this scheduler's own calls."""
@@ -61,6 +75,14 @@ class Candidate:
     _awaited: Counter[ArtifactKey] = field(default_factory=Counter)
     _expected: dict[str, tuple[float, float]] = field(default_factory=dict)
 
+    def loads(self) -> list[Load]:
+        """Returns the load from each process of this scheduler."""
+        expected = sum(seconds for seconds, _ in self._expected.values())
+        return [Load(self.calls, self._booked_seconds, self._last_progress, len(self._expected), expected)]
+
+    def load_changed(self) -> None:
+        """Does nothing. A subclass may tell the scheduler's other processes."""
+
     def book(self, demand: Demand, now: float) -> float:
         """Adds a call to the worker's load, and returns its estimated seconds, to be passed to `settle`."""
         seconds = self.run_seconds(demand) + self.load_seconds(demand)
@@ -68,6 +90,7 @@ class Candidate:
             self._last_progress = now
         self.calls, self._booked_seconds, self._last_booked = self.calls + 1, self._booked_seconds + seconds, now
         self._awaited.update(demand.artifacts.keys())
+        self.load_changed()
         return seconds
 
     def settle(self, demand: Demand, seconds: float, now: float, *, succeeded: bool) -> None:
@@ -77,6 +100,7 @@ class Candidate:
         self._awaited -= Counter(demand.artifacts.keys())
         if succeeded:
             self.resident.update(demand.artifacts)
+        self.load_changed()
 
     def expect_call(self, buffer: str, seconds: float, now: float) -> None:
         """Counts a new buffer as load, for the operation that will follow it.
@@ -84,6 +108,7 @@ class Candidate:
         Otherwise a burst of buffers would all be allocated on one worker.
         """
         self._expected[buffer] = seconds, now + _EXPECTATION_SECONDS
+        self.load_changed()
 
     def stop_expecting(self, buffer: str) -> None:
         """Stops counting a buffer as load, now that its operation has arrived."""
@@ -91,14 +116,15 @@ class Candidate:
 
     def learn_load(self, calls: int, seconds: float, now: float) -> None:
         """Works out other schedulers' load from a report, which counts the calls of all of them."""
-        self.other_calls = max(0, calls - self.calls)
-        self._other_seconds = max(0, seconds - self._booked_seconds) if self.other_calls else 0
+        own = self.loads()
+        self.other_calls = max(0, calls - sum(load.calls for load in own))
+        self._other_seconds = max(0, seconds - sum(load.booked_seconds for load in own)) if self.other_calls else 0
         self._expected = {buffer: entry for buffer, entry in self._expected.items() if entry[1] > now}
+        self.load_changed()
 
     def backlog_seconds(self, now: float) -> float:
-        """Returns the estimated work in hand. A call that overruns its estimate is not assumed to be about to end."""
-        own = max(self._booked_seconds - (now - self._last_progress), self._booked_seconds / 4)
-        return own + self._other_seconds + sum(seconds for seconds, _ in self._expected.values())
+        """Returns the estimated work in hand, from all schedulers."""
+        return sum(load.seconds(now) for load in self.loads()) + self._other_seconds
 
     def run_seconds(self, demand: Demand) -> float:
         return CALL_SECONDS + demand.products / self.speeds.get(demand.method, self.nominal_speed)
@@ -123,7 +149,8 @@ class Candidate:
         """Returns in how many seconds the call would finish, if its artifacts were resident."""
         run, wait = self.run_seconds(demand), self.backlog_seconds(now)
         if run < _EXPRESS_SECONDS:
-            wait = min(wait, (self.calls + self.other_calls + len(self._expected)) * _LAUNCH_SECONDS)
+            ahead = self.other_calls + sum(load.calls + load.buffers for load in self.loads())
+            wait = min(wait, ahead * _LAUNCH_SECONDS)
         return wait + run + self.move_seconds(demand)
 
     def rank(self, demand: Demand, now: float) -> tuple[int, float]:
@@ -136,7 +163,7 @@ C = TypeVar("C", bound=Candidate)
 
 def choose(demand: Demand, candidates: Sequence[C], now: float) -> C:
     """Returns the worker that should finish the call first."""
-    return min(candidates, key=lambda candidate: candidate.rank(demand, now))
+    return candidates[0] if len(candidates) == 1 else min(candidates, key=lambda each: each.rank(demand, now))
 
 
 def deal(demand: Demand, items: int, candidates: Sequence[C], now: float) -> list[tuple[C, float]]:
@@ -181,7 +208,9 @@ class ReplicationPolicy:
 
         The caller loads it, and then removes it from that candidate's `warming`.
         """
-        if len(demand.artifacts) != 1 or (artifact_key := next(iter(demand.artifacts))).is_part or chosen.lacks(demand):
+        if len(candidates) == 1 or len(demand.artifacts) != 1:
+            return None
+        if (artifact_key := next(iter(demand.artifacts))).is_part or chosen.lacks(demand):
             return None
         lacking = [c for c in candidates if c.lacks(demand)]
         cold = [c for c in lacking if artifact_key not in c.warming]

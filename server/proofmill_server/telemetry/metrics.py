@@ -1,12 +1,15 @@
 """The Prometheus metrics, and the endpoint that serves them. No label's value comes from a caller."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 import prometheus_client
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.registry import Collector
+from prometheus_client.samples import Sample
 
 from proofmill_server.core.failures import cannot_listen
 
@@ -17,7 +20,9 @@ prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 
 FRONT, SCHEDULER, WORKER = CollectorRegistry(), CollectorRegistry(), CollectorRegistry()
-"""The registries of any process that listens for calls, of a scheduler, and of a worker."""
+"""The registries of the main process of any service, of a scheduler, and of a worker."""
+CALLERS, ROUTING = CollectorRegistry(), CollectorRegistry()
+"""The registries of any process that takes calls, and of one that routes them. Those of frontends are added up."""
 
 ProcessCollector(registry=FRONT)
 
@@ -34,16 +39,16 @@ def _histogram(registry: CollectorRegistry, name: str, meaning: str, *labels: st
     return Histogram(name, meaning, labels, "proofmill", registry=registry, buckets=_SECONDS)
 
 
-CALLS = _counter(FRONT, "calls", "Clients' calls, by their gRPC status.", "method", "code")
-CALL_TIME = _histogram(FRONT, "call_duration_seconds", "Time from a client's call to its answer.", "method")
+CALLS = _counter(CALLERS, "calls", "Clients' calls, by their gRPC status.", "method", "code")
+CALL_TIME = _histogram(CALLERS, "call_duration_seconds", "Time from a client's call to its answer.", "method")
 SECRET_STALE = _gauge(FRONT, "secret_stale", "1 while the last refresh of a secret has failed.", "secret")
 SECRET_REFRESH_FAILURES = _counter(FRONT, "secret_refresh_failures", "Refreshes that failed.", "secret")
 CERTIFICATE_EXPIRY = _gauge(FRONT, "certificate_expiry_timestamp_seconds", "When a certificate expires.", "certificate")
 
-WAIT_TIME = _histogram(SCHEDULER, "wait_duration_seconds", "Time spent waiting for a worker, by calls that had to.")
-RETRIES = _counter(SCHEDULER, "retries", "Calls that were run again, by what went wrong.", "reason")
-FALLBACKS = _counter(SCHEDULER, "fallback_calls", "Operations that ran on the fallback CPU worker.")
-SPLITS = _counter(SCHEDULER, "split_calls", "Operations that were cut into pieces.")
+WAIT_TIME = _histogram(ROUTING, "wait_duration_seconds", "Time spent waiting for a worker, by calls that had to.")
+RETRIES = _counter(ROUTING, "retries", "Calls that were run again, by what went wrong.", "reason")
+FALLBACKS = _counter(ROUTING, "fallback_calls", "Operations that ran on the fallback CPU worker.")
+SPLITS = _counter(ROUTING, "split_calls", "Operations that were cut into pieces.")
 RESTARTS = _counter(SCHEDULER, "worker_restarts", "Worker processes that replaced earlier ones.")
 
 OPERATIONS = _counter(WORKER, "operations", "Each item of a batch counts, failed or not.", "operation")
@@ -82,17 +87,49 @@ def labelled(families: Iterable[Metric], **labels: str) -> Iterator[Metric]:
 
 
 class Merged(Collector):
-    """A collector that merges several sources, since the text format needs all of a metric's samples together."""
+    """A collector that merges several sources, since the text format needs all of a metric's samples together.
+
+    Samples of one series are added up.
+    """
 
     def __init__(self, *sources: Source) -> None:
         self._sources = sources
 
     def collect(self) -> Iterable[Metric]:
         families: dict[str, Metric] = {}
+        samples: dict[str, dict[object, Sample]] = {}
         for family in (family for source in self._sources for family in source()):
-            if (first := families.setdefault(family.name, family)) is not family:
-                first.samples += family.samples
+            families.setdefault(family.name, copy.copy(family))
+            known = samples.setdefault(family.name, {})
+            for sample in family.samples:
+                earlier = known.get(series := (sample.name, frozenset(sample.labels.items())))
+                known[series] = sample._replace(value=sample.value + earlier.value) if earlier else sample
+        for name, family in families.items():
+            family.samples = list(samples[name].values())
         return families.values()
+
+
+class Remembered:
+    """The metrics of a process that is replaced when it ends. Its counters go on from those of the ones before."""
+
+    def __init__(self) -> None:
+        self._retired: list[Metric] = []
+        self._current: list[Metric] = []
+
+    def update(self, text: str) -> None:
+        self._current = list(text_string_to_metric_families(text))
+
+    def retire(self) -> None:
+        """Keeps the counts of a process that has ended, as they last were."""
+        counts, self._current = [family for family in self._current if family.type != "gauge"], []
+        self._retired = list(Merged(lambda: self._retired + counts).collect())
+
+    def families(self) -> list[Metric]:
+        return self._retired + self._current
+
+
+def as_text(*sources: Source) -> str:
+    return prometheus_client.generate_latest(Merged(*sources)).decode()
 
 
 @contextmanager
@@ -101,7 +138,7 @@ def exported(address: str, *sources: Source) -> Iterator[None]:
     if address == "none":
         yield
         return
-    (registry := CollectorRegistry()).register(Merged(FRONT.collect, *sources))
+    (registry := CollectorRegistry()).register(Merged(FRONT.collect, CALLERS.collect, *sources))
     host, _, port = address.rpartition(":")
     try:
         server, _ = prometheus_client.start_http_server(int(port), host.strip("[]"), registry)

@@ -17,10 +17,12 @@ from proofmill_server.resources.shared_memory import SharedMemory
 from proofmill_server.rpc import sockets
 from proofmill_server.rpc.api import Traffic
 from proofmill_server.rpc.dispatcher import Dispatcher, Limits
+from proofmill_server.rpc.frontends import frontend_count
 from proofmill_server.rpc.grpc_front import Addresses, GrpcFront, unix_target
 from proofmill_server.security.guard import Guard
 from proofmill_server.telemetry import metrics
 from proofmill_server.worker.metrics import collect
+from proofmill_server.worker.relayed_front import RelayedFront
 from proofmill_server.worker.services.cluster import ClusterServicer
 from proofmill_server.worker.services.data import DataServicer
 from proofmill_server.worker.services.devices import DevicesServicer
@@ -41,7 +43,7 @@ _QUIET_SECONDS_WITH_HANDLES = 10
 
 
 class Front(Protocol):
-    """A transport in front of the dispatcher: gRPC, or the conduits of a scheduler."""
+    """A transport in front of the dispatcher: gRPC, or the conduits of a scheduler or of frontends."""
 
     def start(self) -> None: ...
 
@@ -50,25 +52,39 @@ class Front(Protocol):
     def stop(self, grace_seconds: float) -> None: ...
 
 
+def open_guard(settings: Settings) -> Guard:
+    return Guard(settings, token_settings=("tokens", "cluster_token"))
+
+
+def limits_of(settings: Settings) -> Limits:
+    calls = settings.max_calls
+    places = {
+        Traffic.OPERATION: calls,
+        Traffic.TRANSFER: max(64, 4 * calls),
+        Traffic.BOOKKEEPING: max(64, 2 * calls),
+        Traffic.CLUSTER: 64,
+    }
+    return Limits(places, float("inf"), lambda: RETRY_SECONDS)
+
+
 def serve(settings: Settings, stop: threading.Event, on_ready: Callable[[Addresses], None]) -> None:
     """Serves gRPC until `stop` is set. Raises the fault if the device fails, since only a new process cures that."""
     with ExitStack() as stack:
-        guard = stack.enter_context(closing(Guard(settings, token_settings=("tokens", "cluster_token"))))
+        guard = stack.enter_context(closing(open_guard(settings)))
         guard.require_safe_to_listen()
         socket = stack.enter_context(sockets.claim_unix_socket(settings.socket))
         service = stack.enter_context(Service.opened(settings, socket, WorkerIndex()))
         worker = service.worker
         worker.device.roster.own = lambda: guard.tenants
-        stack.enter_context(
-            metrics.exported(settings.metrics, lambda: metrics.labelled(collect(worker), device=worker.device.id))
-        )
-        front = GrpcFront(
-            service.dispatcher,
-            settings,
-            socket,
-            guard,
-            may_hold_results=lambda: worker.device.handles.count() > 0,
-        )
+        sources: list[metrics.Source] = [lambda: metrics.labelled(collect(worker), device=worker.device.id)]
+        front: GrpcFront | RelayedFront
+        if frontend_count(settings):
+            front = stack.enter_context(closing(RelayedFront(service.dispatcher, settings, socket)))
+            sources.append(front.collect)
+        else:
+            count = worker.device.handles.count
+            front = GrpcFront(service.dispatcher, settings, socket, guard, may_hold_results=lambda: count() > 0)
+        stack.enter_context(metrics.exported(settings.metrics, *sources))
         stack.enter_context(service.transfers_opened(guard))
         front.start()
         logger.info(
@@ -92,14 +108,7 @@ class Service:
             "Cluster": ClusterServicer(worker, devices),
         }
         routes = REGISTRY.routes(servicers, lambda each: partial(serve_operation, worker, each), is_worker=True)
-        calls = worker.device.settings.max_calls
-        places = {
-            Traffic.OPERATION: calls,
-            Traffic.TRANSFER: max(64, 4 * calls),
-            Traffic.BOOKKEEPING: max(64, 2 * calls),
-            Traffic.CLUSTER: 64,
-        }
-        self.dispatcher = Dispatcher(routes, Limits(places, float("inf"), lambda: RETRY_SECONDS))
+        self.dispatcher = Dispatcher(routes, limits_of(worker.device.settings))
 
     @classmethod
     @contextmanager

@@ -1,27 +1,21 @@
-"""The scheduler's two transports to a worker: gRPC to a remote one, and conduits to a child process."""
+"""The scheduler's link to a worker, and the one over gRPC. A child process is reached by a `ConduitLink`."""
 
-import socket
-import threading
 import time
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
 from typing import Any, Protocol
 
 import grpc
 
-from proofmill import DeadlineExceeded, Error, Unauthenticated, Unavailable
+from proofmill import DeadlineExceeded, Error, Unauthenticated
 from proofmill.v1.cluster_pb2 import Forwarding
 from proofmill.wire import status
 from proofmill.wire.limits import MAX_RESPONSE_BYTES
 from proofmill_server.rpc.api import FORWARDING_KEY, Method
-from proofmill_server.rpc.call import Bytes, Call
-from proofmill_server.rpc.conduit import OPENING, Conduit, Frame
+from proofmill_server.rpc.call import NO_DEADLINE_SECONDS, Bytes, Call
+from proofmill_server.rpc.conduit_link import worker_lost
 from proofmill_server.security.guard import Guard
 
 _STREAM_CHANNELS = 4
-_IDLE_CONDUITS = 16
-_NO_DEADLINE_SECONDS = 1e7
-_RETRY_SECONDS = 0.1
 
 _OPTIONS = [
     ("grpc.use_local_subchannel_pool", 1),  # or all channels share one connection
@@ -30,10 +24,6 @@ _OPTIONS = [
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 1000),
 ]
-
-
-def worker_lost(how: str) -> Unavailable:
-    return Unavailable(f"the worker was lost ({how}); try again", "WORKER_LOST", retry_after=_RETRY_SECONDS)
 
 
 class Link(Protocol):
@@ -104,7 +94,7 @@ class GrpcLink:
         token = [("authorization", f"Bearer {self._guard.token}")] if self._guard.token else []
         path, remaining = f"/proofmill.v1.{method.name}", call.budget.deadline - time.monotonic()
         options: dict[str, Any] = {
-            "timeout": remaining if remaining < _NO_DEADLINE_SECONDS else None,
+            "timeout": remaining if remaining < NO_DEADLINE_SECONDS else None,
             "metadata": [(FORWARDING_KEY, forwarding.SerializeToString()), *token],
         }
         if not method.descriptor.client_streaming and not method.descriptor.server_streaming:
@@ -137,66 +127,3 @@ def _relayed(requests: Iterator[Bytes], call: Call) -> Iterator[bytes]:
         yield from map(bytes, requests)
     except Error as error:
         call.token.cancel(error)
-
-
-class ConduitLink:
-    """A link to a child worker over a pool of conduits, each of which carries one call at a time."""
-
-    def __init__(self, control: socket.socket) -> None:
-        self._control = control
-        self._idle: list[Conduit] | None = []
-        self._lock = threading.Lock()
-
-    def exchange(
-        self, method: Method, requests: Iterator[Bytes], forwarding: Forwarding, call: Call
-    ) -> Generator[Bytes, None, None]:
-        first = next(requests, b"")
-        with self._conduit(call) as conduit:
-            remaining = max(_RETRY_SECONDS, call.budget.deadline - time.monotonic())
-            conduit.connection.settimeout(remaining if remaining < _NO_DEADLINE_SECONDS else None)
-            opening = OPENING.pack(remaining, method.name.encode())
-            conduit.send(Frame.OPEN, opening + forwarding.SerializeToString())
-            conduit.send(Frame.MESSAGE, first)
-            while True:
-                following = next(requests, None)  # while the worker is busy with the last
-                kind, payload = conduit.receive()
-                if kind == Frame.NEXT:
-                    conduit.send(Frame.END if following is None else Frame.MESSAGE, following or b"")
-                elif kind == Frame.MESSAGE:
-                    yield payload
-                    conduit.send(Frame.NEXT)
-                else:
-                    payload = bytes(payload)
-                    break
-        if kind == Frame.FAILED:
-            raise status.from_bytes(payload) or worker_lost("its answer made no sense")
-        if not method.descriptor.server_streaming:
-            yield payload
-
-    def close(self) -> None:
-        with self._lock:
-            idle, self._idle = self._idle or [], None
-        for conduit in idle:
-            conduit.close()
-
-    @contextmanager
-    def _conduit(self, call: Call) -> Iterator[Conduit]:
-        """Lends a conduit from the pool. One that is left in mid-call is closed, which cancels the call."""
-        with self._lock:
-            conduit = self._idle.pop() if self._idle else None
-        try:
-            conduit = taken = conduit or Conduit.open(self._control)
-            with call.token.on_cancel(lambda error: taken.interrupt()):
-                yield conduit
-            with self._lock:
-                if self._idle is not None and len(self._idle) < _IDLE_CONDUITS and call.token.error is None:
-                    self._idle.append(conduit)
-                    conduit = None
-        except TimeoutError:
-            raise DeadlineExceeded("the worker did not answer in time") from None
-        except OSError as error:
-            call.check()
-            raise worker_lost(type(error).__name__) from None
-        finally:
-            if conduit is not None:
-                conduit.close()

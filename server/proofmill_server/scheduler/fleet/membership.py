@@ -10,6 +10,7 @@ from proofmill import Error
 from proofmill.v1.cluster_pb2 import ReportResponse
 from proofmill.v1.devices_pb2 import WORKER_STATE_DOWN
 from proofmill_server.core import handles
+from proofmill_server.process.board import Board
 from proofmill_server.rpc.call import Call
 from proofmill_server.scheduler.fleet.endpoint import Poller, WorkerEndpoint
 from proofmill_server.scheduler.fleet.links import Link
@@ -24,7 +25,9 @@ _REMEMBERED_DEPARTURES = 4096
 class Fleet:
     """The set of known workers, which the polling loops keep current from the workers' reports."""
 
-    def __init__(self, tenants: Callable[[], Collection[str]] = tuple) -> None:
+    def __init__(self, tenants: Callable[[], Collection[str]] = tuple, board: Board | None = None) -> None:
+        self.board = board or Board()
+        """Where the scheduler's frontends keep each other informed of their calls."""
         self.tenants = tenants
         """The tenants that this scheduler serves, of which it tells its workers."""
         self.changed = threading.Condition()
@@ -51,7 +54,7 @@ class Fleet:
         """Records a report, and returns the worker's record, or None if it is known under another address."""
         with self.changed:
             if (worker := self.workers.get(report.worker_id)) is None:
-                worker = self.workers[report.worker_id] = WorkerRecord(endpoint, link, report)
+                worker = self.workers[report.worker_id] = WorkerRecord(endpoint, link, report, self.board)
                 self._departed.pop(worker.id, None)
                 endpoint.restarts += (is_new := endpoint.last_worker not in (None, worker.id))
                 metrics.RESTARTS.inc(is_new)
@@ -69,6 +72,7 @@ class Fleet:
         """Removes a worker, and ends its calls with `error`."""
         with self.changed:
             worker.state = WORKER_STATE_DOWN
+            worker.withdraw_load()
             del self.workers[worker.id]
             self._departed[worker.id] = None
             if len(self._departed) > _REMEMBERED_DEPARTURES:
@@ -111,6 +115,12 @@ class Fleet:
             workers = [worker for worker in self.workers.values() if worker.is_up]
             asked = self._wake(worker.endpoint for worker in workers)
             self.changed.wait_for(lambda: all(m.endpoint.checked > asked for m in workers if m.is_up), seconds)
+
+    def poll(self, pollers: Collection[Poller], seconds: float) -> None:
+        """Waits up to `seconds` for each of these to have looked for its worker anew."""
+        with self.changed:
+            asked = self._wake(pollers)
+            self.changed.wait_for(lambda: all(poller.checked > asked for poller in pollers), seconds)
 
     def _compare_stores(self) -> None:
         """Excludes each worker whose store is not that of the majority. In a tie, the store in use stays."""

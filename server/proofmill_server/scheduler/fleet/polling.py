@@ -11,8 +11,9 @@ from proofmill_kernels.runtime import CallBudget
 from proofmill_server.core.failures import public
 from proofmill_server.rpc.api import METHODS
 from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.conduit_link import worker_lost
 from proofmill_server.scheduler.fleet.endpoint import WorkerEndpoint
-from proofmill_server.scheduler.fleet.links import Link, worker_lost
+from proofmill_server.scheduler.fleet.links import Link
 from proofmill_server.scheduler.fleet.membership import Fleet
 from proofmill_server.scheduler.fleet.record import WorkerRecord
 

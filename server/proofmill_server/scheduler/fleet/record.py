@@ -12,27 +12,29 @@ from proofmill.v1.devices_pb2 import WORKER_STATE_DOWN, WORKER_STATE_DRAINING, W
 from proofmill_kernels.runtime.cancellation import CancellationToken
 from proofmill_server.core.caller import Caller
 from proofmill_server.core.residency import ArtifactKey
-from proofmill_server.core.shares import Holdings
+from proofmill_server.process.board import Board
 from proofmill_server.rpc.api import METHODS, Method
 from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.scheduler.fleet.endpoint import WorkerEndpoint
 from proofmill_server.scheduler.fleet.links import Link
-from proofmill_server.scheduler.placement import Candidate
+from proofmill_server.scheduler.placement import Candidate, Load
 
 
 class WorkerRecord(Candidate):
     """A worker's last report and current load, with the link by which calls reach it."""
 
-    def __init__(self, endpoint: WorkerEndpoint, link: Link, report: ReportResponse) -> None:
+    def __init__(self, endpoint: WorkerEndpoint, link: Link, report: ReportResponse, board: Board) -> None:
         super().__init__(report.worker_id)
         self.endpoint = endpoint
         self.report = report
         self.state = WORKER_STATE_DOWN
         self.gone = CancellationToken()
-        self.places = Holdings()
+        self.places = board.holdings(f"places {self.id}")
         """How many of this scheduler's operations each tenant has on the worker."""
         self.is_excluded = False
         self._link = link
+        self._board = board
+        self._load_topic = f"load {self.id}"
 
     @property
     def is_ready(self) -> bool:
@@ -46,10 +48,27 @@ class WorkerRecord(Candidate):
     def memory_limit(self) -> int:
         return self.report.status.device.memory_limit_bytes
 
-    def has_room_for(self, caller: Caller) -> bool:
-        """Returns whether the worker has a free operation slot that the tenant's share lets it take."""
-        places = self.report.max_calls - self.other_calls
-        return self.calls < places and self.places.is_within_share(caller.tenant, caller.share, places)
+    @property
+    def free_places(self) -> int:
+        """How many more operations the worker takes. It is negative if two frontends took the last place at once."""
+        return self.report.max_calls - self.other_calls - self.places.total
+
+    def is_within_share(self, caller: Caller) -> bool:
+        """Returns whether the tenant's share lets it take one more place."""
+        return self.places.is_within_share(caller.tenant, caller.share, self.report.max_calls - self.other_calls)
+
+    def loads(self) -> list[Load]:
+        return super().loads() + [Load(*load) for load in self._board.read(self._load_topic)]
+
+    def load_changed(self) -> None:
+        if self._board.is_shared:
+            (own,) = super().loads()
+            self._board.post(self._load_topic, tuple(own) if own.calls or own.buffers else None)
+
+    def withdraw_load(self) -> None:
+        """Stops expecting calls, since the worker has left."""
+        self._expected.clear()
+        self.load_changed()
 
     def exclude(self, is_excluded: bool) -> None:
         self.is_excluded = is_excluded

@@ -8,15 +8,19 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from proofmill import Error, Unavailable
 from proofmill_server.core.config import Settings
+from proofmill_server.process.orders import WorkerNotice
 from proofmill_server.process.supervision import MAX_PACKET_BYTES, StartupReply, WorkerConfig
+from proofmill_server.rpc.conduit_link import ConduitLink
+from proofmill_server.rpc.frontends import Frontends
 from proofmill_server.scheduler.fleet.endpoint import WorkerEndpoint
-from proofmill_server.scheduler.fleet.links import ConduitLink
 from proofmill_server.scheduler.fleet.membership import Fleet
 from proofmill_server.scheduler.fleet.polling import watch
 
@@ -32,7 +36,8 @@ _POLL_SECONDS = 0.1
 class Supervisor:
     """Starts a worker process for each device, and restarts any that ends."""
 
-    def __init__(self, fleet: Fleet, settings: Settings, socket_path: Path) -> None:
+    def __init__(self, fleet: Fleet, settings: Settings, socket_path: Path, frontends: Frontends | None) -> None:
+        self._frontends = frontends
         self._fleet = fleet
         self._settings = settings
         self._socket = socket_path
@@ -78,16 +83,39 @@ class Supervisor:
         endpoint = WorkerEndpoint(None, is_standby=is_standby)
         endpoint.device, endpoint.checked = f"{settings.backend}:{number}", math.inf
         self._fleet.add(endpoint)
-        self._monitors.append(_ProcessMonitor(self._fleet, endpoint, config, settings.worker_timeout_seconds))
+        announce = partial(self._announce, len(self._monitors), endpoint)
+        announce(None, "")
+        self._monitors.append(_ProcessMonitor(self._fleet, endpoint, config, settings.worker_timeout_seconds, announce))
         self._monitors[-1].start()
         return self._monitors[-1]
+
+    def _announce(self, slot: int, endpoint: WorkerEndpoint, control: socket.socket | None, fault: str) -> None:
+        """Tells the frontends how to reach a worker, or that it is gone."""
+        if self._frontends:
+            notice = WorkerNotice(
+                slot=slot,
+                device=endpoint.device,
+                is_standby=endpoint.is_standby,
+                last_worker=endpoint.last_worker,
+                restarts=endpoint.restarts,
+                fault=fault,
+            )
+            self._frontends.order(slot, notice, control)
 
 
 class _ProcessMonitor(threading.Thread):
     """A thread that runs one worker process, and restarts it with exponential backoff."""
 
-    def __init__(self, fleet: Fleet, endpoint: WorkerEndpoint, config: WorkerConfig, timeout: float) -> None:
+    def __init__(
+        self,
+        fleet: Fleet,
+        endpoint: WorkerEndpoint,
+        config: WorkerConfig,
+        timeout: float,
+        announce: Callable[[socket.socket | None, str], None],
+    ) -> None:
         super().__init__(name="monitor", daemon=True)
+        self._announce = announce
         self.endpoint = endpoint
         self._fleet = fleet
         self._config = config
@@ -134,14 +162,16 @@ class _ProcessMonitor(threading.Thread):
                     self._report_start(reply)
                     return 0
                 self.endpoint.device = "fallback" if self.endpoint.is_standby else reply.device
+                self._announce(control, "")
                 with closing(ConduitLink(control)) as link:
-                    watch(self._fleet, self.endpoint, link, self._timeout, lambda: self._report_start(reply))
+                    cause = watch(self._fleet, self.endpoint, link, self._timeout, lambda: self._report_start(reply))
+                self._announce(None, str(cause) if cause.reason == "DEVICE_FAULT" else "")
                 self._report_start(
                     StartupReply(error="the worker ended at once", reason="SERVICE_DID_NOT_START"), quietly=True
                 )
                 return time.monotonic() - started
             finally:
-                control.close()
+                control.shutdown(socket.SHUT_RDWR)  # which closing would not do while frontends have copies
                 self._end(process, _STOP_SECONDS if self.endpoint.is_closed and reply.device else _POLL_SECONDS)
 
     def _await_reply(self, control: socket.socket, process: "subprocess.Popen[bytes]") -> StartupReply:

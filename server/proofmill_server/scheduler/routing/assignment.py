@@ -18,17 +18,20 @@ from proofmill_server.core.residency import ArtifactKey
 from proofmill_server.core.uuids import spellings
 from proofmill_server.rpc.accounting import describe_call
 from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.conduit_link import worker_lost
 from proofmill_server.scheduler import placement
-from proofmill_server.scheduler.fleet.links import worker_lost
 from proofmill_server.scheduler.fleet.membership import Fleet
 from proofmill_server.scheduler.fleet.record import WorkerRecord
 from proofmill_server.scheduler.placement import Demand
+from proofmill_server.scheduler.routing.claims import Claims
 from proofmill_server.telemetry import metrics
 
 # For the time of a call that waits while there is no worker to estimate it by: about a data-centre GPU.
 _ASSUMED_SPEED = 60e9
 # A call gives up waiting this long before its deadline, so that its caller still hears why.
 _ANSWER_SECONDS = 0.1
+# Nothing tells a frontend of the places that another frees, so it looks this often while it has calls waiting.
+_LOOK_SECONDS = 0.005
 
 
 @dataclass
@@ -70,7 +73,11 @@ class Assigner:
         self._fleet = fleet
         self._replication = placement.ReplicationPolicy()
         self._waiting: FairQueue[_Waiter] = FairQueue()
+        self._claims = Claims(fleet.board)
+        self._has_waiting = threading.Event()
         fleet.on_change = self._serve_waiting
+        if fleet.board.is_shared:
+            threading.Thread(target=self._keep_looking, name="queue", daemon=True).start()
 
     @property
     def waiting_calls(self) -> int:
@@ -93,8 +100,10 @@ class Assigner:
     @contextmanager
     def assigned(self, demand: Demand, constraints: Constraints, call: Call) -> Iterator[Assignment]:
         with self._fleet.changed:
+            self._serve_waiting()  # since those come first for a place that another frontend has freed
             if (assignment := self._try(demand, constraints, call.caller)) is None:
                 self._waiting.add(call.tenant, waiter := _Waiter(demand, constraints, call))
+                self._has_waiting.set()
         assignment, succeeded = assignment or self._wait(waiter, call), False
         try:
             call.check()
@@ -111,7 +120,7 @@ class Assigner:
     ) -> Sequence[tuple[WorkerRecord, float]]:
         """Proposes each worker's share of a split call, and books nothing. It is empty while none has room."""
         with self._fleet.changed:
-            workers = [worker for worker in self.eligible(constraints) if worker.has_room_for(caller)]
+            workers = [worker for worker in self.eligible(constraints) if self._has_room(worker, caller)]
             return placement.deal(demand, items, workers, time.monotonic()) if workers else ()
 
     def eligible(self, constraints: Constraints) -> list[WorkerRecord]:
@@ -146,15 +155,19 @@ class Assigner:
 
     def _try(self, demand: Demand, constraints: Constraints, caller: Caller) -> Assignment | None:
         eligible, now = self.eligible(constraints), time.monotonic()
-        if not (
-            workers := [worker for worker in eligible if not constraints.needs_room or worker.has_room_for(caller)]
-        ):
+        workers = [worker for worker in eligible if not constraints.needs_room or self._has_room(worker, caller)]
+        if not workers:
             return None
         chosen = constraints.preferred if constraints.preferred in workers else None
         chosen = chosen or placement.choose(demand, workers, now)
+        if constraints.needs_room:
+            chosen.places.add(caller.tenant)
+            if chosen.free_places < 0:
+                chosen.places.remove(caller.tenant)
+                return None
+            self._claims.served()
         if spread := self._replication.after_choosing(chosen, demand, eligible, now):
             threading.Thread(target=self._warm, args=spread, name="spread", daemon=True).start()
-        chosen.places.add(caller.tenant, int(constraints.needs_room))
         return Assignment(chosen, chosen.book(demand, now))
 
     def _wait(self, waiter: _Waiter, call: Call) -> Assignment:
@@ -175,6 +188,8 @@ class Assigner:
 
     def _serve_waiting(self) -> None:
         """Gives free places to waiting calls. Tenants take turns, and each one's calls go in order of arrival."""
+        if not self._waiting:
+            return
         has_room: dict[str, bool] = {}
         for waiter in list(self._waiting):
             if (caller := waiter.call.caller).tenant not in has_room:
@@ -189,9 +204,27 @@ class Assigner:
                     waiter.woken.set()
                     has_room.clear()
 
+    def _keep_looking(self) -> None:
+        while self._has_waiting.wait():
+            with self._fleet.changed:
+                self._serve_waiting()
+                self._claims.claim(self._awaited_workers())
+                if not self._waiting:
+                    self._has_waiting.clear()
+            time.sleep(_LOOK_SECONDS)
+
+    def _awaited_workers(self) -> Iterator[WorkerRecord]:
+        """Yields the workers on which the first waiting call of some tenant lacks only a free place."""
+        for waiter in self._waiting.heads():
+            with suppress(Error):
+                yield from (m for m in self.eligible(waiter.constraints) if m.is_within_share(waiter.call.caller))
+
+    def _has_room(self, worker: WorkerRecord, caller: Caller) -> bool:
+        return worker.free_places > self._claims.ahead(worker) and worker.is_within_share(caller)
+
     def _any_room(self, caller: Caller) -> bool:
         workers = [worker for worker in self._fleet.workers.values() if worker.is_ready]
-        return any(m.has_room_for(caller) for m in [m for m in workers if not m.endpoint.is_standby] or workers)
+        return any(self._has_room(m, caller) for m in [m for m in workers if not m.endpoint.is_standby] or workers)
 
     def _warm(self, worker: WorkerRecord, artifact_key: ArtifactKey) -> None:
         with suppress(Error):

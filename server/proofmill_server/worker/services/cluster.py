@@ -2,8 +2,6 @@
 
 import time
 
-from prometheus_client import generate_latest
-
 from proofmill import InvalidInput
 from proofmill.v1 import cluster_pb2 as pb
 from proofmill.wire.names import CHECKS
@@ -12,7 +10,7 @@ from proofmill_kernels.params import Group
 from proofmill_server.resources.buffers import HostBuffer
 from proofmill_server.resources.handles import noun_of
 from proofmill_server.rpc.call import Call
-from proofmill_server.telemetry.metrics import Merged
+from proofmill_server.telemetry.metrics import as_text
 from proofmill_server.worker.metrics import collect
 from proofmill_server.worker.services.devices import DevicesServicer
 from proofmill_server.worker.state import Worker
@@ -61,4 +59,4 @@ class ClusterServicer:
         return pb.ForgetResponse()
 
     def collect(self, request: pb.CollectRequest, call: Call) -> pb.CollectResponse:
-        return pb.CollectResponse(text=generate_latest(Merged(lambda: collect(self._worker))).decode())
+        return pb.CollectResponse(text=as_text(lambda: collect(self._worker)))

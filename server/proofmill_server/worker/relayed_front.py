@@ -1,0 +1,23 @@
+"""The front of a `proofmill worker` whose calls are taken by frontends."""
+
+import socket
+from pathlib import Path
+
+from proofmill_server.core.config import Settings
+from proofmill_server.rpc.conduit_front import ConduitFront
+from proofmill_server.rpc.dispatcher import Dispatcher
+from proofmill_server.rpc.frontends import Frontends
+
+
+class RelayedFront(Frontends):
+    """The frontends, with the conduits over which they relay calls to this process."""
+
+    def __init__(self, dispatcher: Dispatcher, settings: Settings, unix_socket: Path) -> None:
+        self._theirs, ours = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._conduits = ConduitFront(dispatcher, ours)
+        self._conduits.start()
+        super().__init__("worker", settings, unix_socket, owner=self._theirs)
+
+    def stop(self, grace_seconds: float, hand_over_after: float = float("inf")) -> None:
+        super().stop(grace_seconds, hand_over_after)
+        self._conduits.stop(0)
