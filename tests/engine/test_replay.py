@@ -6,6 +6,8 @@ import weakref
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import accumulate, product
+from operator import mul, sub
 from random import Random
 
 import numpy as np
@@ -13,12 +15,14 @@ import pytest
 
 from proofmill_kernels.devices.memory import Allocation
 from proofmill_kernels.errors import Cancelled, InvalidInput
+from proofmill_kernels.ops import field
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.msm import Bases, Msm, rounds
 from proofmill_kernels.ops.msm.tables import BuildTables
+from proofmill_kernels.ops.ntt import Domain, Ntt, twiddles
 from proofmill_kernels.ops.scalars import Scalars
-from proofmill_kernels.ops.transfer import upload
-from proofmill_kernels.ops.vectors import kept
+from proofmill_kernels.ops.transfer import Download, codec, download, upload
+from proofmill_kernels.ops.vectors import Joined, Rotation, Window, kept
 from proofmill_kernels.params import GROUPS
 from proofmill_kernels.runtime import CallBudget, HostBytes, Replayable, Shape, recorder, recordings
 from proofmill_kernels.runtime.recording import Recording
@@ -36,8 +40,10 @@ RUNS = ("directly", "recording", "replaying", "replaying again")
 
 
 @pytest.fixture(autouse=True)
-def room_for_recordings(monkeypatch):
-    """The tests' engine has little memory, and would record next to nothing."""
+def room_for_recordings(engine, monkeypatch):
+    """Each test starts with no shape seen, and with more room than so small an engine would give to recordings."""
+    engine.memory.trim()
+    engine.recordings = recordings.Recordings(engine.device, engine.memory, engine.host_memory, engine.admission)
     monkeypatch.setattr(recordings, "_SINGLE_SHARE", 4)
     monkeypatch.setattr(recordings, "_IDLE_SHARE", 1)
 
@@ -225,7 +231,6 @@ def test_a_recording_gives_way_to_whoever_needs_its_memory(engine, bases, monkey
 @pytest.mark.parametrize("bound", ["_MOST_IDLE", "_MOST_SHAPES"])
 def test_the_least_recently_used_recordings_go(engine, bases, calls, monkeypatch, bound):
     monkeypatch.setattr(recordings, bound, 2)
-    monkeypatch.setattr(engine.recordings, "_known", type(engine.recordings._known)())
     for length in (1, 1, 2, 2, 1, 3, 3):
         check_msms(engine, bases, draw(0, length))
     assert (len(engine.recordings), calls["record"]) == (2, 3)
@@ -265,6 +270,73 @@ def test_a_replay_computes_while_its_input_arrives(engine, bases, calls, monkeyp
                 buffer.write(25 * 32, content[25 * 32 :])
                 assert result.result() == [expected(draw(run))]
     assert (calls["record"], calls["replay"]) == (1, 3)
+
+
+def elements(values, label="values"):
+    return upload(FIELD, HostBytes.of(packed(values)), Encoding.LE, label)
+
+
+def evaluate(engine, expression):
+    return FIELD.unpack(download(engine, expression, Encoding.LE).tobytes())
+
+
+def horner(coefficients, x):
+    return sum(coefficient * pow(x, i, CURVE.r) for i, coefficient in enumerate(coefficients))
+
+
+# Those that differ only in a parameter stand side by side, since a key that lacked it would confuse them.
+EXPRESSIONS = [
+    (lambda a, b: field.Elementwise("mul", a, b), lambda a, b: map(mul, a, b)),
+    (lambda a, b: field.Elementwise("sub", a, b), lambda a, b: map(sub, a, b)),
+    (lambda a, b: field.Power(a, 5), lambda a, b: [x**5 for x in a]),
+    (lambda a, b: field.Power(a, 6), lambda a, b: [x**6 for x in a]),
+    (lambda a, b: field.Inverse(a), lambda a, b: [pow(x, -1, CURVE.r) for x in a]),
+    (lambda a, b: field.RunningProduct(a), lambda a, b: accumulate(a, mul)),
+    (lambda a, b: field.Dot(a, b), lambda a, b: [sum(map(mul, a, b))]),
+    (lambda a, b: field.Evaluation(a, Window(b, 0, 1)), lambda a, b: [horner(a, b[0])]),
+    (lambda a, b: field.Evaluation(a, Window(b, 1, 1)), lambda a, b: [horner(a, b[1])]),
+    (lambda a, b: Joined([Rotation(a, 1), Window(b, 0, COUNT + 1)]), lambda a, b: [*a[1:], a[0], *b, 0]),
+    (lambda a, b: Joined([Rotation(a, 2), Window(b, 0, COUNT + 1)]), lambda a, b: [*a[2:], *a[:2], *b, 0]),
+]
+
+
+@pytest.mark.parametrize("staged_bytes", [0, 1 << 20], ids=["downloaded", "fetched"])
+def test_field_expressions_are_replayed_on_their_own_operands(engine, calls, monkeypatch, staged_bytes):
+    for module in (recorder, codec):
+        monkeypatch.setattr(module, "STAGED_BYTES", staged_bytes)
+    for run in RUNS:
+        a, b = draw(run), draw(run * 2)
+        with kept(engine, elements(b), CallBudget()) as resident:
+            for expression, reference in EXPRESSIONS:
+                assert evaluate(engine, expression(elements(a), resident)) == [x % CURVE.r for x in reference(a, b)]
+    assert calls["record"] == len(EXPRESSIONS) - 1  # the powers share theirs
+
+
+def test_ntts_are_replayed_until_their_twiddles_go(engine, calls):
+    domain = Domain.of(FIELD, 8)
+    with twiddles(engine, domain, CallBudget()) as table:
+        for run, coset in product(RUNS, [1, 5, 7]):
+            coefficients = draw(run, 8)
+            values = [horner(coefficients, coset * domain.root**i) % CURVE.r for i in range(8)]
+            for given, wanted, inverse in [(coefficients, values, False), (values, coefficients, True)]:
+                ntt = Ntt(elements(given), 1, domain, table, engine.traits, inverse=inverse, coset=coset)
+                assert evaluate(engine, ntt) == wanted
+    assert (calls["record"], calls["replay"]) == (6, 18)
+    assert engine.cache.evict_one()
+    assert not engine.recordings
+
+
+def test_a_replay_names_the_bad_operand_and_leaves_the_target_alone(engine, calls):
+    for number, label in enumerate("abbab"):
+        operands, target = {"a": draw(number), "b": draw(-number)}, np.zeros(32 * COUNT, np.uint8)
+        operands[label][number] = CURVE.r
+        total = field.Elementwise("add", *map(elements, operands.values(), operands))
+        with pytest.raises(InvalidInput, match=rf"{label}\[{number}\] is not below the modulus"):
+            engine.run(Download(total, Encoding.LE).into(target))
+        assert not target.any()
+    ones = [elements([1] * COUNT, label) for label in "ab"]
+    assert evaluate(engine, field.Elementwise("add", *ones)) == [2] * COUNT
+    assert calls["replay"] == 5
 
 
 class Careless(Replayable):

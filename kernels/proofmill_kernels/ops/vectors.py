@@ -5,7 +5,7 @@ An expression is a plan whose inputs are expressions, so that decoding, arithmet
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,10 @@ from proofmill_kernels.ops.check_record import CheckRecord
 from proofmill_kernels.ops.encodings import Subject
 from proofmill_kernels.ops.limits import require_length
 from proofmill_kernels.params import Field, Group
-from proofmill_kernels.runtime import CallBudget, Engine, Task
+from proofmill_kernels.runtime import CallBudget, Engine, HostBytes, Shape, Task
+
+# A replay copies a resident operand into its recording. For a longer one, that costs more than the replay saves.
+_LONGEST_COPIED_BYTES = 4 << 20
 
 
 def product_cost(subject: Subject) -> float:
@@ -63,6 +66,32 @@ class Expression(ABC):
         if self.count:
             self.compute(task, out, *inputs, *map(task.allocate, self.scratch_sizes()))
         return out
+
+    def whole_shape(self) -> Shape | None:
+        """Returns the shape of the whole expression, or None if any part of it cannot be recorded."""
+        if (own := self.own_shape()) is None:
+            return None
+        key: list[Hashable] = [type(self), self.subject.name, self.count, own.key]
+        inputs: list[HostBytes | Buffer] = [*own.inputs]
+        resident = [*own.resident]
+        for source in self.sources():
+            if (shape := source.whole_shape()) is None:
+                return None
+            key.append(shape.key)
+            inputs += shape.inputs
+            resident += shape.resident
+        return Shape(tuple(key), inputs, resident)
+
+    def own_shape(self) -> Shape | None:
+        """Returns what decides the commands of `compute`, beside the subject, the count and the sources.
+
+        An expression that overrides this keeps the rules of `Replayable.queue`.
+        """
+        return None
+
+    def sources(self) -> Sequence["Expression"]:
+        """Returns every expression that this one runs."""
+        return self.inputs
 
     def passed(self) -> Check:
         """Returns the strongest check that the points which it yields are known to pass, once it has run."""
@@ -116,6 +145,9 @@ class Resident(Expression):
 
     def slice(self, start: int, count: int) -> "Resident":
         return Resident(self._vector, self.start + start, count, label=self.label)
+
+    def own_shape(self) -> Shape | None:
+        return Shape((), [self.buffer]) if self.nbytes <= _LONGEST_COPIED_BYTES else None
 
     def passed(self) -> Check:
         return self.checks.passed(self.span) if self.checks else Check.NONE
@@ -186,6 +218,12 @@ class Joined(Expression):
     def of(parts: Sequence[Expression]) -> Expression:
         return parts[0] if len(parts) == 1 else Joined(parts)
 
+    def own_shape(self) -> Shape:
+        return Shape()
+
+    def sources(self) -> Sequence[Expression]:
+        return self._parts
+
     def peak_bytes(self) -> int:
         return super().peak_bytes() + sum(max(0, part.peak_bytes() - footprint(part.nbytes)) for part in self._parts)
 
@@ -207,6 +245,9 @@ class Window(Expression):
         self._start = start
         self._copied = min(count, source.count - start)
 
+    def own_shape(self) -> Shape:
+        return Shape(self._start)
+
     def passed(self) -> Check:
         return self.inputs[0].passed()
 
@@ -223,6 +264,9 @@ class Rotation(Expression):
     def __init__(self, source: Expression, shift: int) -> None:
         super().__init__(source.subject, source.count, [source])
         self._shift = shift
+
+    def own_shape(self) -> Shape:
+        return Shape(self._shift)
 
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
         shift = self._shift % self.count

@@ -30,9 +30,9 @@ class Plan(Protocol[T_co]):
 class Shape(NamedTuple):
     """All that decides which commands a plan queues. Plans of one class and one shape share their recordings."""
 
-    key: Hashable
+    key: Hashable = ()
     """The plan's parameters, among them the labels by which its error flags describe bad input."""
-    inputs: Sequence[HostBytes | Buffer]
+    inputs: Sequence[HostBytes | Buffer] = ()
     """The data that differs from call to call, which is only read. Only its sizes are part of the shape."""
     resident: Sequence[Buffer] = ()
     """The device memory that is read where it lies. A recording ends when any of it is freed."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from proofmill_kernels.runtime.budget import CallBudget
 from proofmill_kernels.runtime.fair_queue import FairQueue
+from proofmill_kernels.runtime.wakeup import Wakeup
 
 _EXPRESS_SLOTS = 2
 
@@ -17,6 +18,8 @@ class Slot:
 
     budget: CallBudget
     is_express: bool
+    granted: Wakeup | None = None
+    """Wakes the plan's thread, if it has had to wait. Others that woke with it would only fight for the GIL."""
 
 
 class DeviceSlots:
@@ -34,26 +37,27 @@ class DeviceSlots:
         self._express_queue: FairQueue[Slot] = FairQueue()
         self._accounted_until = time.monotonic()
         self._lock = threading.RLock()
-        self._changed = threading.Condition(self._lock)
+        self._became_idle = threading.Condition(self._lock)
 
     def acquire(self, budget: CallBudget, is_short: Callable[[], bool]) -> Slot:
         with self._lock:
             if len(self._held) < self._count:  # then both queues are empty
                 self._start(slot := Slot(budget, is_express=False))
                 return slot
-            slot = Slot(budget, is_short())
+            slot = Slot(budget, is_short(), granted := Wakeup())
             queue = self._express_queue if slot.is_express else self._queue
             queue.add(budget.owner, slot)
-            try:
-                self._dispatch()
-                while slot in queue:
-                    budget.wait(self._changed)
-            except BaseException:
+            self._dispatch()
+        try:
+            while slot not in self._held:
+                granted.wait(budget)
+        except BaseException:
+            with self._lock:
                 if slot in queue:
                     queue.remove(slot)
                 else:
                     self.release(slot)
-                raise
+            raise
         return slot
 
     def release(self, slot: Slot) -> None:
@@ -61,7 +65,8 @@ class DeviceSlots:
             self._account()
             self._held.remove(slot)
             self._dispatch()
-            self._changed.notify_all()
+            if not self._held:
+                self._became_idle.notify_all()
 
     def running(self) -> list[CallBudget]:
         """Returns the budget of each plan that holds a slot."""
@@ -69,7 +74,7 @@ class DeviceSlots:
 
     def wait_until_idle(self, timeout: float) -> None:
         with self._lock:
-            self._changed.wait_for(lambda: not self._held, timeout)
+            self._became_idle.wait_for(lambda: not self._held, timeout)
 
     def _dispatch(self) -> None:
         while len(self._held) < self._count + _EXPRESS_SLOTS:
@@ -86,6 +91,8 @@ class DeviceSlots:
         self._account()
         slot.budget.last_checked = self._accounted_until  # or its wait for the slot would look like a hang
         self._held.append(slot)
+        if slot.granted:
+            slot.granted.set()
 
     def _account(self) -> None:
         """Divides the time since the last change among the plans that held slots."""

@@ -55,6 +55,12 @@ def note_errors(error_flags: Sequence[ErrorFlag], words: NDArray[np.uint32]) -> 
             error_flag.error = error_flag.describe(word >> FLAW_BITS, Flaw(word & ((1 << FLAW_BITS) - 1)))
 
 
+def raise_first_error(error_flags: Sequence[ErrorFlag]) -> None:
+    for error_flag in error_flags:
+        if error_flag.error:
+            raise error_flag.error
+
+
 class Task:
     """The execution context of one run of a plan. What it allocates is freed when it ends, unless it is kept."""
 
@@ -71,17 +77,13 @@ class Task:
         self._cost = cost
         self._slot: Slot | None = None
         self._step_started = time.monotonic()
-        self._held: list[object] = []
+        self._constants: list[HostArray] = []  # kept alive until their copies are done
         self.error_flags: list[ErrorFlag] = []
         self._error_flags_read = 0
         self._previous_step: Event | None = None
 
     def allocate(self, nbytes: int) -> Buffer:
         return Buffer(self._reservation.allocate(nbytes).memory, 0, nbytes)
-
-    def hold(self, value: object) -> None:
-        """Keeps host data alive until the task ends, by when every copy from it is done."""
-        self._held.append(value)
 
     def keep(self, buffer: Buffer) -> Allocation[Any]:
         """Retains a buffer beyond the task's end. Nothing that can fail may follow, or the buffer would leak."""
@@ -130,7 +132,7 @@ class Task:
 
     def upload_constant(self, target: Buffer, array: HostArray) -> None:
         """Queues a copy of data that the plan's parameters decide. A recording keeps it for every replay."""
-        self._held.append(array)
+        self._constants.append(array)
         self.stream.upload(target, array)
 
     def fetch(self, source: Buffer) -> HostArray:
@@ -196,9 +198,7 @@ class Task:
     def require_valid_input(self) -> None:
         """Waits for all queued work, and raises if a kernel found fault with any input."""
         self.read_error_flags()
-        for error_flag in self.error_flags:
-            if error_flag.error:
-                raise error_flag.error
+        raise_first_error(self.error_flags)
 
     def acquire_slot(self) -> None:
         """Waits for a device slot. Background work takes none, and pauses at its checkpoints instead."""

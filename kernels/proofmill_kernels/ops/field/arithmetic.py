@@ -3,15 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-import numpy as np
-
 from proofmill_kernels.codegen import Source
 from proofmill_kernels.devices import Buffer
 from proofmill_kernels.devices.protocol import Argument
 from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.ops.vectors import Expression, product_cost
 from proofmill_kernels.params import FIELDS, Field
-from proofmill_kernels.runtime import Task
+from proofmill_kernels.runtime import HostBytes, Shape, Task
 from proofmill_kernels.runtime.arguments import CheckedKernel
 
 FIELD_VECTORS = Source.beside(__name__, "field_vectors.c", subjects=FIELDS.values(), self_test="arithmetic")
@@ -27,6 +25,9 @@ class _FieldExpression(Expression):
 
     def __init__(self, count: int, inputs: Sequence[Expression]) -> None:
         super().__init__(inputs[0].subject, count, inputs)
+
+    def own_shape(self) -> Shape:
+        return Shape()
 
     def _kernels(self, task: Task) -> Mapping[str, CheckedKernel]:
         return task.kernels(FIELD_VECTORS.unit(self.subject))
@@ -59,6 +60,9 @@ class Elementwise(_FieldExpression):
         super().__init__(common_length(operands), operands)
         self._kernel_name = f"field_{operation}"
 
+    def own_shape(self) -> Shape:
+        return Shape(self._kernel_name)
+
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
         kernel = self._kernels(task)[self._kernel_name]
         for start, count in task.steps(self.count, self.cost_each()):
@@ -72,7 +76,10 @@ class Power(_FieldExpression):
         super().__init__(base.count, [base])
         # Into 1 .. p - 1 and not 0 .. p - 2, so that zero to a positive power stays zero.
         self._exponent = exponent and (exponent - 1) % (self.subject.modulus - 1) + 1
-        self._exponent_bytes = np.frombuffer(self._exponent.to_bytes(self.subject.nbytes, "little"), np.uint8)
+        self._exponent_bytes = HostBytes.of(self._exponent.to_bytes(self.subject.nbytes, "little"))
+
+    def own_shape(self) -> Shape:
+        return Shape(self._exponent.bit_length(), [self._exponent_bytes])
 
     def scratch_sizes(self) -> Sequence[int]:
         return [self.subject.nbytes]
@@ -83,7 +90,7 @@ class Power(_FieldExpression):
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
         base, exponent = buffers
         kernel = self._kernels(task)["field_pow"]
-        task.stream.upload(exponent, self._exponent_bytes)
+        task.receive(exponent, self._exponent_bytes)
         for start, count in task.steps(self.count, self.cost_each()):
             task.launch(
                 kernel,

@@ -97,12 +97,11 @@ class FixedBase(Expression):
         normalize(task, group, projective, table)
 
         for start, count in task.steps(self.count, self.cost_each(), self._batch):
-            first, stop = start * scalars.width, (start + count) * scalars.width
+            first = start * scalars.width
             if isinstance(scalars.source, Buffer):
                 raw = scalars.source.view(first)
             else:
-                task.await_bytes(scalars.source, stop)
-                task.stream.upload(raw := staging, scalars.source.array[first:stop])
+                task.receive(raw := staging.view(0, count * scalars.width), scalars.source, first)
             task.launch(
                 to_plain,
                 count,

@@ -30,7 +30,7 @@ class Powers(Expression):
         return [self._factors.nbytes]
 
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
-        task.stream.upload(buffers[0], self._factors)
+        task.upload_constant(buffers[0], self._factors)
         task.launch(
             task.kernels(NTT.unit(self.subject))["bit_products"],
             self.count,
@@ -57,7 +57,6 @@ class Scaling:
         self.nbytes = sum(table.nbytes + sum(table.scratch_sizes()) for table in self._tables)
 
     def fill(self, task: Task, space: Buffer) -> Buffer:
-        task.hold(self)
         offset, spare = 0, sum(table.nbytes for table in self._tables)
         for table in self._tables:
             table.compute(task, space.view(offset, table.nbytes), space.view(spare))

@@ -1,6 +1,7 @@
 """Defines the NTT as an expression, with cosets, zero padding, and natural or bit-reversed order on either side."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from proofmill_kernels.codegen.constants import Ntt as Flag
 from proofmill_kernels.devices import Buffer, Traits
@@ -11,7 +12,7 @@ from proofmill_kernels.ops.ntt.passes import NttPasses
 from proofmill_kernels.ops.ntt.powers import Scaling
 from proofmill_kernels.ops.vectors import Expression, product_cost
 from proofmill_kernels.params import Field
-from proofmill_kernels.runtime import Task
+from proofmill_kernels.runtime import Shape, Task
 
 
 class Ntt(Expression):
@@ -50,12 +51,11 @@ class Ntt(Expression):
         elif coset != 1:
             flags |= Flag.SCALE_INPUT
 
-        base, scale = (pow(coset, -1, p), pow(2, -bits, p)) if inverse else (coset, 1)
-        self._scaling = Scaling(field, bits, base, scale) if inverse or coset != 1 else None
         super().__init__(field, columns << bits, [values])
-        self._transform = NttPasses(field, bits, self.count, flags, traits)
-        self._needs_work_buffer = Flag.REVERSE_OUTPUT in flags and len(self._transform.passes) > 1
-        self._bits = bits
+        self._bits, self._flags, self._coset, self._traits = bits, flags, coset, traits
+
+    def own_shape(self) -> Shape:
+        return Shape((self._bits, self._flags, self._coset), resident=[self._table])
 
     def scratch_sizes(self) -> Sequence[int]:
         return [self.nbytes * self._needs_work_buffer, self._scaling.nbytes if self._scaling else 0]
@@ -68,6 +68,21 @@ class Ntt(Expression):
         factors, split = (self._scaling.fill(task, space), self._scaling.split) if self._scaling else (None, 0)
         places = source, work if self._needs_work_buffer else out, out
         self._transform.run(task, places, self._table, source_bits=self._source_bits, factors=factors, split=split)
+
+    @cached_property
+    def _transform(self) -> NttPasses:
+        return NttPasses(self.subject, self._bits, self.count, self._flags, self._traits)
+
+    @cached_property
+    def _scaling(self) -> Scaling | None:
+        field, bits, coset = self.subject, self._bits, self._coset
+        if Flag.INVERSE in self._flags:
+            return Scaling(field, bits, pow(coset, -1, field.modulus), pow(2, -bits, field.modulus))
+        return Scaling(field, bits, coset, 1) if coset != 1 else None
+
+    @property
+    def _needs_work_buffer(self) -> bool:
+        return Flag.REVERSE_OUTPUT in self._flags and len(self._transform.passes) > 1
 
 
 def column_length(values: Expression, columns: int) -> int:

@@ -127,6 +127,5 @@ class Cells:
         if not isinstance(self._source, HostBytes):
             assert self._source is not None
             return self._source
-        task.await_bytes(self._source, stop)
-        task.stream.upload(staging, self._source.array[start:stop])
+        task.receive(staging.view(0, stop - start), self._source, start)
         return staging

@@ -71,6 +71,5 @@ class Frequencies(Expression):
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
         task.stream.fill(out, 0)
         if self._given:
-            task.await_bytes(self._counts, self._counts.array.nbytes)
-            task.stream.upload(out, self._counts.array)
+            task.receive(out.view(0, self._counts.array.nbytes), self._counts)
             task.launch(kernels_of(task, self.subject)["reduce_counts"], self._given, counts=out, count=self._given)

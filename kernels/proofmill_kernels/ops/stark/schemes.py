@@ -95,8 +95,7 @@ class Scheme:
         return Powers(self.field, max(0, domain.bits - 1), domain.root, reverse=True)
 
     def _prepare(self, task: Task, space: Workspace) -> None:
-        task.hold(twiddles := self._twiddles())
-        twiddles.compute(task, space.twiddles, space.constants)
+        self._twiddles().compute(task, space.twiddles, space.constants)
 
     def _evaluate(
         self, task: Task, coefficients: Buffer, target: Buffer, shape: Shape, bits: int, table: Buffer

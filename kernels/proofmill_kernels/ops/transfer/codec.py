@@ -1,6 +1,7 @@
 """Uploads and downloads vectors, converting between a client's encoding and the device's Montgomery form."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from proofmill_kernels.ops.field import FIELD_VECTORS
 from proofmill_kernels.ops.limits import require_length, whole_count
 from proofmill_kernels.ops.vectors import Expression, power_cost, product_cost
 from proofmill_kernels.params import GROUPS, Field, Group
-from proofmill_kernels.runtime import CallBudget, Engine, HostBytes, Task
+from proofmill_kernels.runtime import CallBudget, Engine, HostBytes, Replayable, Shape, Task
+from proofmill_kernels.runtime.recorder import STAGED_BYTES
+from proofmill_kernels.runtime.task import ErrorFlag, raise_first_error
 
 POINT_CODEC = Source.beside(__name__, "point_codec.c", subjects=GROUPS.values(), self_test="codec")
 
@@ -54,17 +57,19 @@ class _Upload(Expression):
         super().__init__(subject, count)
         self._data = data
         self._layout = layout_of(subject, encoding)
+        self._label = label
         self.describe = describer(label, subject)
         self._step = _STAGING_BYTES // self._size
 
     def _send(self, task: Task, target: Buffer, start: int, count: int) -> None:
-        stop = (start + count) * self._size
-        task.await_bytes(self._data, stop)
-        task.stream.upload(target, self._data.array[start * self._size : stop])
+        task.receive(target.view(0, count * self._size), self._data, start * self._size)
 
 
 class _UploadElements(_Upload):
     """An upload of field elements, which are decoded in place."""
+
+    def own_shape(self) -> Shape:
+        return Shape((self._layout, self._label), [self._data])
 
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
         decode = task.kernels(FIELD_VECTORS.unit(self.subject))["field_decode"]
@@ -138,7 +143,17 @@ class UploadPoints(_Upload):
             )
 
 
-class Download:
+class _QueuedDownload(NamedTuple):
+    """An evaluated expression, whose first step is encoded."""
+
+    error_flags: list[ErrorFlag]
+    values: Buffer
+    staging: Buffer
+    fetched: HostArray | None
+    """The whole result, if it is so short that a second wait would cost more than a copy on the host."""
+
+
+class Download(Replayable[_QueuedDownload, None]):
     """The plan that evaluates an expression and encodes it into `target`, an array of `nbytes` bytes."""
 
     target: HostArray
@@ -154,26 +169,42 @@ class Download:
         self.target = target
         return self
 
+    def shape(self) -> Shape | None:
+        shape = self._source.whole_shape() if self._source.count <= self._step else None
+        return shape and Shape((shape.key, self._layout), shape.inputs, shape.resident)
+
     def peak_bytes(self) -> int:
         return self._source.peak_bytes() + footprint(self._step * self._size)
 
     def cost(self) -> float:
         return self._source.cost() + self._source.count * product_cost(self._source.subject)
 
-    def run(self, task: Task) -> None:
-        source, size = self._source, self._size
-        is_field = isinstance(source.subject, Field)
-        kernels = task.kernels((FIELD_VECTORS if is_field else POINT_CODEC).unit(source.subject))
-        values = source.run(task)
-        staging = task.allocate(self._step * size)
-        task.require_valid_input()  # before the target is touched
-        for start, count in task.steps(source.count, product_cost(source.subject), self._step):
-            part = source.part(values, start, count)
-            if is_field:
-                task.launch(kernels["field_encode"], count, values=part, out=staging, count=count, layout=self._layout)
-            else:
-                task.launch(
-                    kernels["points_encode"], count, points=part, cells=staging, count=count, layout=self._layout
-                )
-            task.download(self.target[start * size : (start + count) * size], staging.view(0, count * size))
+    def queue(self, task: Task) -> _QueuedDownload:
+        values, staging = self._source.run(task), task.allocate(self._step * self._size)
+        encoded = self._encode(task, values, staging, 0)
+        fetched = task.fetch(encoded) if self.nbytes <= STAGED_BYTES else None
+        return _QueuedDownload(task.error_flags, values, staging, fetched)
+
+    def finish(self, task: Task, queued: _QueuedDownload) -> None:
+        error_flags, values, staging, fetched = queued
+        raise_first_error(error_flags)  # before the target is touched
+        if fetched is not None:
+            self.target.data[: self.nbytes] = fetched.data
+            return
+        for start in range(0, self._source.count, self._step):
+            task.check()
+            encoded = self._encode(task, values, staging, start) if start else staging
+            task.download(self.target[start * self._size :][: encoded.nbytes], encoded)
         task.stream.synchronize()
+
+    def _encode(self, task: Task, values: Buffer, staging: Buffer, start: int) -> Buffer:
+        """Queues the encoding of one step's elements, and returns where they will be."""
+        subject, count = self._source.subject, min(self._step, self._source.count - start)
+        part, layout = self._source.part(values, start, count), self._layout
+        if isinstance(subject, Field):
+            encode = task.kernels(FIELD_VECTORS.unit(subject))["field_encode"]
+            task.launch(encode, count, values=part, out=staging, count=count, layout=layout)
+        else:
+            encode = task.kernels(POINT_CODEC.unit(subject))["points_encode"]
+            task.launch(encode, count, points=part, cells=staging, count=count, layout=layout)
+        return staging.view(0, count * self._size)
