@@ -3,6 +3,7 @@
 from proofmill_server.operations.common.batching import Demand
 from proofmill_server.operations.common.context import Context
 from proofmill_server.operations.common.operation import Entry, Operation, Shards
+from proofmill_server.operations.common.rowwise import Joint, Rowwise, deliver_rowwise
 from proofmill_server.operations.common.sizes import Sizes
 from proofmill_server.operations.common.splitting import ByItems, ByRecords, Split
 from proofmill_server.resources.kinds import ArtifactKind, Loading, Summary, Upload
@@ -17,12 +18,15 @@ __all__ = [
     "Context",
     "Demand",
     "Entry",
+    "Joint",
     "Loading",
     "Operation",
     "Params",
+    "Rowwise",
     "Shards",
     "Sizes",
     "Split",
     "Summary",
     "Upload",
+    "deliver_rowwise",
 ]

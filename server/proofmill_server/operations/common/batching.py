@@ -1,12 +1,18 @@
-"""The limits of dynamic batching: which calls are small enough for it, and how much of a batch each takes up."""
+"""Admission to dynamic batching: which calls are small and sound enough, and how much of a batch each takes up."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
+from proofmill_kernels.codegen.constants import Layout
+from proofmill_kernels.ops.encodings import layout_of
+from proofmill_kernels.params import Field
 from proofmill_kernels.runtime import CallBudget, Engine, HostBytes
 from proofmill_server.operations.common.coalescing import Coalescer
+from proofmill_server.operations.common.operands import Packed, encoding_of
 from proofmill_server.telemetry import metrics
 
 SMALL_FILL = 1 / 2
@@ -24,7 +30,7 @@ class Demand(NamedTuple):
     """How many they are, in the unit of the operation's `max_batch_size`."""
     cost: float
     """The work of their longest plan, in 256-bit field products."""
-    inputs: Sequence[HostBytes]
+    inputs: Collection[HostBytes]
     """Their operands in host memory, which may still be arriving."""
     result_bytes: int = 0
     max_batch_size: int | None = None
@@ -51,6 +57,23 @@ class Demand(NamedTuple):
                 started = time.perf_counter()
                 data.require(data.array.nbytes, budget)
                 budget.compute_seconds += time.perf_counter() - started  # as when a plan waits for them
+
+
+def are_canonical(field: Field, operands: Packed) -> bool:
+    """Returns whether every element is below the modulus. The device checks that too, but would fail a whole batch."""
+    modulus = field.modulus.to_bytes(field.nbytes, "big")
+    for data, encoding in operands.items():
+        is_big_endian = Layout.BIG_ENDIAN in layout_of(field, encoding_of(encoding))
+        rows = data.array.reshape(-1, field.nbytes)[:, :: 1 if is_big_endian else -1]
+        doubtful = np.ascontiguousarray(rows[rows[:, 0] >= modulus[0]])  # the top byte clears most
+        if doubtful.size and (doubtful.view(f"S{field.nbytes}") >= modulus).any():
+            return False
+    return True
+
+
+def end_to_end(parts: Sequence[HostBytes]) -> HostBytes:
+    """Joins the operands of a batch's calls. That of a lone call is not copied, and may still be arriving."""
+    return parts[0] if len(parts) == 1 else HostBytes(np.concatenate([part.array for part in parts]))
 
 
 @cache

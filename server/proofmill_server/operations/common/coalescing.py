@@ -28,13 +28,17 @@ _BATCH_SIZES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 3, 2, 1)
 _RUNNERS = ThreadPoolExecutor(1 << 16, thread_name_prefix="batch")
 
 
+class Inconclusive(Exception):
+    """The work on several calls cannot tell each its own result, so each must run alone."""
+
+
 class _Turn(Enum):
     """The ways in which a call that has waited is told to do its own work."""
 
     IN_LANE = auto()
     """Its turn has come, and it has no company."""
     ASIDE = auto()
-    """Its batch was refused, for some call's input or for memory. Only alone does it get its own answer."""
+    """Its batch was inconclusive, or refused for some input or for memory. Only alone does it get its own answer."""
 
 
 @dataclass(eq=False)
@@ -210,7 +214,7 @@ def _answers(batch: _Batch) -> Sequence[Sequence[Any] | BaseException | _Turn]:
         with batch.budget.timed_as_one():
             results = iter(members[0].work([item for member in members for item in member.items], batch.budget))
         return [[next(results) for _ in member.items] for member in members]
-    except ITEM_FAILURES:
+    except (Inconclusive, *ITEM_FAILURES):
         return [_Turn.ASIDE] * len(members)
     except BaseException as error:
         return [error] * len(members)

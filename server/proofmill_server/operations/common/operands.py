@@ -24,6 +24,9 @@ from proofmill_server.resources.handles import H
 from proofmill_server.resources.resident import InUse
 from proofmill_server.rpc.call import Call
 
+Packed = dict[HostBytes, common_pb2.Encoding]
+"""Some operands in host memory, in order, each with the encoding that the request gives it."""
+
 
 def encoding_of(number: common_pb2.Encoding) -> Encoding:
     return Encoding(ENCODINGS.name(number))
@@ -45,8 +48,8 @@ class Operands:
         """The results that later operations of the call may name; None for one that failed."""
         self.table: Table | None = None
         """The MSM table of the last operand that was an artifact, if it has one."""
-        self.on_the_host: list[HostBytes] = []
-        """The operands so far that are inline or in a buffer."""
+        self.on_the_host: Packed = {}
+        """The operands that are inline or in a buffer, and that were read since the last `take_packed`."""
         self._device = device
         self._call = call
         self._inline_bytes = 0
@@ -92,8 +95,13 @@ class Operands:
                 data = self.arriving(operand.buffer, label)
             case _:
                 return None
-        self.on_the_host.append(data)
+        self.on_the_host[data] = operand.encoding
         return data
+
+    def take_packed(self) -> Packed:
+        """Returns `on_the_host`, and starts it afresh for the call's next item."""
+        taken, self.on_the_host = self.on_the_host, {}
+        return taken
 
     def arriving(self, part: common_pb2.Range, label: str) -> Arriving:
         buffer = self.hold(part.handle, HostBuffer)

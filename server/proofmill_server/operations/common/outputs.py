@@ -52,17 +52,17 @@ class Outputs:
             return Result(count=vector.count)
         return Result(count=vector.count, vector=self.handle(vector, lease_seconds(output.keep.lease)))
 
-    def download(self, values: Expression, output: Output) -> Result:
-        engine, budget = self._device.engine, self._call.budget
-        plan = Download(values, encoding_of(output.encoding))
+    def download(self, values: Expression, output: Output, run: Callable[[Download], None] | None = None) -> Result:
+        """Computes `values` into host memory. `run` fills the target of a plan, by default by running it."""
+        plan, run = Download(values, encoding_of(output.encoding)), run or self._run
         if output.HasField("shared"):
-            engine.run(plan.into(self._shared(output.shared, plan.nbytes)), budget)
+            run(plan.into(self._shared(output.shared, plan.nbytes)))
             return Result(count=values.count)
         if plan.nbytes <= self._inline_room:
-            engine.run(plan.into(np.empty(plan.nbytes, np.uint8)), budget)
+            run(plan.into(np.empty(plan.nbytes, np.uint8)))
             self._inline_room -= plan.nbytes
             return Result(count=values.count, data=plan.target.tobytes())
-        handle = self.buffer(plan.nbytes, lambda array: engine.run(plan.into(array), budget))
+        handle = self.buffer(plan.nbytes, lambda array: run(plan.into(array)))
         return Result(count=values.count, buffer=handle, ticket=self.ticket(handle))
 
     def buffer(self, nbytes: int, fill: Callable[[HostArray], None]) -> str:
@@ -82,6 +82,9 @@ class Outputs:
         allocation = self._call.holds.enter_context(self._device.allocate_host(self._call, plan.nbytes))
         self._device.engine.run(plan.into(allocation.memory[: plan.nbytes]), self._call.budget)
         return HostBytes(plan.target)
+
+    def _run(self, plan: Download) -> None:
+        self._device.engine.run(plan, self._call.budget)
 
     def _shared(self, part: Range, nbytes: int) -> HostArray:
         buffer = self._call.holds.enter_context(self._device.handles.use(self._call.tenant, part.handle, HostBuffer))

@@ -11,7 +11,7 @@ ENTRIES: list[Entry] = [
         run=run.convert,
         estimate=run.estimate,
         split=None,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={},
         point_check=lambda request: request.check,
     ),

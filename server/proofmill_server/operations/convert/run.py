@@ -3,14 +3,19 @@
 from proofmill.v1 import data_pb2 as pb
 from proofmill_kernels.ops.encodings import Subject
 from proofmill_kernels.ops.vectors import product_cost
-from proofmill_kernels.params import Group, field_named, group_named
-from proofmill_server.operations.common import Context, Sizes
+from proofmill_kernels.params import Field, Group, field_named, group_named
+from proofmill_server.operations.common import Context, Rowwise, Sizes, deliver_rowwise
 from proofmill_server.operations.common.costs import operand_check_cost
 from proofmill_server.operations.common.operands import check_of
 
 
 def convert(request: pb.ConvertRequest, context: Context) -> pb.ConvertResponse:
-    values = context.operands.sequence(_subject(request), request.values, "values", check_of(request.check))
+    subject = _subject(request)
+    values = context.operands.sequence(subject, request.values, "values", check_of(request.check))
+    # Only the device can tell whether points are sound, and one that is not would fail a whole batch.
+    if isinstance(subject, Field) and (operands := context.operands.on_the_host):
+        function = Rowwise(subject, lambda joint: joint.elements(subject)[0], operands, subject)
+        return pb.ConvertResponse(result=deliver_rowwise(context, function, values, request.output))
     return pb.ConvertResponse(result=context.outputs.deliver(values, request.output))
 
 

@@ -14,7 +14,7 @@ ENTRIES: list[Entry] = [
         run=run.blob_to_commitment,
         estimate=estimate,
         split=by_blobs(),
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -24,7 +24,7 @@ ENTRIES: list[Entry] = [
         run=run.compute_proof,
         estimate=estimate,
         split=by_blobs(points=ELEMENT_BYTES),
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -34,7 +34,7 @@ ENTRIES: list[Entry] = [
         run=run.compute_blob_proof,
         estimate=estimate,
         split=by_blobs(commitments=POINT_BYTES),
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -44,7 +44,7 @@ ENTRIES: list[Entry] = [
         run=run.verify_proof,
         estimate=estimate_openings,
         split=None,
-        max_batch_size=0,
+        max_batch_size=256,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -54,7 +54,7 @@ ENTRIES: list[Entry] = [
         run=run.verify_blob_proof,
         estimate=estimate,
         split=by_blobs(commitments=POINT_BYTES, proofs=POINT_BYTES),
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
 ]

@@ -1,11 +1,12 @@
 """A request's blobs: how they are read, estimated and split."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 from proofmill import InvalidInput
-from proofmill.v1.common_pb2 import Operand
+from proofmill.v1.common_pb2 import ENCODING_BE, Operand
 from proofmill.wire.blobs import POINT_BYTES
 from proofmill.wire.limits import BLOB_BYTES, BLOB_ELEMENTS
 from proofmill_kernels import errors
@@ -15,8 +16,10 @@ from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most, whole
 from proofmill_kernels.ops.transfer import upload
 from proofmill_kernels.ops.vectors import Expression
 from proofmill_kernels.params import CURVES
+from proofmill_kernels.runtime import CallBudget, HostBytes
 from proofmill_kernels.transcript import Sha256Transcript
-from proofmill_server.operations.common import ByRecords, Context, Sizes, Split
+from proofmill_server.operations.common import ByRecords, Context, Demand, Sizes, Split
+from proofmill_server.operations.common.batching import are_canonical, end_to_end
 from proofmill_server.operations.common.costs import msm_cost, pairing_cost
 from proofmill_server.operations.kzg.setup_in_use import SetupInUse, element
 
@@ -26,11 +29,25 @@ CURVE = CURVES["bls12-381"]
 FORM = kzg.Form(is_evaluations=True, is_bit_reversed=True)
 """A blob is a polynomial's values at the 4096th roots of unity, in bit-reversed order."""
 
+COMMITMENT_COST = msm_cost(CURVE.g1, BLOB_ELEMENTS)
+EXTENSION_COST = 1e5
+"""The work of one blob's NTTs, as the engine's plans count it."""
+
+BlobWork = Callable[[Expression, Sequence[int], CallBudget], Iterable[T]]
+"""Computes a result for each of some blobs, from their elements and a point for each, which it may only count."""
+
 _CHALLENGE_DOMAIN = b"FSBLOBVERIFY_V1_" + BLOB_ELEMENTS.to_bytes(16, "big")
 
 
+class BlobRun(NamedTuple):
+    """Consecutive blobs of one call, and a point for each."""
+
+    data: HostBytes
+    points: Sequence[int]
+
+
 def estimate(request: Any, sizes: Sizes) -> float:
-    return sizes.count(request.blobs, BLOB_BYTES) * msm_cost(CURVE.g1, BLOB_ELEMENTS)
+    return sizes.count(request.blobs, BLOB_BYTES) * COMMITMENT_COST
 
 
 def estimate_openings(request: Any, sizes: Sizes) -> float:
@@ -75,13 +92,36 @@ class BlobSetup(SetupInUse):
     def elements(self, given: Sequence[bytes], label: str) -> list[int]:
         return [element(self.field, entry, label, "big", index) for index, entry in enumerate(given)]
 
+    def batched(
+        self, own: BlobRun, work: BlobWork[T], cost_each: float, at_once: int, known: bytes | None = None
+    ) -> Sequence[T]:
+        """Returns the result of `work` for each blob, which shares launches with up to `at_once` of any calls.
+
+        Where the blobs are given by cells, `known` has those cells' indices.
+        """
+
+        def joined(runs: Sequence[BlobRun], budget: CallBudget) -> list[Sequence[T]]:
+            data, label = end_to_end([run.data for run in runs]), "blobs" if known is None else "cells"
+            points = [point for run in runs for point in run.points]
+            results = iter(work(upload(self.field, data, Encoding.BE, label), points, budget))
+            return [list(islice(results, len(run.points))) for run in runs]
+
+        def is_sound() -> bool:
+            # More cells than a blob's worth may contradict each other, which only the device can tell.
+            is_exact = own.data.array.nbytes == count * BLOB_BYTES
+            return is_exact and are_canonical(self.field, {own.data: ENCODING_BE})
+
+        count = len(own.points)
+        demand = Demand(count, count * cost_each, [own.data], max_batch_size=at_once)
+        return self.context.batched((self.stored.key, known), [own], joined, demand, is_sound)[0]
+
 
 class Blobs(BlobSetup):
     """The blobs of one call, and the setup that they are committed with."""
 
     def __init__(self, blobs: Operand, context: Context, most: int = MAX_BATCH_ITEMS) -> None:
         super().__init__(context)
-        self.committer.require_fitting(BLOB_ELEMENTS, FORM, "a blob")
+        self.require_fitting(BLOB_ELEMENTS, FORM, "a blob")
         self.data = context.operands.on_host(blobs, "blobs")
         self.count = whole_count(self.data.array.nbytes, BLOB_BYTES, "the input", "blobs")
         require_at_most(self.count, most, "the batch", "blobs")
@@ -105,14 +145,17 @@ class Blobs(BlobSetup):
             found.append(Sha256Transcript(_CHALLENGE_DOMAIN).absorb(blob, commitment).challenge(self.field))
         return found
 
-    def in_steps(self, work: Callable[[Expression, slice], Sequence[T]], most: int = MAX_BATCH_ITEMS) -> list[T]:
-        """Calls `work` on as many blobs at a time as the device has room for, and joins its results."""
+    def in_steps(
+        self, work: BlobWork[T], cost_each: float, points: Sequence[int] | None = None, most: int = MAX_BATCH_ITEMS
+    ) -> list[T]:
+        """Returns the result of `work` for each blob. It gets as many at a time as the device has room for."""
         results, step = list[T](), max(1, min(most, self.elements_at_once() // BLOB_ELEMENTS))
         for first in range(0, self.count, step):
-            some = slice(first, min(first + step, self.count))
-            data = self.data.part(some.start * BLOB_BYTES, some.stop * BLOB_BYTES)
+            stop = min(first + step, self.count)
+            data = self.data.part(first * BLOB_BYTES, stop * BLOB_BYTES)
+            some = BlobRun(data, range(stop - first) if points is None else points[first:stop])
             try:
-                results += work(upload(self.field, data, Encoding.BE, "blobs"), some)
+                results += self.batched(some, work, cost_each, step)
             except errors.InvalidInput as error:
                 if error.index is None:
                     raise
@@ -120,4 +163,7 @@ class Blobs(BlobSetup):
         return results
 
     def open(self, points: Sequence[int]) -> list[kzg.Opening]:
-        return self.in_steps(lambda values, some: self.committer.open([values], points[some], FORM, Encoding.ZCASH))
+        def work(values: Expression, some: Sequence[int], budget: CallBudget) -> list[kzg.Opening]:
+            return self.committer(budget).open([values], some, FORM, Encoding.ZCASH)
+
+        return self.in_steps(work, COMMITMENT_COST, points)

@@ -7,6 +7,8 @@ from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most, whole_count
 from proofmill_server.operations.common import Context
 from proofmill_server.operations.eip4844.blobs import (
+    COMMITMENT_COST,
+    EXTENSION_COST,
     FORM,
     Blobs,
     BlobSetup,
@@ -19,7 +21,8 @@ def blob_to_commitment(request: pb.BlobToCommitmentRequest, context: Context) ->
     blobs = Blobs(request.blobs, context)
     with context.budget.timed_as_one():
         points = blobs.in_steps(
-            lambda values, some: blobs.committer.commit([values], some.stop - some.start, FORM, Encoding.ZCASH)
+            lambda values, some, budget: blobs.committer(budget).commit([values], len(some), FORM, Encoding.ZCASH),
+            COMMITMENT_COST,
         )
     return pb.BlobToCommitmentResponse(commitments=b"".join(points))
 
@@ -63,6 +66,10 @@ def verify_blob_proof(request: pb.VerifyBlobProofRequest, context: Context) -> p
         commitments = blobs.points(request.commitments, "commitments")
         proofs = blobs.points(request.proofs, "proofs")
         points = blobs.challenges(request.commitments)
-        values = blobs.in_steps(lambda elements, some: blobs.committer.evaluate(elements, points[some], FORM))
+        values = blobs.in_steps(
+            lambda elements, some, budget: blobs.committer(budget).evaluate(elements, some, FORM),
+            EXTENSION_COST,
+            points,
+        )
         verdicts = blobs.verdicts(list(map(kzg.Claim, commitments, proofs, points, values)))
     return pb.VerifyBlobProofResponse(verdicts=bytes(verdicts))

@@ -12,7 +12,7 @@ ENTRIES: list[Entry] = [
         run=run.prove_blobs,
         estimate=estimate.prove_blobs,
         split=split.ByBlobOutcomes,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -22,7 +22,7 @@ ENTRIES: list[Entry] = [
         run=run.compute_cells,
         estimate=estimate.compute_cells,
         split=None,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -32,7 +32,7 @@ ENTRIES: list[Entry] = [
         run=run.compute_cells_and_proofs,
         estimate=estimate.compute_cells_and_proofs,
         split=split.by_blobs,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -42,7 +42,7 @@ ENTRIES: list[Entry] = [
         run=run.recover_cells_and_proofs,
         estimate=estimate.recover_cells_and_proofs,
         split=split.ByKnownCells,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -52,7 +52,7 @@ ENTRIES: list[Entry] = [
         run=run.verify_cell_proofs,
         estimate=estimate.verify_cell_proofs,
         split=None,
-        max_batch_size=0,
+        max_batch_size=4096,
         artifacts={"setup": SETUP},
     ),
 ]

@@ -1,13 +1,16 @@
 """Runs EIP-7594's functions."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from proofmill import InvalidInput
 from proofmill.v1 import eip7594_pb2 as pb
+from proofmill.v1.common_pb2 import ENCODING_BE
 from proofmill.wire.blobs import ELEMENT_BYTES, POINT_BYTES, versioned_hash
 from proofmill.wire.limits import (
     BLOB_BYTES,
@@ -24,31 +27,45 @@ from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.limits import require_at_most, whole_count
 from proofmill_kernels.ops.transfer import download, upload
 from proofmill_kernels.ops.vectors import Expression
-from proofmill_kernels.runtime import HostBytes
-from proofmill_server.operations.common import Context
+from proofmill_kernels.runtime import CallBudget, HostBytes
+from proofmill_server.operations.common import Context, Demand
+from proofmill_server.operations.common.batching import are_canonical, end_to_end
+from proofmill_server.operations.common.coalescing import Inconclusive
 from proofmill_server.operations.eip4844.blobs import (
     CURVE,
+    EXTENSION_COST,
+    BlobRun,
     Blobs,
     BlobSetup,
     entries,
     out_of_range,
     require_entries,
 )
+from proofmill_server.operations.eip7594.estimate import PROOFS_COST, verification_cost
 
 logger = logging.getLogger(__name__)
 
 _FIELD = CURVE.g1.scalar
 
 
+class _Claims(NamedTuple):
+    """The cells that one call wants verified."""
+
+    commitments: Sequence[bytes]
+    indices: HostArray
+    data: HostBytes
+    proofs: bytes
+
+
 @contextmanager
-def _proving(held: BlobSetup) -> Iterator[cells.Prover]:
-    """Yields a prover over a call's setup. After a wrong result, the device's copy of the setup is not used again."""
+def _proving(held: BlobSetup) -> Iterator[Callable[[CallBudget], cells.Prover]]:
+    """Yields a maker of provers over a call's setup. After a wrong result, the device's copy of that is dropped."""
     context, stored = held.context, held.stored
+    prover = partial(cells.Prover, context.engine, context.host_engine, held.setup, stored.tables, stored.key)
     try:
         with context.budget.timed_as_one():
-            yield cells.Prover(
-                context.engine, context.host_engine, held.setup, stored.tables, stored.key, context.budget
-            )
+            prover(context.budget)  # which refuses a wrong setup before any blob is waited for
+            yield prover
     except errors.Miscomputed:
         device = context.engine.device.info.label
         logger.error("%s computed cells or their proofs wrongly; its copy of %s is dropped", device, stored.key.id)
@@ -61,8 +78,12 @@ def prove_blobs(request: pb.ProveBlobsRequest, context: Context) -> pb.ProveBlob
     step = cells.blobs_at_once(context.engine)
 
     def prove(data: HostBytes) -> Iterator[pb.BlobOutcome]:
-        with cells.extend(context.engine, upload(_FIELD, data, Encoding.BE, "blobs"), context.budget) as extended:
-            rows, commitments = prover.prove(extended, commit=True)
+        some = BlobRun(data, range(data.array.nbytes // BLOB_BYTES))
+        yield from blobs.batched(some, work, PROOFS_COST, step)
+
+    def work(values: Expression, some: Sequence[int], budget: CallBudget) -> Iterator[pb.BlobOutcome]:
+        with cells.extend(context.engine, values, budget) as extended:
+            rows, commitments = prover(budget).prove(extended, commit=True)
         for commitment, proofs in zip(commitments, rows, strict=True):
             versioned = versioned_hash(commitment)
             proved = pb.BlobProofs(commitment=commitment, versioned_hash=versioned, proofs=proofs.tobytes())
@@ -88,45 +109,47 @@ def prove_blobs(request: pb.ProveBlobsRequest, context: Context) -> pb.ProveBlob
 
 
 def compute_cells(request: pb.ComputeCellsRequest, context: Context) -> pb.ComputeCellsResponse:
-    def compute(values: Expression, some: slice) -> list[HostArray]:
-        with cells.extend(context.engine, values, context.budget) as extended:
-            return [download(context.engine, extended.cells, Encoding.BE, context.budget)]
+    def work(values: Expression, some: Sequence[int], budget: CallBudget) -> list[HostArray]:
+        with cells.extend(context.engine, values, budget) as extended:
+            return _cells_of(extended, context, budget)
 
-    blobs = Blobs(request.blobs, context, MAX_EXTENDED_BLOBS)
+    blobs, step = Blobs(request.blobs, context, MAX_EXTENDED_BLOBS), cells.blobs_at_once(context.engine)
     with context.budget.timed_as_one():
-        return pb.ComputeCellsResponse(cells=_joined(blobs.in_steps(compute, cells.blobs_at_once(context.engine))))
+        return pb.ComputeCellsResponse(cells=_joined(blobs.in_steps(work, EXTENSION_COST, most=step)))
 
 
 def compute_cells_and_proofs(
     request: pb.ComputeCellsAndProofsRequest, context: Context
 ) -> pb.ComputeCellsAndProofsResponse:
-    def compute(values: Expression, some: slice) -> list[HostArray]:
-        with cells.extend(context.engine, values, context.budget) as extended:
-            return [
-                download(context.engine, extended.cells, Encoding.BE, context.budget),
-                prover.prove(extended).proofs,
-            ]
+    def work(values: Expression, some: Sequence[int], budget: CallBudget) -> Iterator[tuple[HostArray, HostArray]]:
+        with cells.extend(context.engine, values, budget) as extended:
+            return zip(_cells_of(extended, context, budget), prover(budget).prove(extended).proofs, strict=True)
 
     with _proving(blobs := Blobs(request.blobs, context, MAX_EXTENDED_BLOBS)) as prover:
-        parts = blobs.in_steps(compute, cells.blobs_at_once(context.engine))
-    return pb.ComputeCellsAndProofsResponse(cells=_joined(parts[::2]), proofs=_joined(parts[1::2]))
+        results = blobs.in_steps(work, PROOFS_COST, most=cells.blobs_at_once(context.engine))
+    return pb.ComputeCellsAndProofsResponse(**_cells_and_proofs(results))
 
 
 def recover_cells_and_proofs(
     request: pb.RecoverCellsAndProofsRequest, context: Context
 ) -> pb.RecoverCellsAndProofsResponse:
-    engine, budget, indices = context.engine, context.budget, _known_indices(request.indices)
+    engine, indices = context.engine, _known_indices(request.indices)
     data, each = context.operands.on_host(request.cells, "cells"), len(indices) * CELL_BYTES
     context.tally.count = count = whole_count(data.array.nbytes, each, "cells", f"sets of {len(indices)} cells")
     require_at_most(count, MAX_EXTENDED_BLOBS, "the batch", "blobs")
-    step, recovered, proofs = cells.blobs_at_once(engine), [], []
-    with _proving(BlobSetup(context)) as prover:
+    step, results = cells.blobs_at_once(engine), list[tuple[HostArray, HostArray]]()
+
+    def work(known: Expression, some: Sequence[int], budget: CallBudget) -> Iterator[tuple[HostArray, HostArray]]:
+        with cells.recover(engine, known, indices, budget) as extended:
+            return zip(_cells_of(extended, context, budget), prover(budget).prove(extended).proofs, strict=True)
+
+    with _proving(held := BlobSetup(context)) as prover:
         for first in range(0, count, step):
-            known = upload(_FIELD, data.part(first * each, min(first + step, count) * each), Encoding.BE, "cells")
-            with _naming_cells(first * len(indices)), cells.recover(engine, known, indices, budget) as extended:
-                recovered.append(download(engine, extended.cells, Encoding.BE, budget))
-                proofs.append(prover.prove(extended).proofs)
-    return pb.RecoverCellsAndProofsResponse(cells=_joined(recovered), proofs=_joined(proofs))
+            stop = min(first + step, count)
+            some = BlobRun(data.part(first * each, stop * each), range(stop - first))
+            with _naming_cells(first * len(indices)):
+                results += held.batched(some, work, PROOFS_COST, step, known=indices.tobytes())
+    return pb.RecoverCellsAndProofsResponse(**_cells_and_proofs(results))
 
 
 def verify_cell_proofs(request: pb.VerifyCellProofsRequest, context: Context) -> pb.VerifyCellProofsResponse:
@@ -134,12 +157,29 @@ def verify_cell_proofs(request: pb.VerifyCellProofsRequest, context: Context) ->
     require_at_most(count, MAX_VERIFIED_CELLS, "the batch", "cells")
     indices, data = _indices(request.indices), context.operands.on_host(request.cells, "cells")
     commitments = entries(request.commitments, POINT_BYTES, count, "commitments", "indices")
-    for label, nbytes, size in ("cells", data.array.nbytes, CELL_BYTES), ("proofs", len(request.proofs), POINT_BYTES):
+    own = _Claims(commitments, indices, data, request.proofs)
+    for label, nbytes, size in ("cells", data.array.nbytes, CELL_BYTES), ("proofs", len(own.proofs), POINT_BYTES):
         require_entries(nbytes, size, count, label, "indices")
-    verifier = cells.Verifier(context.engine, context.host_engine, BlobSetup(context).setup, context.budget)
+    verifier = partial(cells.Verifier, context.engine, context.host_engine, (held := BlobSetup(context)).setup)
+    verifier(context.budget)  # which refuses a wrong setup before any cell is waited for
+
+    def work(calls: Sequence[_Claims], budget: CallBudget) -> list[bool]:
+        is_valid = verifier(budget).verify(
+            [commitment for call in calls for commitment in call.commitments],
+            np.concatenate([call.indices for call in calls]),
+            upload(_FIELD, end_to_end([call.data for call in calls]), Encoding.BE, "cells"),
+            b"".join(call.proofs for call in calls),
+        )
+        if not is_valid and len(calls) > 1:
+            raise Inconclusive  # the one equation does not say whose proof is wrong
+        return [is_valid] * len(calls)
+
     with context.budget.timed_as_one(), _naming_cells(0):
-        values = upload(_FIELD, data, Encoding.BE, "cells")
-        return pb.VerifyCellProofsResponse(valid=verifier.verify(commitments, indices, values, request.proofs))
+        demand, is_sound = (
+            Demand(count, verification_cost(count), [data]),
+            partial(are_canonical, _FIELD, {data: ENCODING_BE}),
+        )
+        return pb.VerifyCellProofsResponse(valid=context.batched(held.stored.key, [own], work, demand, is_sound)[0])
 
 
 def _indices(given: Sequence[int]) -> HostArray:
@@ -173,6 +213,14 @@ def _naming_cells(first: int) -> Iterator[None]:
             raise
         cell, place = divmod(error.index, CELL_BYTES // ELEMENT_BYTES)
         raise out_of_range("cells", first + cell, place) from None
+
+
+def _cells_of(extended: cells.Extended, context: Context, budget: CallBudget) -> list[HostArray]:
+    return np.split(download(context.engine, extended.cells, Encoding.BE, budget), extended.blobs)
+
+
+def _cells_and_proofs(results: Sequence[tuple[HostArray, HostArray]]) -> dict[str, Any]:
+    return {"cells": _joined([each for each, _ in results]), "proofs": _joined([each for _, each in results])}
 
 
 def _joined(parts: Sequence[HostArray]) -> bytes:

@@ -11,7 +11,7 @@ ENTRIES: list[Entry] = [
         run=run.compute,
         estimate=estimate.compute,
         split=None,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={},
     ),
 ]

@@ -20,13 +20,17 @@ def transform(
     values: Expression,
     request: FieldOperation.Ntt | FieldOperation.Extend,
     budget: CallBudget,
+    columns: int | None = None,
 ) -> Iterator[Expression]:
-    """Yields the transform's expression, which may be run while the block holds its twiddles."""
+    """Yields the transform's expression, which may be run while the block holds its twiddles.
+
+    `columns` replaces the request's number, for the values of several calls.
+    """
     shape = request.shape
     log_blowup = request.log_blowup if isinstance(request, FieldOperation.Extend) else 0
     require_at_most(log_blowup, _MAX_LOG_BLOWUP, "the blow-up", "bits")
     require_length(values.count << log_blowup, field, "the result")
-    columns, coset = shape.columns or 1, int.from_bytes(shape.coset or b"\1", "little")
+    columns, coset = columns or shape.columns or 1, int.from_bytes(shape.coset or b"\1", "little")
     root = int.from_bytes(shape.root, "little") if shape.root else None
     domain = Domain.of(field, column_length(values, columns) << log_blowup, root)
 

@@ -5,14 +5,15 @@ from contextlib import ExitStack
 
 from proofmill import InvalidInput
 from proofmill.v1 import field_ops_pb2 as pb
-from proofmill.v1.common_pb2 import Operand, Output, Result
+from proofmill.v1.common_pb2 import Operand, Result
 from proofmill_kernels.ops import field as ops
 from proofmill_kernels.ops.limits import require_at_most, require_length
 from proofmill_kernels.ops.vectors import Expression, Resident, Rotation, Window, range_length
 from proofmill_kernels.params import Field, field_named
 from proofmill_server.core.failures import ITEM_FAILURES, to_item
-from proofmill_server.operations.common import Context
+from proofmill_server.operations.common import Context, deliver_rowwise
 from proofmill_server.operations.common.operands import Operands
+from proofmill_server.operations.field.batch_forms import batch_form
 from proofmill_server.operations.field.ntt import transform
 
 _MAX_EXPONENT_BYTES = 1024
@@ -51,15 +52,19 @@ class _Batch(ExitStack):
             yield outcome
 
     def _run_one(self, position: int, operation: pb.FieldOperation) -> Result:
+        self._operands.take_packed()  # those of earlier steps
         if (kind := operation.WhichOneof("kind")) not in ("ntt", "extend"):
-            return self._deliver(position, _expression(self._field, self._operands, operation), operation.output)
+            return self._deliver(position, _expression(self._field, self._operands, operation), operation)
         arguments = getattr(operation, kind)
         source = self._operands.sequence(self._field, arguments.values, "values")
         with transform(self._context.engine, self._field, source, arguments, self._context.budget) as values:
-            return self._deliver(position, values, operation.output)
+            return self._deliver(position, values, operation)
 
-    def _deliver(self, position: int, values: Expression, output: Output) -> Result:
+    def _deliver(self, position: int, values: Expression, operation: pb.FieldOperation) -> Result:
+        context, output = self._context, operation.output
         if position not in self._last_reader:
+            if function := batch_form(context.engine, self._field, operation, self._operands.on_the_host):
+                return deliver_rowwise(context, function, values, output)
             return self._outputs.deliver(values, output)
         if (reader := self._last_reader[position]) not in self._held_until:
             self._held_until[reader] = self.enter_context(ExitStack())

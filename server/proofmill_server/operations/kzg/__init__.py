@@ -23,7 +23,7 @@ ENTRIES: list[Entry] = [
         run=run.commit_polynomials,
         estimate=estimate.polynomials,
         split=lambda request, sizes: ByItems(request, "polynomials", estimate.each_polynomial(request, sizes)),
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -33,7 +33,7 @@ ENTRIES: list[Entry] = [
         run=run.open_polynomials,
         estimate=estimate.polynomials,
         split=lambda request, sizes: ByItems(request, "queries", estimate.each_polynomial(request, sizes)),
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={"setup": SETUP},
     ),
     Operation(
@@ -43,7 +43,7 @@ ENTRIES: list[Entry] = [
         run=run.verify_openings,
         estimate=estimate.verify_openings,
         split=lambda request, sizes: ByItems(request, "claims"),
-        max_batch_size=0,
+        max_batch_size=256,
         artifacts={"setup": SETUP},
     ),
 ]

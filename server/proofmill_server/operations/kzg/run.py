@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from proofmill import InvalidInput
 from proofmill.v1 import kzg_pb2 as pb
@@ -14,15 +15,26 @@ from proofmill_kernels.ops.encodings import encoded_size
 from proofmill_kernels.ops.limits import require_at_most
 from proofmill_kernels.ops.vectors import Expression
 from proofmill_kernels.params import curve_named
+from proofmill_kernels.runtime import CallBudget
 from proofmill_server.core.failures import ITEM_FAILURES, to_item
-from proofmill_server.operations.common import Context, Params
-from proofmill_server.operations.common.operands import encoding_of
+from proofmill_server.operations.common import Context, Demand, Params
+from proofmill_server.operations.common.batching import are_canonical
+from proofmill_server.operations.common.costs import msm_cost
+from proofmill_server.operations.common.operands import Packed, encoding_of
 from proofmill_server.operations.kzg.setup import SETUP
 from proofmill_server.operations.kzg.setup_in_use import SetupInUse, element
 
 T = TypeVar("T")
 
 _MAX_ROOT_BYTES = 64
+
+
+class _Item(NamedTuple):
+    """A polynomial, the point at which to open it if any, and its operand if that is in host memory."""
+
+    values: Expression
+    point: int
+    packed: Packed
 
 
 def setup_params(request: pb.UploadSetupRequest) -> Params:
@@ -41,8 +53,8 @@ def upload_setup(request: pb.UploadSetupRequest, context: Context) -> pb.UploadS
 def commit_polynomials(request: pb.CommitPolynomialsRequest, context: Context) -> pb.CommitPolynomialsResponse:
     encoding, form = encoding_of(request.result_encoding), _form(request)
 
-    def commit(held: SetupInUse, items: Sequence[tuple[Expression, Any]]) -> list[PointOutcome]:
-        points = held.committer.commit([values for values, _ in items], len(items), form, encoding)
+    def commit(held: SetupInUse, items: Sequence[_Item], budget: CallBudget) -> list[PointOutcome]:
+        points = held.committer(budget).commit([item.values for item in items], len(items), form, encoding)
         return [PointOutcome(point=point) for point in points]
 
     given = [(polynomial, None) for polynomial in request.polynomials]
@@ -54,12 +66,12 @@ def commit_polynomials(request: pb.CommitPolynomialsRequest, context: Context) -
 def open_polynomials(request: pb.OpenPolynomialsRequest, context: Context) -> pb.OpenPolynomialsResponse:
     encoding, form = encoding_of(request.result_encoding), _form(request)
 
-    def open_(held: SetupInUse, items: Sequence[tuple[Expression, Any]]) -> list[pb.OpeningOutcome]:
-        points = [element(held.field, point, "the point") for _, point in items]
-        openings = held.committer.open([values for values, _ in items], points, form, encoding)
+    def open_(held: SetupInUse, items: Sequence[_Item], budget: CallBudget) -> list[pb.OpeningOutcome]:
+        points, pack = [item.point for item in items], held.field.pack
+        openings = held.committer(budget).open([item.values for item in items], points, form, encoding)
         return [
-            pb.OpeningOutcome(opening=pb.Opening(point=point, value=held.field.pack([value]), proof=proof))
-            for (_, point), (proof, value) in zip(items, openings, strict=True)
+            pb.OpeningOutcome(opening=pb.Opening(point=pack([point]), value=pack([value]), proof=proof))
+            for point, (proof, value) in zip(points, openings, strict=True)
         ]
 
     given = [(query.polynomial, query.point) for query in request.queries]
@@ -88,28 +100,39 @@ def verify_openings(request: pb.VerifyOpeningsRequest, context: Context) -> pb.V
 def _by_length(
     request: pb.CommitPolynomialsRequest | pb.OpenPolynomialsRequest,
     field: str,
-    given: Sequence[tuple[Operand, Any]],
-    work: Callable[[SetupInUse, Sequence[tuple[Expression, Any]]], Sequence[Any]],
+    given: Sequence[tuple[Operand, bytes | None]],
+    work: Callable[[SetupInUse, Sequence[_Item], CallBudget], Sequence[Any]],
     outcome: Any,
     context: Context,
 ) -> list[Any]:
-    """Returns the outcome of `work` for each item of a batch. Polynomials of one length share their launches."""
+    """Returns the outcome of `work` for each polynomial and its point. Those of one length share their launches."""
     context.tally.count = len(given)
     form, held, outcomes = _form(request), SetupInUse(context), {}
-    encoded_size(held.group, encoding_of(request.result_encoding))
-    alike: defaultdict[int, dict[int, tuple[Expression, Any]]] = defaultdict(dict)
-    for position, (operand, extra) in enumerate(given):
+    encoded_size(held.group, encoding := encoding_of(request.result_encoding))
+    alike: defaultdict[int, dict[int, _Item]] = defaultdict(dict)
+    for position, (operand, point) in enumerate(given):
+        context.operands.take_packed()  # those of earlier items
         try:
             values = context.operands.sequence(held.field, operand, label := f"{field}[{position}]")
-            held.committer.require_fitting(values.count, form, label)
-            alike[values.count][position] = values, extra
+            held.require_fitting(values.count, form, label)
+            number = 0 if point is None else element(held.field, point, "the point")
+            alike[values.count][position] = _Item(values, number, context.operands.on_the_host)
         except ITEM_FAILURES as error:
             outcomes[position] = outcome(error=to_item(error))
+
+    def at_once(length: int) -> int:
+        return max(1, held.elements_at_once() // length)
+
+    def run(items: Sequence[_Item]) -> Sequence[Any]:
+        length, packed = items[0].values.count, {data: code for item in items for data, code in item.packed.items()}
+        demand = Demand(len(items), len(items) * msm_cost(held.group, length), packed, max_batch_size=at_once(length))
+        key = held.stored.key, form, encoding, length
+        return context.batched(key, items, partial(work, held), demand, lambda: are_canonical(held.field, packed))
+
     for length, items in alike.items():
-        positions, step = list(items), max(1, held.elements_at_once() // length)
+        positions, step = list(items), at_once(length)
         for some in (positions[first : first + step] for first in range(0, len(positions), step)):
-            results = _bisecting([items[p] for p in some], lambda batch: work(held, batch), outcome)
-            outcomes.update(zip(some, results, strict=True))
+            outcomes.update(zip(some, _bisecting([items[p] for p in some], run, outcome), strict=True))
     context.tally.errors = sum(each.HasField("error") for each in outcomes.values())
     return [outcomes[position] for position in range(len(given))]
 

@@ -59,7 +59,7 @@ ENTRIES: list[Entry] = [
         run=run.multiply_fixed_base,
         estimate=estimate.multiply_fixed_base,
         split=None,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={},
         point_check=lambda request: request.check,
     ),

@@ -6,18 +6,18 @@ from proofmill import InvalidInput
 from proofmill.v1 import data_pb2
 from proofmill.v1 import msm_pb2 as pb
 from proofmill.v1.common_pb2 import POINT_CHECK_CURVE, POINT_CHECK_NONE, Encoding, PointCheck, PointOutcome
-from proofmill_kernels.codegen.constants import Check
+from proofmill_kernels.codegen.constants import Check, Layout
 from proofmill_kernels.ops.encodings import layout_of
 from proofmill_kernels.ops.inspection import msm_objections, require_fixed_base, require_passing
 from proofmill_kernels.ops.msm import Bases, Msm
 from proofmill_kernels.ops.multiples import FixedBase
 from proofmill_kernels.ops.point_sum import PointSum
 from proofmill_kernels.ops.scalars import Scalars
-from proofmill_kernels.ops.vectors import Resident
+from proofmill_kernels.ops.vectors import Expression, Resident
 from proofmill_kernels.params import group_named
 from proofmill_kernels.runtime import CallBudget, HostBytes
 from proofmill_server.core.failures import ITEM_FAILURES
-from proofmill_server.operations.common import Context, Demand
+from proofmill_server.operations.common import Context, Demand, Joint, Rowwise, deliver_rowwise
 from proofmill_server.operations.common.costs import msm_cost
 from proofmill_server.operations.common.operands import check_of, encoding_of
 from proofmill_server.operations.msm.bases import BASES
@@ -109,7 +109,17 @@ def sum_points(request: pb.SumPointsRequest, context: Context) -> pb.SumPointsRe
 def multiply_fixed_base(request: pb.MultiplyFixedBaseRequest, context: Context) -> pb.MultiplyFixedBaseResponse:
     group, engine = group_named(request.group), context.engine
     scalars = context.operands.scalars(group.scalar, request.scalars, "scalars")
+    operands = context.operands.take_packed()
     base = context.operands.uninspected(group, request.base, "base", check := check_of(request.check))
     multiples = FixedBase(base, scalars, engine.traits, engine.scratch_bytes)
     require_fixed_base(engine, base, scalars, check, context.budget)
-    return pb.MultiplyFixedBaseResponse(result=context.outputs.deliver(multiples, request.output))
+    if not (operands and request.base.HasField("data")):
+        return pb.MultiplyFixedBaseResponse(result=context.outputs.deliver(multiples, request.output))
+
+    def apply(joint: Joint) -> Expression:
+        joined = Scalars.packed(group.scalar, *joint.operands[0], scalars.width)
+        return FixedBase(base, joined, engine.traits, engine.scratch_bytes)
+
+    key = group.name, request.base.data, request.base.encoding, check, scalars.width
+    function = Rowwise(key, apply, operands, group.scalar if Layout.MONTGOMERY in scalars.layout else None)
+    return pb.MultiplyFixedBaseResponse(result=deliver_rowwise(context, function, multiples, request.output))

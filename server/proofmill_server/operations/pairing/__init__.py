@@ -11,7 +11,7 @@ ENTRIES: list[Entry] = [
         run=run.multiply_pairings,
         estimate=run.estimate,
         split=None,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={},
         point_check=lambda request: request.pairs.check,
     ),
@@ -22,7 +22,7 @@ ENTRIES: list[Entry] = [
         run=run.check_pairings,
         estimate=run.estimate,
         split=split.ByChecks,
-        max_batch_size=0,
+        max_batch_size=512,  # fewer than the errors that a plan describes
         artifacts={},
         point_check=lambda request: request.pairs.check,
     ),

@@ -11,7 +11,7 @@ ENTRIES: list[Entry] = [
         run=run.permute,
         estimate=estimate.permute,
         split=None,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={},
     ),
     Operation(
@@ -21,7 +21,7 @@ ENTRIES: list[Entry] = [
         run=run.hash_rows,
         estimate=estimate.hash_rows,
         split=None,
-        max_batch_size=0,
+        max_batch_size=64,
         artifacts={},
     ),
     Operation(

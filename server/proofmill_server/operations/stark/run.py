@@ -6,23 +6,36 @@ from proofmill import InvalidInput
 from proofmill.v1 import stark_pb2 as pb
 from proofmill.wire.names import MATRIX_KINDS
 from proofmill_kernels.ops import stark
+from proofmill_kernels.ops.vectors import Expression
 from proofmill_kernels.params import Field, hash_named
-from proofmill_server.operations.common import Context
+from proofmill_server.operations.common import Context, Joint, Rowwise, deliver_rowwise
 from proofmill_server.operations.common.operands import Operands, encoding_of
 from proofmill_server.operations.stark.schemes import commit_plan, outline_plan
 from proofmill_server.resources.handles import lease_seconds
 
 
 def permute(request: pb.PermuteRequest, context: Context) -> pb.PermuteResponse:
-    hash_ = hash_named(request.hash)
-    states = stark.Permutation(hash_, context.operands.sequence(hash_.field, request.states, "states"))
-    return pb.PermuteResponse(result=context.outputs.deliver(states, request.output))
+    field = (hash_ := hash_named(request.hash)).field
+    states = stark.Permutation(hash_, context.operands.sequence(field, request.states, "states"))
+    if not (operands := context.operands.on_the_host):
+        return pb.PermuteResponse(result=context.outputs.deliver(states, request.output))
+    function = Rowwise(request.hash, lambda joint: stark.Permutation(hash_, joint.elements(field)[0]), operands, field)
+    return pb.PermuteResponse(result=deliver_rowwise(context, function, states, request.output))
 
 
 def hash_rows(request: pb.HashRowsRequest, context: Context) -> pb.HashRowsResponse:
-    hash_ = hash_named(request.hash)
-    digests = stark.RowDigests(hash_, _cells(hash_.field, context.operands, request.matrix, "matrix"))
-    return pb.HashRowsResponse(result=context.outputs.deliver(digests, request.output))
+    field, width = (hash_ := hash_named(request.hash)).field, request.matrix.shape.width
+    digests = stark.RowDigests(hash_, _cells(field, context.operands, request.matrix, "matrix"))
+    if request.matrix.column_major or not (operands := context.operands.on_the_host):
+        return pb.HashRowsResponse(result=context.outputs.deliver(digests, request.output))
+
+    def apply(joint: Joint) -> Expression:
+        ((rows, encoding),) = joint.operands
+        shape = stark.Shape(rows.array.nbytes // field.nbytes // width, width)
+        return stark.RowDigests(hash_, stark.Cells(field, shape, rows, "matrix", encoding=encoding))
+
+    function = Rowwise((request.hash, width), apply, operands, field)
+    return pb.HashRowsResponse(result=deliver_rowwise(context, function, digests, request.output))
 
 
 def commit(request: pb.CommitRequest, context: Context) -> pb.CommitResponse:
