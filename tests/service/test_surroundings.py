@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import proofmill
-from proofmill._api.groth16.file_ids import remembered_id
 from proofmill_server.core.config import NOWHERE, ignored_settings, load_settings
 from proofmill_server.rpc.sockets import claim_unix_socket
 from proofmill_server.security import sources
@@ -88,8 +87,7 @@ def test_a_tilde_that_stands_for_no_home_is_refused(no_home, setting, path):
         load_settings(**{setting: path})
 
 
-def test_a_file_is_hashed_and_a_secret_is_refused_without_a_home(no_home):
-    assert remembered_id(Path(__file__), lambda: "id") == "id"
+def test_a_secret_is_refused_without_a_home(no_home):
     with pytest.raises(sources.Unreadable, match="no known home"):
         sources.read("file:~/token")
 

@@ -1,28 +1,23 @@
 """The `proofmill` command."""
 
 import sys
-from importlib.metadata import version as installed_version
 from typing import Annotated
 
 import typer
 
 import proofmill
 from proofmill_kernels.errors import EngineError
-from proofmill_server.cli import artifacts, bench, blob, credentials, demo, devices, doctor, groth16, msm, serve, status
+from proofmill_server.cli.commands import LazyGroup, run_plainly
 from proofmill_server.cli.terminal import checked_stdout, complain
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-_SERVICE = serve.serve, serve.worker, serve.scheduler, credentials.credentials
-_WORK = groth16.prove, groth16.verify, groth16.setup, msm.msm
-for command in (*_SERVICE, *_WORK, devices.devices, status.status, bench.bench, demo.demo, doctor.doctor):
-    app.command()(command)
-app.add_typer(artifacts.app, name="artifacts")
-app.add_typer(blob.app, name="blob")
+app = typer.Typer(cls=LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"proofmill {installed_version('proofmill')}")
+        from importlib import metadata  # which is slow to import
+
+        print(f"proofmill {metadata.version('proofmill')}")
         raise typer.Exit
 
 
@@ -36,7 +31,8 @@ def _overview(
 def main() -> None:
     try:
         with checked_stdout():
-            app(prog_name="proofmill")
+            if not run_plainly(sys.argv[1:]):
+                app(prog_name="proofmill")
     except (proofmill.Error, EngineError) as error:
         complain(str(error))
         sys.exit(1)

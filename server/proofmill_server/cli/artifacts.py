@@ -8,9 +8,10 @@ import typer
 from proofmill.formats.files import OpenFile, open_file
 from proofmill.formats.identify import Kind, identify, leading_text, malformed, wrong_file
 from proofmill_server.cli import options
+from proofmill_server.cli.display import show_table, uploading
 from proofmill_server.cli.files import ValuesFile, explaining
 from proofmill_server.cli.paths import input_paths, upload_source
-from proofmill_server.cli.terminal import note, show_json, show_table, size, uploading
+from proofmill_server.cli.terminal import note, show_json, size
 
 app = typer.Typer(help="List, upload, name and delete what the service stores.")
 

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from proofmill_server.cli import options
+from proofmill_server.cli.display import progress_bar, show_table
 from proofmill_server.cli.known_msm import KnownMsm, MsmTimes, measure_msm
-from proofmill_server.cli.terminal import show_json, show_table, size, working
+from proofmill_server.cli.terminal import show_json, size
 
 
 def bench(
@@ -26,7 +27,7 @@ def bench(
         groups = [mill.group(name).name for name in group or ["bn254.g1"]]
         cases = list(product(groups, log_size or ([16, 20, 22, 24] if device.is_gpu else [12, 16])))
         results = []
-        with working("Measuring", len(cases)) as advance:
+        with progress_bar("Measuring", len(cases)) as advance:
             for name, bits in cases:
                 results.append(measure_msm(mill, KnownMsm(mill, name, 1 << bits), runs))
                 advance()

@@ -2,7 +2,8 @@
 
 import proofmill
 from proofmill_server.cli import options
-from proofmill_server.cli.terminal import show_json, show_table, size
+from proofmill_server.cli.display import show_table
+from proofmill_server.cli.terminal import show_json, size
 
 
 def devices(

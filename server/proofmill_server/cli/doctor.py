@@ -7,7 +7,8 @@ import typer
 import proofmill
 from proofmill_kernels.devices import BACKENDS
 from proofmill_server.cli import options
-from proofmill_server.cli.terminal import show_json, show_table, working
+from proofmill_server.cli.display import progress_bar, show_table
+from proofmill_server.cli.terminal import show_json
 from proofmill_server.core.config import load_settings
 
 
@@ -25,7 +26,7 @@ def doctor(as_json: options.JsonOption = False) -> None:
     """Try each backend, and say what those that do not work are missing. Fails if none works."""
     load_settings()
     checks = []
-    with working("Trying each backend", len(BACKENDS)) as advance:
+    with progress_bar("Trying each backend", len(BACKENDS)) as advance:
         for backend in BACKENDS:
             checks.append(_examine(backend))
             advance()

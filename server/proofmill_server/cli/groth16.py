@@ -9,15 +9,15 @@ import typer
 
 import proofmill
 from proofmill._api.groth16.api import open_circuit
+from proofmill._api.groth16.keys import KeyFile
 from proofmill.formats.files import open_file
 from proofmill.formats.identify import Kind, identify
 from proofmill.formats.outputs import Content, ending_pipes, write_files
 from proofmill.formats.wtns import read_witness
-from proofmill.formats.zkey import Zkey
 from proofmill.wire import status
 from proofmill_server.cli import options
 from proofmill_server.cli.overwriting import DEVELOPMENT_KEY, JSON, VERIFICATION_KEY, require_harmless
-from proofmill_server.cli.paths import input_paths, output_path, upload_source
+from proofmill_server.cli.paths import input_paths, output_path
 from proofmill_server.cli.terminal import complain, show_json, warn, working
 
 _PROVE_FILES = "[CIRCUIT.zkey] WITNESS.wtns PROOF.json PUBLIC.json"
@@ -39,14 +39,12 @@ def prove(
     with ending_pipes(proof_path, public_path):
         require_harmless(inputs, [(proof_path, JSON), (public_path, JSON)])
         # What is plainly wrong with the files is found before a service is started.
-        *zkey, witness = (open_file(path, "") for path in inputs)
-        if zkey:
-            Zkey.parse(*zkey[0])
+        zkey, witness = key or KeyFile(inputs[0]), open_file(inputs[-1], "")
         if identify(witness.content) is not Kind.JSON:
             read_witness(*witness)
         # A private service lives for one proof, so it neither keeps the key nor builds tables for it.
         with options.connect(server, backend, own_store=not key, table_share="0") as mill, working("Proving"):
-            stored = mill.groth16.key(key) if key else mill.groth16.upload(upload_source(inputs[0], zkey[0]))
+            stored = mill.groth16.key(zkey) if isinstance(zkey, str) else mill.groth16._stored(zkey)
             proof = mill.groth16.prove(stored, witness)
         write_files([(proof_path, _json(proof.to_json())), (public_path, _json(proof.public_json()))])
 

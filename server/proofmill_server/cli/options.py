@@ -1,15 +1,15 @@
 """The flags that several commands share, and the client that they configure."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import typer
 
 import proofmill
-from proofmill_server.cli.terminal import note, warn
-from proofmill_server.core.config import ignored_settings, load_settings
+from proofmill_server.cli.plain_client import plain_client
+from proofmill_server.cli.terminal import if_slow, warn
 from proofmill_server.core.environment import Backend
-from proofmill_server.security.guard import Guard
 
 ServerOption = Annotated[str | None, typer.Option(help="HOST:PORT or unix:PATH. Without one, a private service runs.")]
 BackendOption = Annotated[
@@ -21,11 +21,20 @@ EncodingOption = Annotated[proofmill.Encoding, typer.Option(help="How binary fil
 CheckOption = Annotated[proofmill.Check, typer.Option(help="What is verified of each point.")]
 
 
-def connect(server: str | None, backend: Backend | None, *, own_store: bool = False, **extra: str) -> proofmill.Client:
-    """Returns a client, with a warning if no worker is up, since the command would otherwise wait in silence."""
-    if not (mill := client(server, backend, own_store=own_store, **extra)).devices():
-        warn(f"no worker of {mill.address} is up, so this waits for one; see `proofmill status`")
-    return mill
+@contextmanager
+def connect(
+    server: str | None, backend: Backend | None, *, own_store: bool = False, **extra: str
+) -> Iterator[proofmill.Client]:
+    """Yields a client. If the block is slow and no worker is up it warns, since the command would wait in silence."""
+    mill = client(server, backend, own_store=own_store, **extra)
+
+    def look_for_workers() -> None:
+        with suppress(proofmill.Error):  # which the command's own call reports
+            if not mill.devices():
+                warn(f"no worker of {mill.address} is up, so this waits for one; see `proofmill status`")
+
+    with if_slow(look_for_workers), mill:  # in this order, so that closing the client ends the look
+        yield mill
 
 
 def client(server: str | None, backend: Backend | None, *, own_store: bool = False, **extra: str) -> proofmill.Client:
@@ -33,19 +42,8 @@ def client(server: str | None, backend: Backend | None, *, own_store: bool = Fal
 
     A private service uses the store of `proofmill serve`, unless `own_store` gives it a temporary one.
     """
-    settings = load_settings(server=server, backend=backend)
-    timeout = settings.timeout_seconds
-    if settings.server:
-        for sentence in ignored_settings():  # a private service says these itself
-            warn(sentence)
-        if backend:
-            message = f"--backend is for a private service, and {settings.server} has its own device; drop one of them"
-            raise proofmill.InvalidInput(message, "INVALID_SETTING")
-        with closing(Guard(settings, token_settings=(), outgoing_token="token")) as guard:
-            tls = guard.channel_credentials() or False
-            return proofmill.Client(
-                settings.server, token=guard.token, tls=tls, tls_server_name=guard.server_name, timeout=timeout
-            )
-    note("No --server or PROOFMILL_SERVER, so this starts a private service.")
-    stores = {} if own_store else {"store": str(settings.store)}
-    return proofmill.local(settings.backend, timeout=timeout, **stores, **extra)
+    if backend is None and (mill := plain_client(server)):
+        return mill
+    from proofmill_server.cli.configured_client import configured_client
+
+    return configured_client(server, backend, own_store, **extra)

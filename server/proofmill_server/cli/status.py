@@ -9,8 +9,9 @@ from rich.console import Group, RenderableType
 
 import proofmill
 from proofmill_server.cli import options
-from proofmill_server.cli.terminal import live, show, show_json, size, table
-from proofmill_server.core.config import load_settings
+from proofmill_server.cli.display import live, show, table
+from proofmill_server.cli.plain_client import plain_client
+from proofmill_server.cli.terminal import show_json, size
 
 _WATCH_SECONDS = 1
 _MOST_CALLS_SHOWN = 20
@@ -24,8 +25,7 @@ def status(
     as_json: options.JsonOption = False,
 ) -> None:
     """Show a running service's workers, calls, resident artifacts and rates."""
-    settings = load_settings(server=server)
-    with options.client(settings.server or settings.listen, None) as mill:
+    with plain_client(server) or options.client(_configured_address(server), None) as mill:
         if not watch:
             show_json(mill.status()) if as_json else show(_view(mill, mill.status()))
             return
@@ -33,6 +33,13 @@ def status(
             while True:
                 show_json(mill.status(), indent=None) if as_json else redraw(_view(mill, mill.status()))
                 time.sleep(_WATCH_SECONDS)
+
+
+def _configured_address(server: str | None) -> str:
+    from proofmill_server.core.config import load_settings  # which a plain client does without
+
+    settings = load_settings(server=server)
+    return settings.server or settings.listen
 
 
 def _view(mill: proofmill.Client, found: proofmill.Status) -> RenderableType:

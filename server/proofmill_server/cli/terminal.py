@@ -4,30 +4,25 @@ import io
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from rich import box
-from rich.console import Console, RenderableType
-from rich.live import Live
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Column, Table
-from rich.text import Text
-
-from proofmill._core.progress import Stage, reporting_to
+from proofmill._core import lazy
 from proofmill.formats.outputs import write_all, writing_to
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
-# No markup: names and paths come from users.
-_out = Console(markup=False, highlight=False, emoji=False)
-_err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+    from proofmill_server.cli import display
+else:
+    display = lazy.Module("proofmill_server.cli.display")  # a command that is quick and quiet needs none of rich
 
-_UPLOAD_STAGES = "hashing", "sending", "checking"
+_STDERR = 2
+_NOTICEABLE_SECONDS = 0.25
 
 
 class _Stdout(io.FileIO):
@@ -63,47 +58,20 @@ def checked_stdout() -> Iterator[None]:
 
 
 def note(message: str) -> None:
-    _err.print(_printable(message), style="dim", soft_wrap=True)
+    display.say("", message, "dim")
 
 
 def warn(message: str) -> None:
-    _err.print(Text.assemble(("warning: ", "bold yellow"), _printable(message)), soft_wrap=True)
+    display.say("warning: ", message, "bold yellow")
 
 
 def complain(message: str) -> None:
-    _err.print(Text.assemble(("error: ", "bold red"), _printable(message)), soft_wrap=True)
+    display.say("error: ", message, "bold red")
 
 
 def show_json(value: Any, indent: int | None = 2) -> None:
     text = json.dumps(value, indent=indent, default=lambda v: v.isoformat() if isinstance(v, datetime) else asdict(v))
     print(text, flush=True)
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> Table:
-    """Returns a table. A heading that starts with > marks a right-aligned column, and None shows as a dash."""
-    columns = [Column(h.lstrip(">"), justify="right" if h[0] == ">" else "left", overflow="fold") for h in headings]
-    made = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        made.add_row(*("-" if cell is None else _printable(str(cell)) for cell in row))
-    return made
-
-
-def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
-    show(table(headings, rows, title))
-
-
-def show(view: RenderableType) -> None:
-    (_out if _out.is_terminal else Console(markup=False, highlight=False, emoji=False, width=240)).print(view)
-
-
-@contextmanager
-def live() -> Iterator[Callable[[RenderableType], None]]:
-    """Yields a function that shows a view: in place of the last one on a terminal, and after it elsewhere."""
-    if not _out.is_terminal:
-        yield show
-        return
-    with Live(console=_out, auto_refresh=False) as display:
-        yield lambda view: display.update(view, refresh=True)
 
 
 def size(nbytes: int) -> str:
@@ -114,33 +82,23 @@ def size(nbytes: int) -> str:
 
 
 @contextmanager
-def working(description: str, steps: int | None = None) -> Iterator[Any]:
-    """Shows a progress bar on a terminal, and yields a function to call after each step."""
-    with _progress() as progress:
-        task = progress.add_task(description, total=steps)
-        yield lambda: progress.advance(task)
+def working(description: str) -> Iterator[None]:
+    """Shows on a terminal what the block is doing, if that is slow."""
+    if not os.isatty(_STDERR):
+        yield
+        return
+    with ExitStack() as shown, if_slow(lambda: shown.enter_context(display.progress_bar(description))):
+        yield
 
 
 @contextmanager
-def uploading() -> Iterator[None]:
-    """Shows, on a terminal, the stage and percent of the upload that the block makes."""
-    with _progress() as progress:
-        bars = {stage: progress.add_task(stage.capitalize(), total=None, visible=False) for stage in _UPLOAD_STAGES}
-
-        def show_stage(stage: Stage, done: int, total: int) -> None:
-            is_new = not progress.tasks[bars[stage]].visible
-            progress.update(bars[stage], completed=done, total=total, visible=True, refresh=is_new)
-            if stage == "sending" and done == total:  # the service does not say how far its checks have come
-                progress.update(bars["checking"], visible=True, refresh=True)
-
-        with reporting_to(show_stage):
-            yield
-
-
-def _progress() -> Progress:
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    return Progress(*columns, console=_err, transient=True, redirect_stdout=False, disable=not _err.is_terminal)
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+def if_slow(action: Callable[[], object]) -> Iterator[None]:
+    """Runs `action` on a thread if the block lasts long enough for a user to notice, and then waits for it."""
+    timer = threading.Timer(_NOTICEABLE_SECONDS, action)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()

@@ -5,11 +5,15 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from dotenv import dotenv_values
-from dotenv.parser import Binding, parse_stream
-from dotenv.variables import Variable, parse_variables
+from proofmill._core import lazy
+
+if TYPE_CHECKING:
+    import dotenv
+    from dotenv import parser, variables
+else:  # which only a directory with a .env needs
+    dotenv, parser, variables = map(lazy.Module, ["dotenv", "dotenv.parser", "dotenv.variables"])
 
 PREFIX = "PROOFMILL_"
 MOST_SECONDS = 1e6
@@ -25,9 +29,9 @@ def given_settings() -> dict[str, str]:
 
     It raises OSError or UnicodeDecodeError if .env cannot be read.
     """
-    in_file = dotenv_values(".env", encoding="utf-8-sig")
-    variables = ((name.upper(), value) for name, value in (*in_file.items(), *os.environ.items()))
-    return {name.removeprefix(PREFIX).lower(): value for name, value in variables if value and _is_ours(name)}
+    in_file = dotenv.dotenv_values(".env", encoding="utf-8-sig") if Path(".env").is_file() else {}
+    pairs = ((name.upper(), value) for name, value in (*in_file.items(), *os.environ.items()))
+    return {name.removeprefix(PREFIX).lower(): value for name, value in pairs if value and _is_ours(name)}
 
 
 def absolute_path(path: Path) -> Path:
@@ -55,14 +59,14 @@ def slips(settings: Iterable[str]) -> list[str]:
     return sentences
 
 
-def _dotenv_lines() -> list[Binding]:
+def _dotenv_lines() -> "list[parser.Binding]":
     if not Path(".env").is_file():
         return []
     with Path(".env").open(encoding="utf-8-sig") as file:
-        return list(parse_stream(file))
+        return list(parser.parse_stream(file))
 
 
-def _dotenv_warnings(lines: list[Binding]) -> Iterator[str]:
+def _dotenv_warnings(lines: "list[parser.Binding]") -> Iterator[str]:
     """Yields a warning for each faulty line. None quotes a value or a line, since it may hold a secret."""
     set_on: dict[str, int] = {}
     defined = set(os.environ)
@@ -78,8 +82,8 @@ def _dotenv_warnings(lines: list[Binding]) -> Iterator[str]:
             if name in set_on:
                 yield f"{place} sets {name} again, after line {set_on[name]}; only one of them counts"
             set_on[name] = number
-            variables = [atom for atom in parse_variables(line.value or "") if isinstance(atom, Variable)]
-            if any(variable.name not in defined and variable.default is None for variable in variables):
+            atoms = variables.parse_variables(line.value or "")
+            if any(isinstance(a, variables.Variable) and a.name not in defined and a.default is None for a in atoms):
                 yield f"{place} has a ${{...}} that names no variable, so that part of {name} is dropped"
         defined.add(line.key or "")
 

@@ -41,6 +41,13 @@ def is_literal(reference: str) -> bool:
     return not reference.startswith(_FILE) and _aws_id(reference) is None
 
 
+def is_at_hand(reference: str) -> bool:
+    """Returns whether a secret is the setting itself or lies in a plain file, which costs nothing to read again."""
+    if reference.startswith(_FILE):
+        return absolute_path(Path(reference.removeprefix(_FILE))).is_file()
+    return is_literal(reference)
+
+
 def read(reference: str) -> Versions:
     if reference.startswith(_FILE):
         try:

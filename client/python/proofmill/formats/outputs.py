@@ -119,7 +119,8 @@ def _draft(path: Path, content: Content) -> Iterator[Path | None]:
             if file := _create_like(draft, path):
                 with file:
                     write_all(file.fileno(), content)
-                    os.fsync(file.fileno())  # some file systems report a full disk only now
+                    if content:
+                        os.fsync(file.fileno())  # some file systems report a full disk only now
         yield draft if file else None
     finally:
         with suppress(OSError):

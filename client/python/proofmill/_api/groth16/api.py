@@ -7,7 +7,7 @@ from typing import Any
 
 from proofmill._api.artifacts import get_artifact
 from proofmill._api.groth16.compaction import compact
-from proofmill._api.groth16.keys import ProvingKey, upload_key
+from proofmill._api.groth16.keys import KeyFile, ProvingKey, upload_key
 from proofmill._api.groth16.messages import pack_key, pack_proof, unpack_key, unpack_proof
 from proofmill._api.groth16.proofs import Proof, VerifyingKey
 from proofmill._core.arguments import file_path, listed, optional_text, require_type
@@ -47,7 +47,7 @@ class Groth16:
     ) -> ProvingKey:
         """Checks and stores a .zkey. If the service has it, no bytes are sent; and a file is hashed only once."""
         name = optional_text(name, "the name")
-        return upload_key(Call(self._transport, timeout), zkey, name, replace_name)
+        return upload_key(Call(self._transport, timeout), KeyFile(zkey), name, replace_name)
 
     def key(self, reference: str, *, timeout: float | None = None) -> ProvingKey:
         """Looks up a stored proving key by name or id."""
@@ -111,6 +111,10 @@ class Groth16:
         require_writable(path)
         with ending_pipes(path):
             write_files([(path, self._new_key(circuit, timeout))])
+
+    def _stored(self, zkey: KeyFile) -> ProvingKey:
+        """Does what `upload` does, for a key that has been checked."""
+        return upload_key(Call(self._transport, None), zkey, "", replace=False)
 
     def _verdicts(
         self, key: ProvingKey | VerifyingKey | JsonLike, proofs: Iterable[Proof], timeout: float | None = None

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from proofmill._api.artifacts import find_or_upload
-from proofmill._api.groth16.file_ids import remembered_id
+from proofmill._api.groth16.file_ids import FileId
 from proofmill._core.arguments import file_path
 from proofmill._core.progress import reporter
 from proofmill._errors import InvalidInput, with_file_name
@@ -40,24 +39,40 @@ class ProvingKey:
         return cls(artifact.id, artifact.group, artifact.signal_count, artifact.public_signal_count, artifact.count)
 
 
-def upload_key(call: Call, zkey: FileLike, name: str, replace: bool) -> ProvingKey:
-    """Stores a .zkey. A file whose id is cached, and which the service has, is not even opened."""
+class KeyFile:
+    """A .zkey, which is checked at once. One whose id is remembered is not even opened, unless it must be sent."""
 
-    @cache
-    def opened() -> OpenFile:
-        file = open_file(zkey, "the key")
-        Zkey.parse(*file)
-        return file
+    def __init__(self, source: FileLike) -> None:
+        self._source = source
+        self._entry = FileId(file_path(source, "the key")) if isinstance(source, str | os.PathLike) else None
+        self._id = self._entry.recall() if self._entry else None
+        self._opened: OpenFile | None = None
+        if self._id is None:
+            self.open()
 
-    def key_id() -> str:
-        return ArtifactHash.of_key().update(opened().content).id
+    def open(self) -> OpenFile:
+        """Returns the content, once its outline has been checked."""
+        if self._opened is None:
+            Zkey.parse(*(file := open_file(self._source, "the key")))
+            self._opened = file
+        return self._opened
 
-    known_id = remembered_id(file_path(zkey, "the key"), key_id) if isinstance(zkey, str | os.PathLike) else key_id()
+    def id(self) -> str:
+        """Returns the key's artifact id, and hashes the content if that is not known."""
+        if self._id is None:
+            self._id = ArtifactHash.of_key().update(self.open().content).id
+            if self._entry:
+                self._entry.remember(self._id)
+        return self._id
+
+
+def upload_key(call: Call, zkey: KeyFile, name: str, replace: bool) -> ProvingKey:
+    """Stores a .zkey, unless the service has it."""
     first = pb.UploadKeyRequest(name=name, replace_name=replace, placement=call.connection.placement)
     artifact, _ = find_or_upload(
-        call, known_id, first, lambda: _stream_key(call.connection, first, opened(), call.deadline)
+        call, zkey.id(), first, lambda: _stream_key(call.connection, first, zkey.open(), call.deadline)
     )
-    return ProvingKey._of(artifact, known_id)
+    return ProvingKey._of(artifact, zkey.id())
 
 
 def _stream_key(
