@@ -72,7 +72,9 @@ def bench():
 
 def test_a_call_with_a_free_lane_runs_at_once_on_its_own_thread():
     budget, work = CallBudget(), lambda items, given: [(threading.current_thread(), given)]
-    assert Coalescer().run("key", [1], 0.1, work, budget, ExitStack()) == [(threading.current_thread(), budget)]
+    assert Coalescer(pytest.fail).run("key", [1], 0.1, work, budget, ExitStack()) == [
+        (threading.current_thread(), budget)
+    ]
 
 
 def test_waiting_calls_share_batches_of_bounded_and_few_sizes(bench):

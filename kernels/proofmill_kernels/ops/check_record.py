@@ -25,6 +25,8 @@ class CheckRecord:
         """A Flaw or 0 for each point, once any has been found."""
         self._lock = threading.Lock()
         self._mark(range(count), passed)
+        self._is_sound = not self.unexamined(range(count), Check.SUBGROUP)
+        """Whether all had passed every check to begin with, as stored bases usually have."""
 
     def unexamined(self, span: range, check: Check) -> range:
         """Returns the shortest range that holds every point of `span` that has not been through the check."""
@@ -57,6 +59,8 @@ class CheckRecord:
 
     def passed(self, span: range) -> Check:
         """Returns the strongest check that every point of `span` is known to pass."""
+        if self._is_sound:
+            return Check.SUBGROUP
         strongest_first = sorted(Check, reverse=True)
         return next(c for c in strongest_first if not self.unexamined(span, c) and not self.flaws(span, c).size)
 

@@ -47,19 +47,25 @@ class Cache:
             value.allocation.retain()
             self._entries[tier, key] = _Entry(value)
 
+    def retain(self, tier: Tier, key: Hashable, *, is_counted: bool = True) -> Any:
+        """Returns the value, or None if it is absent. It is not evicted until the caller releases its allocation."""
+        with self._lock:
+            entry = self._entries.get((tier, key))
+            self.counts["hits" if entry else "misses"][tier] += is_counted
+            if entry is None:
+                return None
+            entry.last_used = time.monotonic()
+            entry.value.allocation.retain()
+            return entry.value
+
     @contextmanager
     def use(self, tier: Tier, key: Hashable, *, is_counted: bool = True) -> Iterator[Any]:
         """Yields the value, which is not evicted inside the block, or None if it is absent."""
-        with self._lock:
-            self.counts["hits" if (tier, key) in self._entries else "misses"][tier] += is_counted
-            if entry := self._entries.get((tier, key)):
-                entry.last_used = time.monotonic()
-                entry.value.allocation.retain()
-        if entry is None:
+        if (value := self.retain(tier, key, is_counted=is_counted)) is None:
             yield None
         else:
-            with entry.value.allocation:
-                yield entry.value
+            with value.allocation:
+                yield value
 
     def nbytes(self, tier: Tier, key: Hashable) -> int:
         """Returns an entry's size, or zero if it is absent. Asking does not count as use."""

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -52,17 +52,15 @@ class Artifacts:
                 raise NotFound(message, error.reason) from None
         threading.Thread(target=self._sweep, name="sweep", daemon=True).start()
 
-    def use(
-        self, call: Call, reference: str, offset: int = 0, length: int | None = None
-    ) -> AbstractContextManager[InUse[Any]]:
+    def use(self, call: Call, reference: str, offset: int = 0, length: int | None = None) -> InUse[Any]:
         """Holds a whole artifact on the device, or only the given range of one that is too large for it."""
-        store = self.stores.last_known(call.tenant)
-        artifact_key = whole = ArtifactKey(call.tenant, store.resolve(reference))
-        call.artifact_ids.add(whole.id)
-        part = ArtifactKey(call.tenant, whole.id, offset, length)
-        is_open = part.is_part and whole not in self.residents
-        if is_open and (part in self.residents or self.needs_shards(store.manifest(whole.id))):
-            artifact_key = part
+        store = self.stores.last_known(tenant := call.tenant)
+        artifact_key = ArtifactKey(tenant, store.resolve(reference))
+        call.artifact_ids.add(artifact_key.id)
+        if (offset or length is not None) and artifact_key not in self.residents:
+            part = artifact_key._replace(offset=offset, length=length)
+            if part in self.residents or self.needs_shards(store.manifest(part.id)):
+                artifact_key = part
         return self.residents.use(artifact_key, lambda: self._load(artifact_key, call.budget), call.budget)
 
     def load(self, call: Call, reference: str) -> Manifest:

@@ -4,10 +4,11 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, Generic, Self
 
 from proofmill_kernels.devices.memory import Allocation
 from proofmill_kernels.ops.msm import Table, Tables
+from proofmill_kernels.ops.msm.tables import TableSet
 from proofmill_kernels.runtime import CallBudget, Engine
 from proofmill_kernels.runtime.cache import Tier
 from proofmill_server.core.residency import ArtifactKey
@@ -26,15 +27,32 @@ class DeviceCopy(Generic[L]):
         return self.value.allocation
 
 
-@dataclass(frozen=True)
-class InUse(Generic[L]):
-    """A resident artifact that a call holds, so that it cannot be evicted."""
+_RequestTables = Callable[[ArtifactKey, DeviceCopy[Any]], None]
 
-    key: ArtifactKey
-    kind: ArtifactKind[L]
-    value: L
-    tables: Sequence[Table] | None
-    """A table for each of the kind's vectors of bases, or None until they are built."""
+
+class InUse(Generic[L]):
+    """A resident artifact that is held with its tables, and so cannot be evicted, until the end of a `with`."""
+
+    def __init__(
+        self, key: ArtifactKey, copy: DeviceCopy[L], built: TableSet | None, request_tables: _RequestTables
+    ) -> None:
+        """Takes over a reference to the allocation of `copy`, and one to that of `built`."""
+        self.key, self.kind, self.value = key, copy.kind, copy.value
+        self.tables: Sequence[Table] | None = built.tables if built else None
+        """A table for each of the kind's vectors of bases, or None until they are built."""
+        self._copy, self._built, self._request_tables = copy, built, request_tables
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if self._built:
+                self._built.allocation.release()
+            elif not failure:
+                self._request_tables(self.key, self._copy)
+        finally:
+            self.value.allocation.release()
 
 
 class Residents:
@@ -58,20 +76,16 @@ class Residents:
         self._cache.put(Tier.ARTIFACT, artifact_key, value)
         self._request_tables(artifact_key, value)
 
-    @contextmanager
-    def use(
-        self, artifact_key: ArtifactKey, load: Callable[[], DeviceCopy[Any]], budget: CallBudget
-    ) -> Iterator[InUse[Any]]:
+    def use(self, artifact_key: ArtifactKey, load: Callable[[], DeviceCopy[Any]], budget: CallBudget) -> InUse[Any]:
+        """Holds an artifact, after loading it if need be. The result must be entered at once."""
         self._admission.admit(budget)
-        if (value := self._held(artifact_key)) is None:
+        cache = self._cache
+        if (value := cache.retain(Tier.ARTIFACT, artifact_key)) is None:
             with self.locked(artifact_key, budget):
                 budget.is_cold = True
-                if artifact_key not in self or (value := self._held(artifact_key)) is None:
-                    self._cache.put(Tier.ARTIFACT, artifact_key, value := load())
-        with value.allocation, self._tables.use(artifact_key) as built:
-            yield InUse(artifact_key, value.kind, value.value, built.tables if built else None)
-            if built is None:
-                self._request_tables(artifact_key, value)
+                if artifact_key not in self or (value := cache.retain(Tier.ARTIFACT, artifact_key)) is None:
+                    cache.put(Tier.ARTIFACT, artifact_key, value := load())
+        return InUse(artifact_key, value, cache.retain(Tier.TABLE, artifact_key), self._request_tables)
 
     def await_tables(self, artifact_key: ArtifactKey, budget: CallBudget) -> None:
         self._tables.wait_until_built(artifact_key, budget)
@@ -123,11 +137,3 @@ class Residents:
     def _request_tables(self, artifact_key: ArtifactKey, value: DeviceCopy[Any]) -> None:
         if bases := value.kind.bases(value.value):
             self._tables.request(artifact_key, bases, artifact_key.tenant)
-
-    def _held(self, artifact_key: ArtifactKey) -> DeviceCopy[Any] | None:
-        """Returns the cached copy, if there is one. The caller releases its allocation."""
-        with self._cache.use(Tier.ARTIFACT, artifact_key) as cached:
-            value: DeviceCopy[Any] | None = cached
-            if value is not None:
-                value.allocation.retain()
-            return value

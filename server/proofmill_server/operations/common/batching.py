@@ -41,13 +41,14 @@ class Demand(NamedTuple):
 
         A batch stays as short as the plans that may pass long ones, so that company never costs a call that right.
         """
-        nbytes = max(self.result_bytes, sum([data.array.nbytes for data in self.inputs]))
+        size, cost, inputs, result_bytes, own_limit = self
+        nbytes = max(result_bytes, sum([data.array.nbytes for data in inputs]))
         if nbytes > _MAX_SMALL_BYTES:
             return 1
         return max(
-            (self.size or 1) / min(max_batch_size, self.max_batch_size or max_batch_size),
+            (size or 1) / (min(max_batch_size, own_limit) if own_limit else max_batch_size),
             nbytes / min(_MAX_BATCH_BYTES, engine.scratch_bytes // 4),
-            self.cost / engine.traits.short_cost,
+            cost / engine.traits.short_cost,
         )
 
     def await_inputs(self, budget: CallBudget) -> None:

@@ -1,5 +1,6 @@
 """The queue behind dynamic batching, in which concurrent small calls are merged so that they share their launches."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
@@ -13,6 +14,8 @@ from typing import Any, TypeVar
 from proofmill_kernels.errors import Cancelled
 from proofmill_kernels.runtime import CallBudget
 from proofmill_server.core.failures import ITEM_FAILURES
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -83,7 +86,7 @@ class Coalescer:
     a lane comes free run as one batch. That has a thread of its own, so any of its calls can leave at any time.
     """
 
-    def __init__(self, on_batch: Callable[[int], object] = int) -> None:
+    def __init__(self, on_batch: Callable[[int], object]) -> None:
         """`on_batch` is told the number of calls in each batch of several."""
         self._on_batch = on_batch
         self._queues: dict[Hashable, _Queue] = {}
@@ -135,29 +138,29 @@ class Coalescer:
             return is_free
 
     def _free_lane(self, key: Hashable) -> None:
-        """Passes a lane on to the calls that wait, if there are any."""
+        if batch := self._pass_lane(key):
+            _RUNNERS.submit(self._run_batches, key, batch)
+
+    def _pass_lane(self, key: Hashable) -> _Batch | None:
+        """Gives a lane to as many of the waiting calls as a batch has room for. Returns that, if they are several."""
         with self._lock:
             queue = self._queues[key]
-            if queue.waiting:
-                self._start(key, queue.waiting)
-            elif queue.running > 1:
+            if not (waiting := queue.waiting):
                 queue.running -= 1
-            else:
-                del self._queues[key]
-
-    def _start(self, key: Hashable, waiting: list[_Member]) -> None:
-        """Takes as many calls from the front of a queue as a batch has room for, and starts them."""
-        fitting = len([*takewhile(lambda total: total <= 1, accumulate(member.fill for member in waiting))])
-        size = next(size for size in _BATCH_SIZES if size <= max(1, fitting))
-        members, waiting[:size] = waiting[:size], []
-        if size == 1:
-            _answer(members[0], _Turn.IN_LANE)
-            return
-        is_under_way = any(member.budget.is_under_way for member in members)
-        batch = _Batch(members, CallBudget(owner=members[0].budget.owner, is_under_way=is_under_way), [*members])
-        for member in members:
-            member.batch = batch
-        _RUNNERS.submit(self._run_batch, key, batch)
+                if not queue.running:
+                    del self._queues[key]
+                return None
+            fitting = len([*takewhile(lambda total: total <= 1, accumulate(member.fill for member in waiting))])
+            size = next(size for size in _BATCH_SIZES if size <= max(1, fitting))
+            members, waiting[:size] = waiting[:size], []
+            if size == 1:
+                _answer(members[0], _Turn.IN_LANE)
+                return None
+            is_under_way = any(member.budget.is_under_way for member in members)
+            batch = _Batch(members, CallBudget(owner=members[0].budget.owner, is_under_way=is_under_way), [*members])
+            for member in members:
+                member.batch = batch
+            return batch
 
     def _wait(self, key: Hashable, member: _Member, holds: ExitStack) -> Sequence[Any] | BaseException | _Turn:
         """Queues a call, and returns its answer. Raises if it is cancelled or its deadline passes first."""
@@ -176,7 +179,6 @@ class Coalescer:
 
     def _leave(self, key: Hashable, member: _Member, holds: ExitStack) -> None:
         """Lets a call go without its answer. The last to leave a batch cancels it, and waits until it has stopped."""
-        member.budget.queue_seconds += time.perf_counter() - member.arrived if member.answer is None else 0
         if member.answer is _Turn.IN_LANE:
             self._free_lane(key)
         elif member.answer is None:
@@ -188,13 +190,25 @@ class Coalescer:
             else:
                 batch.budget.token.cancel()
                 member.answered.wait_for(lambda: member.answer is not None)
-        member.answer = None
+        if member.answer is None:
+            member.budget.queue_seconds += time.perf_counter() - member.arrived
+        member.answer = None  # an error's traceback would keep the batch alive
 
-    def _run_batch(self, key: Hashable, batch: _Batch) -> None:
+    def _run_batches(self, key: Hashable, batch: _Batch | None) -> None:
+        """Runs a lane's batches for as long as one follows another, which spares the device a change of threads."""
+        while batch:
+            batch = self._run_batch(key, batch)
+
+    def _run_batch(self, key: Hashable, batch: _Batch) -> _Batch | None:
+        """Answers a batch's calls, and returns the lane's next batch."""
         started, answers = time.perf_counter(), _answers(batch)
         total = sum(member.fill for member in batch.members)
         with self._lock:
-            self._free_lane(key)
+            for holds in batch.inherited:
+                try:
+                    holds.__exit__(Cancelled, Cancelled("the call left its batch"), None)
+                except Exception:
+                    logger.exception("could not release what a call held")
             for member, answer in zip(batch.members, answers, strict=True):
                 member.batch = None
                 if member in batch.present:
@@ -203,8 +217,7 @@ class Coalescer:
                         _charge(member.budget, batch.budget, member.fill / total)
                     _answer(member, answer)
             self._on_batch(len(batch.members))
-            for holds in batch.inherited:
-                holds.__exit__(Cancelled, Cancelled("the call left its batch"), None)
+            return self._pass_lane(key)
 
 
 def _answers(batch: _Batch) -> Sequence[Sequence[Any] | BaseException | _Turn]:

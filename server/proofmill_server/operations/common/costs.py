@@ -1,5 +1,7 @@
 """The cost of the steps that many operations share, in 256-bit field products."""
 
+from functools import lru_cache
+
 from proofmill.v1.common_pb2 import POINT_CHECK_SUBGROUP, Operand, PointCheck
 from proofmill_kernels.ops.multiples import ADDITION, DOUBLING, MIXED_ADDITION
 from proofmill_kernels.ops.vectors import product_cost
@@ -16,6 +18,7 @@ _CURVE_CHECK = 5
 _TABLE_OF_A_POINT = 256 * DOUBLING
 
 
+@lru_cache(maxsize=1024)
 def msm_cost(group: Group, count: int, bits: int = 256) -> float:
     """Returns the cost of Pippenger's method over scalars of so many bits."""
     window = min(22, max(4, count.bit_length() - 3))
@@ -39,5 +42,6 @@ def check_cost(group: Group, check: PointCheck = POINT_CHECK_SUBGROUP) -> float:
 
 def operand_check_cost(group: Group, points: Operand, check: PointCheck, sizes: Sizes) -> float:
     """Returns the cost of checking an operand's points. Those on a device have usually passed already."""
-    is_packed = points.WhichOneof("source") in ("data", "buffer")
-    return is_packed * check_cost(group, check) * sizes.elements(group, points)
+    if points.WhichOneof("source") not in ("data", "buffer"):
+        return 0
+    return check_cost(group, check) * sizes.elements(group, points)

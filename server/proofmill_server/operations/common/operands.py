@@ -1,5 +1,6 @@
 """Turns a request's operands, wherever they lie, into inputs for the engine."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,12 @@ Packed = dict[HostBytes, common_pb2.Encoding]
 """Some operands in host memory, in order, each with the encoding that the request gives it."""
 
 
+@cache
 def encoding_of(number: common_pb2.Encoding) -> Encoding:
     return Encoding(ENCODINGS.name(number))
 
 
+@cache
 def check_of(number: common_pb2.PointCheck) -> Check:
     return Check[CHECKS.name(number).upper()]
 
@@ -59,7 +62,8 @@ class Operands:
     ) -> Expression:
         """Returns an operand's field elements, or its points, which must pass `check` wherever they lie."""
         values = self.uninspected(subject, operand, label, check)
-        require_passing(self._device.engine, values, check, self._call.budget)
+        if isinstance(values, Resident):
+            require_passing(self._device.engine, values, check, self._call.budget)
         return values
 
     def uninspected(self, subject: Subject, operand: common_pb2.Operand, label: str, check: Check) -> Expression:

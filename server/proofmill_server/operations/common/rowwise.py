@@ -72,7 +72,7 @@ def deliver_rowwise(context: Context, function: Rowwise, values: Expression, out
 
     def run(plan: Download) -> None:
         key, call = (function.key, output.encoding, *operands.values()), _Call(plan, [data.array for data in operands])
-        demand = Demand(1, values.cost(), operands, plan.nbytes)
+        demand = Demand(1, values.count * values.cost_each(), operands, plan.nbytes)
         (result,) = context.batched(key, [call], work, demand, lambda: not field or are_canonical(field, operands))
         # The call's own thread copies it, since a batch must not write to a call that has left.
         if result is not plan.target:

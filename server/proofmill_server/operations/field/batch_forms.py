@@ -18,13 +18,13 @@ def batch_form(engine: Engine, field: Field, operation: FieldOperation, operands
             def apply(joint: Joint) -> Expression:
                 return ops.Elementwise(name, *joint.elements(field))
 
-            return Rowwise((field, name), apply, operands, field, broadcasts=True)
+            return Rowwise((field.name, name), apply, operands, field, broadcasts=True)
         case "inverse", 1:
-            return Rowwise((field, kind), lambda joint: ops.Inverse(joint.elements(field)[0]), operands, field)
+            return Rowwise((field.name, kind), lambda joint: ops.Inverse(joint.elements(field)[0]), operands, field)
         case "pow", 1:
             power = int.from_bytes(operation.pow.exponent, "little")
             return Rowwise(
-                (field, kind, power), lambda joint: ops.Power(joint.elements(field)[0], power), operands, field
+                (field.name, kind, power), lambda joint: ops.Power(joint.elements(field)[0], power), operands, field
             )
         case "ntt", 1:
             return _transform(engine, field, operation.ntt, operation.ntt.inverse, operands)
@@ -47,4 +47,4 @@ def _transform(
         )
 
     domain, orders = (length, shape.root, shape.coset), (shape.bit_reversed_input, shape.bit_reversed_output)
-    return Rowwise((field, request.DESCRIPTOR.name, variant, domain, orders), apply, operands, field)
+    return Rowwise((field.name, request.DESCRIPTOR.name, variant, domain, orders), apply, operands, field)

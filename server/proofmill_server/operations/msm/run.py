@@ -84,12 +84,16 @@ def _products(
         return work(items, context.budget)
     layout_of(group, encoding)  # which refuses the call, whatever becomes of its items
     objections = msm_objections(engine, points, items, check, context.budget)
-    sound = [item for item, objection in zip(items, objections, strict=True) if objection is None]
-    cost = sum([msm_cost(group, item.count, item.bits) for item in sound])
-    demand = Demand(len(sound), cost, [item.source for item in sound if isinstance(item.source, HostBytes)])
-    # The memory cannot be given to other points while a call that waits under this key holds it.
-    key = group.name, id(points.buffer.memory), points.buffer.offset, points.count, encoding
-    results = iter(context.batched(key, sound, work, demand) if sound else ())
+    sound, inputs, cost = [], [], 0.0
+    for item, objection in zip(items, objections, strict=True):
+        if objection is None:
+            sound.append(item)
+            cost += msm_cost(group, item.count, item.bits)
+            if isinstance(item.source, HostBytes):
+                inputs.append(item.source)
+    results = iter(
+        context.batched((group.name, points.buffer, encoding), sound, work, Demand(len(sound), cost, inputs))
+    )
     return [objection or next(results) for objection in objections]
 
 
