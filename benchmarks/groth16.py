@@ -16,7 +16,7 @@ from proofmill.formats.files import open_file
 from proofmill.formats.wtns import read_witness
 
 VECTORS = Path(os.environ.get("TEST_VECTORS", Path(__file__).parent.parent.parent / "shared" / "vectors"))
-_SEMAPHORE = VECTORS / "groth16" / "bn254_semaphore32"
+SEMAPHORE = VECTORS / "groth16" / "bn254_semaphore32"
 
 
 def large_circuits() -> Iterator[Row]:
@@ -59,9 +59,9 @@ def _prove(mill: proofmill.Client, wtns: Path) -> Row:
 
 
 def semaphore_throughput() -> Iterator[Row]:
-    witness = (_SEMAPHORE / "witness.wtns").read_bytes()
+    witness = (SEMAPHORE / "witness.wtns").read_bytes()
     with proofmill.local("cuda", listen="127.0.0.1:0") as mill:
-        key = mill.groth16.upload(_SEMAPHORE / "circuit.zkey")
+        key = mill.groth16.upload(SEMAPHORE / "circuit.zkey")
         mill.artifacts.load(key)
         for callers, batch, calls in (1, 1, 30), (48, 1, 1000), (1, 256, 2), (4, 64, 24):
             mill.groth16.prove_batch(key, [witness] * batch)
@@ -69,15 +69,13 @@ def semaphore_throughput() -> Iterator[Row]:
                 started = time.perf_counter()
                 batches = list(threads.map(mill.groth16.prove_batch, [key] * calls, [[witness] * batch] * calls))
                 elapsed = time.perf_counter() - started
-            if not all(
-                mill.groth16.verify_batch(_SEMAPHORE / "verification_key.json", [p for b in batches for p in b])
-            ):
+            if not all(mill.groth16.verify_batch(SEMAPHORE / "verification_key.json", [p for b in batches for p in b])):
                 raise AssertionError("a timed run gave a wrong result")
             yield {"callers": callers, "batch": batch, "proofs_a_second": batch * calls / elapsed}
 
 
 def beside_snarkjs() -> Iterator[Row]:
-    files = [_SEMAPHORE / name for name in ("circuit.zkey", "witness.wtns", "verification_key.json")]
+    files = [SEMAPHORE / name for name in ("circuit.zkey", "witness.wtns", "verification_key.json")]
     with proofmill.local("cpu", listen="127.0.0.1:0") as mill:
         key = mill.groth16.upload(files[0])
         mill.artifacts.load(key)
