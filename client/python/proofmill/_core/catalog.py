@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
+from proofmill._core import lazy
 from proofmill._errors import InvalidInput
 
 T = TypeVar("T")
@@ -15,7 +16,7 @@ class FieldSpec:
     name: str
     modulus: int
 
-    @property
+    @lazy.attribute
     def nbytes(self) -> int:
         """The size of a packed element, which is a whole number of 32-bit words."""
         return -(-self.modulus.bit_length() // 32) * 4
@@ -29,12 +30,12 @@ class GroupSpec:
     base: FieldSpec
     scalar: FieldSpec
 
-    @property
+    @lazy.attribute
     def degree(self) -> int:
         """The extension degree of a coordinate, which is 2 in G2 and otherwise 1."""
         return 2 if self.name.endswith(".g2") else 1
 
-    @property
+    @lazy.attribute
     def nbytes(self) -> int:
         """The size of an uncompressed affine point."""
         return 2 * self.degree * self.base.nbytes
@@ -85,6 +86,8 @@ def require_same(actual: Spec, expected: Spec, label: str) -> None:
 
     Two names for one field, such as grumpkin.fr and bn254.fq, are the same field.
     """
+    if actual is expected:
+        return
     same_field = (
         isinstance(actual, FieldSpec) and isinstance(expected, FieldSpec) and actual.modulus == expected.modulus
     )

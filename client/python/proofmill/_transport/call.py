@@ -18,6 +18,7 @@ from proofmill._transport.shared_memory import SharedRegions
 from proofmill._values.sources import Remote, Source
 from proofmill.v1.common_pb2 import Operand, Output
 from proofmill.v1.data_pb2 import AllocateRequest, AllocateResponse
+from proofmill.wire import splicing
 from proofmill.wire.limits import MAX_INLINE_BYTES, MAX_MESSAGE_BYTES
 from proofmill.wire.names import ENCODINGS
 
@@ -55,6 +56,7 @@ class Call:
         self._out_of_band: list[tuple[Operand, memoryview]] = []
         self._outs: list[tuple[Output, memoryview]] = []
         self._attempts: list[Attempt] = []
+        self._spliced: list[memoryview] = []
 
     def set_operand(self, operand: Operand, source: Source) -> None:
         """Points `operand`, which is part of the request that `send` will get, at the data in `source`."""
@@ -65,7 +67,11 @@ class Call:
             return
         operand.encoding = ENCODINGS.number(source.encoding)
         if source.data.nbytes <= max(self._inline_room, 0) and not self.transport.shared.locate(source.data):
-            operand.data = source.data.tobytes()
+            if source.data.nbytes < splicing.LEAST_BYTES:
+                operand.data = source.data.tobytes()
+            else:
+                operand.data = splicing.mark(len(self._spliced))
+                self._spliced.append(source.data)
             self._inline_room -= source.data.nbytes + _OPERAND_OVERHEAD
         else:
             self._out_of_band.append((operand, source.data))
@@ -85,6 +91,8 @@ class Call:
         """
         if self.keeps and self.connection.default_affinity:
             request.placement.affinity = self.connection.default_affinity
+        if self._outs:  # a result may replace an operand that a retry would send again
+            self._spliced = [memoryview(data.tobytes()) for data in self._spliced]
         overwrites = any(np.may_share_memory(out, data) for _, out in self._outs for _, data in self._out_of_band)
         return self.connection.retry_policy.run(
             partial(self._attempt, method, request, response, collect),
@@ -115,7 +123,7 @@ class Call:
     def _call(self, method: str, request: Any, response: type[M], deadline: Deadline) -> M:
         bulk = self._place_in_shared_memory()
         if not bulk:
-            return self.connection.call_once(method, request, response, deadline)
+            return self.connection.call_once(method, splicing.with_payloads(request, self._spliced), response, deadline)
         allocation = AllocateRequest(
             size_bytes=sum(data.nbytes for _, data in bulk),
             single_use=True,
@@ -127,6 +135,7 @@ class Call:
         for operand, data in bulk:
             operand.buffer.handle, operand.buffer.offset, operand.buffer.length = handle, offset, data.nbytes
             offset += data.nbytes
+        request = splicing.with_payloads(request, self._spliced)
         try:
             if request.ByteSize() > MAX_MESSAGE_BYTES:
                 raise InvalidInput("the request names too many operands; split the batch", "LIMIT_EXCEEDED")

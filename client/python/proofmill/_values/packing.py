@@ -17,6 +17,8 @@ _SCALAR_WIDTHS = (1, 2, 4, 8, 16, 32)
 
 def elements(field: FieldSpec, values: Any, encoding: str, label: str) -> Packed:
     """Packs field elements. Plain integers become little-endian, whatever `encoding` says."""
+    if isinstance(values, int):
+        return Packed(_integers([values], field.nbytes, label), "le")
     if _is_column(values):
         return _column(values, field.nbytes, encoding, label)
     if (data := _flat(values, label)) is not None:
@@ -82,7 +84,7 @@ def _numbers(group: GroupSpec, point: Any, index: int, label: str) -> Iterator[A
 
 def _listed(values: Any, label: str) -> list[Any]:
     wanted = "a list, bytes, an array or an earlier result"
-    return [values] if isinstance(values, int | Integral) else listed(values, label, wanted)
+    return [values] if isinstance(values, Integral) else listed(values, label, wanted)
 
 
 def _integers(numbers: list[Any], width: int, label: str, index_of: Callable[[int], int] = int) -> memoryview:
