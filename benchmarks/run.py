@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import blobs, cells, groth16, latency, msm, ntt, offload, pairing, scheduler, simulation, stark
+from benchmarks import blobs, cells, groth16, latency, msm, ntt, offload, pairing, scheduler, simulation, stark, startup
 from benchmarks.timing import Row
 from proofmill_kernels.devices import discover
 
@@ -22,6 +22,7 @@ SECTIONS: dict[str, tuple[str | None, Callable[[], Iterator[Row]]]] = {
     "pairing": ("cuda", pairing.two_pair_checks),
     "groth16": ("cuda", groth16.large_circuits),
     "semaphore": ("cuda", groth16.semaphore_throughput),
+    "startup": ("cuda", startup.second_proof),
     "semaphore-cpu": ("cpu", groth16.beside_snarkjs),
     "poseidon2": ("cuda", stark.permutations),
     "word-ntt": ("cuda", stark.word_ntt),
