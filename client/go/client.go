@@ -60,6 +60,13 @@ type Client struct {
 	// Until the service has answered once, a failure to connect is likely a wrong address, and is retried briefly.
 	hasAnswered atomic.Bool
 	isClosed    atomic.Bool
+
+	ports   ports
+	regions regions
+	stages  stages
+	// alive ends with Close, and so do the connections to workers and their shared memory.
+	alive context.Context
+	end   context.CancelFunc
 }
 
 // New creates a client for HOST:PORT or unix:PATH, without connecting yet.
@@ -67,9 +74,9 @@ func New(address string, options Options) (*Client, error) {
 	if err := options.check(address); err != nil {
 		return nil, err
 	}
-	transport := insecure.NewCredentials()
+	transport, security := insecure.NewCredentials(), (*tls.Config)(nil)
 	if options.TLS != nil && !isUnix(address) {
-		transport = credentials.NewTLS(options.TLS)
+		transport, security = credentials.NewTLS(options.TLS), options.TLS.Clone()
 	}
 	reconnecting := backoff.Config{BaseDelay: 10 * firstPause, Multiplier: 1.6, Jitter: 0.2, MaxDelay: longestPause}
 	connections := make([]*grpc.ClientConn, 1+cmp.Or(options.Connections, 4))
@@ -90,6 +97,7 @@ func New(address string, options Options) (*Client, error) {
 			return nil, invalid("INVALID_SETTING", "%s: %v", address, err)
 		}
 	}
+	alive, end := context.WithCancel(context.Background())
 	return &Client{
 		address:   address,
 		main:      connections[0],
@@ -97,6 +105,12 @@ func New(address string, options Options) (*Client, error) {
 		token:     strings.TrimSpace(options.Token),
 		placement: &pb.Placement{Affinity: options.Affinity, Device: options.Device},
 		retryFor:  cmp.Or(options.RetryFor, time.Minute),
+		ports: ports{
+			host: hostOf(address), tls: security, connections: len(connections) - 1, alive: alive, byWorker: map[string]*port{},
+		},
+		stages: stages{idle: map[*region]*time.Timer{}},
+		alive:  alive,
+		end:    end,
 	}, nil
 }
 
@@ -105,6 +119,7 @@ func (c *Client) Close() error {
 	if c.isClosed.Swap(true) {
 		return nil
 	}
+	c.end()
 	err := c.main.Close()
 	for _, conn := range c.bulk {
 		err = errors.Join(err, conn.Close())
@@ -138,6 +153,18 @@ func isVisibleASCII(text string) bool {
 }
 
 func isUnix(address string) bool { return strings.HasPrefix(address, "unix:") }
+
+// hostOf returns the host in any of gRPC's forms of an address, such as "dns:///HOST:PORT".
+func hostOf(address string) string {
+	authority := address[strings.LastIndex(address, "/")+1:]
+	host, _, err := net.SplitHostPort(authority)
+	if isUnix(address) {
+		return "localhost"
+	} else if err != nil {
+		return strings.Trim(authority, "[]")
+	}
+	return cmp.Or(host, "localhost")
+}
 
 func isLocal(address string) bool {
 	host, _, _ := net.SplitHostPort(address)

@@ -3,14 +3,12 @@ package proofmill_test
 
 import (
 	"os"
-	"slices"
 	"sync"
 	"testing"
 
 	"github.com/consensys/gnark-crypto/ecc"
 	"github.com/consensys/gnark-crypto/ecc/bn254"
 	"github.com/consensys/gnark-crypto/ecc/bn254/fr"
-	"github.com/consensys/gnark-crypto/ecc/bn254/fr/fft"
 
 	"proofmill"
 )
@@ -24,20 +22,6 @@ func variable(t *testing.T, name string) string {
 		t.Skipf("%s is not set", name)
 	}
 	return value
-}
-
-// knownFFT returns a function that has the service compute one FFT, and checks the result.
-func knownFFT(t *testing.T, client *proofmill.Client, count int) func() {
-	values, domain := scalars[fr.Element](count), fft.NewDomain(uint64(count))
-	described := proofmill.Transform[fr.Element]{Generator: domain.Generator, Decimation: proofmill.DIF}
-	expected := slices.Clone(values)
-	domain.FFT(expected, fft.DIF)
-	return func() {
-		ours := slices.Clone(values)
-		if err := proofmill.FFT(t.Context(), client, ours, described); err != nil || !slices.Equal(ours, expected) {
-			t.Errorf("an FFT of %d values gave %v", count, err)
-		}
-	}
 }
 
 func TestAFirstCallIsTriedAgain(t *testing.T) {
@@ -55,10 +39,9 @@ func TestARollingRestartFailsNoCall(t *testing.T) {
 	expected := *must(new(bn254.G1Affine).MultiExp(points, weights, ecc.MultiExpConfig{}))
 	var callers sync.WaitGroup
 	for _, count := range []int{8, 8, streamedScalars} {
-		checkFFT := knownFFT(t, client, count)
 		callers.Go(func() {
 			for !t.Failed() && errorOf(os.Stat(done)) != nil {
-				checkFFT()
+				checkFFT(t, client, 0, make([]fr.Element, count))
 				bases := must(proofmill.UploadBases(t.Context(), client, points))
 				if must(proofmill.MultiExp(t.Context(), client, bases, weights)) != expected {
 					t.Error("a MultiExp is wrong")
@@ -74,5 +57,5 @@ func TestARollingRestartFailsNoCall(t *testing.T) {
 
 func TestASlowLinkIsNoSilence(t *testing.T) {
 	client := connect(t, variable(t, "SLOW_SERVER"), proofmill.Options{Connections: 1, RetryFor: -1})
-	knownFFT(t, client, streamedScalars)()
+	checkFFT(t, client, 0, large())
 }

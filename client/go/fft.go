@@ -31,28 +31,21 @@ type Transform[S Scalar] struct {
 // FFT transforms values in place. A failure leaves them as they were.
 func FFT[S Scalar](ctx context.Context, c *Client, values []S, transform Transform[S]) error {
 	_, field := named[S]()
-	shape := transform.shape()
+	shape, output := transform.shape(), &pb.Output{Encoding: pb.Encoding_ENCODING_MONTGOMERY}
 	var response pb.ComputeResponse
-	compute := operation{
+	return c.run(ctx, operation{
 		method:   "FieldOps/Compute",
 		operands: [][]byte{inPlace(values)},
 		request: func(operands []*pb.Operand) any {
 			ntt := &pb.FieldOperation_Ntt{Values: operands[0], Shape: shape, Inverse: transform.Inverse}
-			step := &pb.FieldOperation{Kind: &pb.FieldOperation_Ntt_{Ntt: ntt}, Output: &pb.Output{Encoding: operands[0].Encoding}}
+			step := &pb.FieldOperation{Kind: &pb.FieldOperation_Ntt_{Ntt: ntt}, Output: output}
 			return &pb.ComputeRequest{Field: field, Operations: []*pb.FieldOperation{step}, Placement: c.placement}
 		},
 		response:    &response,
 		itemFailure: func() error { return failureOfOnly(response.Outcomes) },
-	}
-	return c.withRetries(ctx, func(ctx context.Context) error {
-		if err := c.send(ctx, compute); err != nil {
-			return err
-		}
-		data, err := c.collect(ctx, response.Outcomes[0].GetResult(), len(inPlace(values)))
-		if err != nil {
-			return err
-		}
-		return fill(values, data)
+		output:      output,
+		result:      func() *pb.Result { return response.Outcomes[0].GetResult() },
+		target:      inPlace(values),
 	})
 }
 

@@ -1,4 +1,5 @@
 // These tests need the service that PROOFMILL_SERVER, PROOFMILL_SOCKET, PROOFMILL_TOKEN and PROOFMILL_TLS_CA (a path) describe.
+// PROOFMILL_TLS_CERT and PROOFMILL_TLS_KEY may name a client certificate.
 package proofmill_test
 
 import (
@@ -27,6 +28,9 @@ func options() proofmill.Options {
 	if path := os.Getenv("PROOFMILL_TLS_CA"); path != "" {
 		options.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
 		options.TLS.RootCAs.AppendCertsFromPEM(must(os.ReadFile(path)))
+	}
+	if path := os.Getenv("PROOFMILL_TLS_CERT"); path != "" {
+		options.TLS.Certificates = []tls.Certificate{must(tls.LoadX509KeyPair(path, os.Getenv("PROOFMILL_TLS_KEY")))}
 	}
 	return options
 }

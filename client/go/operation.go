@@ -3,19 +3,22 @@ package proofmill
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
+	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	pb "proofmill/internal/v1"
 )
 
-const maxInlineBytes = 3 << 20
+const (
+	maxInlineBytes = 3 << 20
+	// Where tickets work, more than this is worth a buffer's extra round trip.
+	maxInlineBytesWithTickets = 1 << 20
+	// An operation can answer before its last range is acknowledged, and to cancel that range would close its connection.
+	acknowledgementGrace = time.Second
+)
 
 // operation describes one call: its method, its messages and its operands.
 type operation struct {
@@ -28,123 +31,144 @@ type operation struct {
 	response any
 	// itemFailure is set for a batch, whose item can fail before the service has come to the buffer and released it.
 	itemFailure func() error
+
+	// An operation that yields a sequence has an output in its request, and a result in its response.
+	output *pb.Output
+	result func() *pb.Result
+	// target takes that sequence. Nothing is written to it unless the attempt succeeds.
+	target []byte
 }
 
-type chunk struct {
-	offset int
-	data   []byte
+// loose is an operand whose data the service cannot read in place.
+type loose struct {
+	operand *pb.Operand
+	data    []byte
 }
 
 func (c *Client) run(ctx context.Context, e operation) error {
 	return c.withRetries(ctx, func(ctx context.Context) error { return c.send(ctx, e) })
 }
 
-func (c *Client) ask(ctx context.Context, e operation, operands []*pb.Operand) error {
-	if err := c.call(ctx, e.method, e.request(operands), e.response); err != nil || e.itemFailure == nil {
+// send makes one attempt. Operands in shared memory stay where they are, and the rest go through a staging region,
+// inline, or in a buffer.
+func (c *Client) send(ctx context.Context, e operation) error {
+	operands := make([]*pb.Operand, len(e.operands))
+	rest, total, shared := []loose{}, 0, []string{}
+	for i, data := range e.operands {
+		operands[i] = &pb.Operand{Encoding: cmp.Or(e.encoding, pb.Encoding_ENCODING_MONTGOMERY)}
+		if part := c.regions.locate(data); part != nil {
+			operands[i].Source, shared = &pb.Operand_Buffer{Buffer: part}, append(shared, part.Handle)
+		} else {
+			operands[i].Source = &pb.Operand_Data{Data: data}
+			rest, total = append(rest, loose{operands[i], data}), total+len(data)
+		}
+	}
+	ask := func(ctx context.Context) error {
+		if err := c.call(ctx, e.method, e.request(operands), e.response); err != nil || e.itemFailure == nil {
+			return err
+		}
+		return e.itemFailure()
+	}
+	if stage := c.takeStage(ctx, total+len(e.target), shared); stage != nil {
+		return c.sendStaged(ctx, e, stage, rest, ask)
+	}
+	var err error
+	if total <= maxInlineBytesWithTickets || (total <= maxInlineBytes && c.ports.hadNoRoute.Load()) {
+		err = ask(ctx)
+	} else {
+		err = c.sendBuffered(ctx, rest, total, slices.Concat(e.usedWith, shared), ask)
+	}
+	if err != nil || e.result == nil {
 		return err
 	}
-	return e.itemFailure()
+	return c.collect(ctx, e.result(), e.target)
 }
 
-// send makes one attempt. Operands go inline if all fit, or else in one buffer that is written while the call runs.
-func (c *Client) send(ctx context.Context, e operation) error {
-	operands, total := make([]*pb.Operand, len(e.operands)), 0
-	encoding := cmp.Or(e.encoding, pb.Encoding_ENCODING_MONTGOMERY)
-	for i, data := range e.operands {
-		operands[i] = &pb.Operand{Source: &pb.Operand_Data{Data: data}, Encoding: encoding}
-		total += len(data)
+// sendStaged copies the operands into a region, and has the result written behind them.
+func (c *Client) sendStaged(ctx context.Context, e operation, stage *region, rest []loose, ask func(context.Context) error) error {
+	end := 0
+	for _, each := range layOut(rest, stage.handle) {
+		c.copyAtOnce(stage.memory[each.offset:], each.data)
+		end = each.offset + len(each.data)
 	}
-	if total <= maxInlineBytes {
-		return c.ask(ctx, e, operands)
+	if e.output != nil {
+		e.output.Destination = &pb.Output_Shared{Shared: span(stage.handle, end, len(e.target))}
+		defer func() { e.output.Destination = nil }()
 	}
+	if err := ask(ctx); err != nil {
+		// The service may still be writing to it.
+		c.stages.discard(stage)
+		return err
+	}
+	c.copyAtOnce(e.target, stage.memory[end:][:len(e.target)])
+	c.stages.put(stage)
+	return nil
+}
+
+// sendBuffered puts the operands in one buffer, which is written while the call runs.
+func (c *Client) sendBuffered(ctx context.Context, rest []loose, total int, hints []string, ask func(context.Context) error) error {
 	var buffer pb.AllocateResponse
-	allocation := &pb.AllocateRequest{SizeBytes: uint64(total), SingleUse: true, Placement: c.placement, UsedWith: e.usedWith}
+	allocation := &pb.AllocateRequest{SizeBytes: uint64(total), SingleUse: true, Placement: c.placement, UsedWith: hints}
 	if err := c.call(ctx, "Data/Allocate", allocation, &buffer); err != nil {
 		return err
 	}
-	// Each message costs the service a turn at Python's lock, but too few cannot overlap.
-	step, offset := min(max(total>>24, 1), 3)<<20, 0
-	chunks := make(chan chunk, total/step+len(e.operands))
-	for i, data := range e.operands {
-		operands[i].Source = &pb.Operand_Buffer{Buffer: span(buffer.Handle, offset, len(data))}
-		for start := 0; start < len(data); start += step {
-			chunks <- chunk{offset + start, data[start:min(start+step, len(data))]}
-		}
-		offset += len(data)
-	}
-	close(chunks)
-
+	pieces, way := layOut(rest, buffer.Handle), c.ports.route(buffer.Handle, buffer.Ticket)
 	running, stop := context.WithCancel(ctx)
-	writers, writing := errgroup.WithContext(running)
-	for _, conn := range c.bulk {
-		writers.Go(func() error {
-			// The buffer is gone once the operation has ended, whose own answer then says why.
-			if err := write(writing, conn, buffer.Handle, chunks); status.Code(err) != codes.NotFound {
-				return err
-			}
-			return nil
-		})
-	}
-	err := c.ask(writing, e, operands)
-	stop()
-	if cause := writers.Wait(); err != nil {
-		c.releaseQuietly(ctx, buffer.Handle)
-		if cause != nil && status.Code(err) == codes.Canceled {
-			return cause
+	defer stop()
+	written := make(chan error, 1)
+	go func() {
+		err := c.upload(running, way, pieces)
+		// The buffer is gone once the operation has ended, whose own answer then says why.
+		if status.Code(err) == codes.NotFound {
+			err = nil
+		} else if err != nil {
+			stop()
 		}
+		written <- err
+	}()
+	err := ask(running)
+	if err == nil {
+		defer time.AfterFunc(acknowledgementGrace, stop).Stop()
+		<-written
+		return nil
 	}
+	stop()
+	if cause := <-written; cause != nil && status.Code(err) == codes.Canceled {
+		err = cause
+	}
+	if fromCall(err, c.address).Reason == "INCOMPLETE_DATA" {
+		way.port.avoid()
+	}
+	c.releaseQuietly(ctx, buffer.Handle)
 	return err
 }
 
-// write sends chunks on one stream. It takes the next that no stream has taken, so the buffer fills from the front.
-func write(ctx context.Context, conn *grpc.ClientConn, handle string, chunks <-chan chunk) error {
-	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true}, "/proofmill.v1.Data/Write")
-	if err != nil {
-		return err
+// layOut points the operands at consecutive ranges of a buffer, and returns what belongs there.
+func layOut(operands []loose, handle string) []piece {
+	pieces, offset := make([]piece, len(operands)), 0
+	for i, each := range operands {
+		each.operand.Source = &pb.Operand_Buffer{Buffer: span(handle, offset, len(each.data))}
+		pieces[i] = piece{offset, each.data}
+		offset += len(each.data)
 	}
-	for isOpen := true; isOpen && err == nil; {
-		var next chunk
-		next, isOpen = <-chunks
-		err = stream.SendMsg(&pb.WriteRequest{Handle: handle, Offset: uint64(next.offset), Data: next.data, Last: !isOpen})
-	}
-	if err = errors.Join(ignoring(io.EOF, err), stream.CloseSend()); err != nil {
-		return err
-	}
-	return stream.RecvMsg(&pb.WriteResponse{})
+	return pieces
 }
 
-// collect gives the `size` bytes of a result, wherever the response left them.
-func (c *Client) collect(ctx context.Context, result *pb.Result, size int) ([]byte, error) {
-	if result.GetBuffer() == "" {
-		return result.GetData(), nil
+// collect fills target with a result, whether the response has it inline or names a buffer.
+func (c *Client) collect(ctx context.Context, result *pb.Result, target []byte) error {
+	data := result.GetData()
+	if handle := result.GetBuffer(); handle != "" {
+		defer c.releaseQuietly(ctx, handle)
+		data = make([]byte, len(target))
+		if err := c.download(ctx, c.ports.route(handle, result.Ticket), data); err != nil {
+			return err
+		}
 	}
-	defer c.releaseQuietly(ctx, result.GetBuffer())
-	whole, share := make([]byte, size), size/len(c.bulk)+1
-	readers, reading := errgroup.WithContext(ctx)
-	for i, conn := range c.bulk {
-		start, stop := min(i*share, size), min((i+1)*share, size)
-		readers.Go(func() error {
-			return read(reading, conn, span(result.GetBuffer(), start, stop-start), whole[start:stop])
-		})
-	}
-	return whole, readers.Wait()
-}
-
-func read(ctx context.Context, conn *grpc.ClientConn, part *pb.Range, rest []byte) error {
-	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, "/proofmill.v1.Data/Read")
-	if err != nil {
-		return err
-	}
-	err = errors.Join(ignoring(io.EOF, stream.SendMsg(&pb.ReadRequest{Buffer: part})), stream.CloseSend())
-	for err == nil {
-		var response pb.ReadResponse
-		err = stream.RecvMsg(&response)
-		rest = rest[copy(rest, response.Data):]
-	}
-	if err = ignoring(io.EOF, err); err == nil && len(rest) > 0 {
+	if len(data) != len(target) {
 		return malformed()
 	}
-	return err
+	c.copyAtOnce(target, data)
+	return nil
 }
 
 // releaseQuietly releases a handle, even if the operation was cancelled. If this fails, the lease runs out.
@@ -152,16 +176,4 @@ func (c *Client) releaseQuietly(ctx context.Context, handle string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	_ = c.call(ctx, "Data/Release", &pb.ReleaseRequest{Handles: []string{handle}}, &pb.ReleaseResponse{})
-}
-
-func span(handle string, offset, length int) *pb.Range {
-	count := uint64(length)
-	return &pb.Range{Handle: handle, Offset: uint64(offset), Length: &count}
-}
-
-func ignoring(harmless, err error) error {
-	if errors.Is(err, harmless) {
-		return nil
-	}
-	return err
 }

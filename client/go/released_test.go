@@ -122,3 +122,13 @@ func releasedBlobs[B ~[131072]byte, L ~[2048]byte, C, P ~[48]byte](result proofm
 		_ [128]int      = [proofmill.CellsPerBlob]int{}
 	)
 }
+
+func releasedSharedMemory[T proofmill.Scalar | proofmill.Point | ~[131072]byte | ~[2048]byte](shared *proofmill.Shared[T]) {
+	var (
+		_ func(context.Context, *proofmill.Client, int) (*proofmill.Shared[T], error) = proofmill.Share[T]
+
+		_ []T          = shared.Values
+		_ func() bool  = shared.IsShared
+		_ func() error = shared.Close
+	)
+}

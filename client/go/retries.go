@@ -57,7 +57,8 @@ func (c *Client) withRetries(ctx context.Context, attempt func(context.Context) 
 }
 
 func (c *Client) isTransient(failure *Error, ageAtNextTry time.Duration) bool {
-	isDataLost := failure.Metadata["handle"] != "" || failure.Reason == "INCOMPLETE_DATA"
+	// A range is sent twice only if it was cut off, and then the worker may have had it after all.
+	isDataLost := failure.Metadata["handle"] != "" || failure.Reason == "INCOMPLETE_DATA" || failure.Reason == "ALREADY_WRITTEN"
 	mayReturn := !c.isClosed.Load() && (c.hasAnswered.Load() || ageAtNextTry < firstContact)
 	return failure.RetryAfter > 0 || isDataLost || (isCutOff(failure.Code) && mayReturn)
 }

@@ -12,6 +12,7 @@ import pytest
 from tests.circuits import DEMO
 from tests.cluster.rolling import RollingCluster
 from tests.conftest import ROOT
+from tests.integration.clients import LIVE_TESTS, cargo, go, secured_service
 from tests.processes import free_address, output_of, program
 from tests.robustness.failing import failing
 from tests.robustness.relay import SlowRelay
@@ -20,35 +21,12 @@ from tests.support import eventually
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(2400)]
 
 
-def cargo(command, *arguments, env=()):
-    manifest = ROOT / "client/rust/Cargo.toml"
-    options = "--quiet", "--locked", "--all-features", "--manifest-path", manifest
-    return output_of(program("cargo"), command, *options, *arguments, env=env)
+def test_rust_agrees_with_arkworks_and_halo2curves(processes):
+    assert "test result: ok" in cargo("test", env=secured_service(processes))
 
 
-def go(*arguments, env=(), module="."):
-    return output_of(program("go"), "-C", ROOT / "client/go" / module, *arguments, env=env)
-
-
-@pytest.fixture
-def secured(processes, tmp_path):
-    """The variables that lead a client to a service with TLS and a token."""
-    printed = output_of(sys.executable, "-m", "proofmill_server", "credentials", tmp_path / "credentials")
-    env = dict(line.split("=", 1) for line in printed.splitlines())
-    return {
-        "PROOFMILL_SERVER": processes.proofmill("serve", env=env, socket=tmp_path / "socket").address,
-        "PROOFMILL_SOCKET": tmp_path / "socket",
-        "PROOFMILL_TOKEN": (tmp_path / "credentials/tokens").read_text().strip(),
-        "PROOFMILL_TLS_CA": tmp_path / "credentials/ca.crt",
-    }
-
-
-def test_rust_agrees_with_arkworks_and_halo2curves(secured):
-    assert "test result: ok" in cargo("test", env=secured)
-
-
-def test_go_agrees_with_gnark(secured):
-    assert go("test", "-count=1", ".", env=secured).startswith("ok")
+def test_go_agrees_with_gnark(processes):
+    assert go("test", "-count=1", ".", env=secured_service(processes)).startswith("ok")
 
 
 def test_rust_agrees_with_the_vectors_of_blobs(processes, vectors):
@@ -88,19 +66,6 @@ def test_a_full_queue_is_waited_out(processes, language):
     assert has_refused_a_retry()
 
 
-def rust_test(name, env):
-    assert "1 passed" in cargo("test", "--test", "live", "--", "--ignored", name, env=env)
-
-
-def go_test(name, env):
-    name = "Test" + name.title().replace("_", "")
-    assert f"--- PASS: {name}" in go("test", "-count=1", "-v", "-run", name, ".", env=env)
-
-
-LIVE_TESTS = {"rust": rust_test, "go": go_test}
-"""Each runs one test of the disruptions file, by its name in Rust."""
-
-
 @pytest.mark.parametrize("language", LIVE_TESTS)
 def test_a_first_call_that_is_cut_off_is_tried_again(language):
     cancelled, unavailable = grpc.StatusCode.CANCELLED, grpc.StatusCode.UNAVAILABLE
@@ -131,7 +96,7 @@ def test_rust_and_go_ride_out_a_rolling_restart(processes, tmp_path):
 
 def test_the_service_and_its_clients_bear_a_slow_upload(processes):
     """Pings and their answers wait behind the data for longer than gRPC allows: 20 s in a client, 60 s in a server."""
-    service = processes.proofmill("worker")
+    service = processes.proofmill("worker", transfer_listen="none")
     with closing(SlowRelay(service.address, 40_000, seconds=65)) as link, ThreadPoolExecutor() as threads:
         env = {"SLOW_SERVER": link.address}
         runs = [threads.submit(run, "a_slow_link_is_no_silence", env) for run in LIVE_TESTS.values()]

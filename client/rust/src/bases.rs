@@ -6,7 +6,8 @@ use std::{
 };
 
 use crate::{
-    call::{range, Call},
+    buffers::range,
+    call::Call,
     elements::{group, packed},
     error::present,
     v1::{self, operand::Source, Operand},

@@ -6,8 +6,8 @@ use tokio::runtime::{Builder, Runtime};
 
 use crate::{
     Artifact, Bases, Blob, BlobProofs, BlobSetup, Bytes32, Cell, CommitScheme, Element, Error, KzgCommitment, KzgProof,
-    Matrix, Opening, Options, Packed, Point, PointCheck, Proof, ProvingKey, Result, Setup, Transform, Tree,
-    TreeOpening,
+    Matrix, Opening, Options, Packed, Plain, Point, PointCheck, Proof, ProvingKey, Result, Setup, Shared, Transform,
+    Tree, TreeOpening,
 };
 
 /// A blocking client. It has a Tokio runtime of its own, and so must not be used within another.
@@ -36,6 +36,7 @@ impl Client {
     }
 
     waiting! {
+        share<T: Plain>(count: usize) -> Shared<T>;
         artifact(reference: &str) -> Artifact;
         name_artifact(reference: &str, name: &str, replace_name: bool) -> Artifact;
         delete_artifact(reference: &str) -> ();

@@ -1,29 +1,25 @@
 //! One operation's round trip: placing its operands, sending its request, and collecting its response.
 
-use std::sync::Mutex;
+use std::{future::Future, pin::pin, time::Duration};
 
-use futures_util::future::try_join_all;
 use prost::Message;
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
-use tonic::transport::Channel;
-use tonic_prost::ProstCodec;
+use tokio::time::timeout;
 
 use crate::{
-    connection::path,
+    buffers::range,
     error::present,
+    plain::{bytes_of_mut, zeroed},
     retries::Attempt,
     v1::{self, operand::Source, result::Location, verdict_outcome, Operand, Range},
-    Client, Error, ErrorKind, Packed, Result,
+    Client, Error, ErrorKind, Packed, Plain, Result,
 };
 
 const MAX_INLINE_BYTES: usize = 3 << 20;
+/// Where tickets work, more than this is worth a buffer's extra round trip.
+const MAX_INLINE_BYTES_WITH_TICKETS: usize = 1 << 20;
 const MOST_HINTS: usize = 8;
-
-/// Returns a transfer's chunk size. Each message costs the service a turn at the GIL, but too few cannot overlap.
-pub(crate) fn chunk_bytes(total: usize) -> usize {
-    (total >> 24).clamp(1, 3) << 20
-}
+/// An operation can answer before its last range is acknowledged, and to drop that range would close its connection.
+const ACKNOWLEDGEMENT_GRACE: Duration = Duration::from_secs(1);
 
 /// An operation's method, its packed operands, and the artifacts and trees that it names.
 #[derive(Clone, Copy)]
@@ -31,6 +27,34 @@ pub(crate) struct Call<'a> {
     pub(crate) method: &'a str,
     pub(crate) operands: &'a [Packed<'a>],
     pub(crate) handles: &'a [&'a str],
+}
+
+/// A call's operands, each with the range of shared memory in which it lies, if it does.
+struct Operands<'a>(Vec<(Packed<'a>, Option<Range>)>);
+
+impl<'a> Operands<'a> {
+    /// Returns the handles of the regions in which operands lie.
+    fn regions(&self) -> Vec<&str> {
+        self.0.iter().filter_map(|(_, shared)| Some(shared.as_ref()?.handle.as_str())).collect()
+    }
+
+    /// Returns the size of the loose operands, which are those that the service cannot read in place.
+    fn loose_bytes(&self) -> usize {
+        self.0.iter().filter(|(_, shared)| shared.is_none()).map(|(packed, _)| packed.bytes.len()).sum()
+    }
+
+    /// Returns the operands of a request. `place` gets each loose one, with its offset among those.
+    fn on_wire(&self, mut place: impl FnMut(usize, &'a [u8]) -> Source) -> Vec<Operand> {
+        let mut end = 0;
+        let operand = |(packed, shared): &(Packed<'a>, Option<Range>)| {
+            let source = shared.clone().map(Source::Buffer).unwrap_or_else(|| {
+                end += packed.bytes.len();
+                place(end - packed.bytes.len(), packed.bytes)
+            });
+            Operand { source: Some(source), encoding: packed.encoding.on_wire().into() }
+        };
+        self.0.iter().map(operand).collect()
+    }
 }
 
 impl Client {
@@ -48,34 +72,40 @@ impl Client {
         self.with_retries(call.handles, |attempt| self.send(call, &build, &pick, attempt)).await
     }
 
-    /// Makes a call whose response names a result of `size` bytes, and fetches that. A retry repeats both.
-    pub(crate) async fn compute<Q, A>(
+    /// Makes a call whose response names a result of `count` values, and fetches that. A retry repeats both.
+    /// `build` also gets the range of shared memory that the result should go to, if there is one.
+    pub(crate) async fn compute<Q, A, T: Plain>(
         &self,
         call: Call<'_>,
-        build: impl Fn(Vec<Operand>) -> Q,
+        build: impl Fn(Vec<Operand>, Option<Range>) -> Q,
         pick: impl Fn(A) -> Result<v1::Result>,
-        size: usize,
-    ) -> Result<Vec<u8>>
+        count: usize,
+    ) -> Result<Vec<T>>
     where
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
         let (build, pick) = (&build, &pick);
         self.with_retries(call.handles, |attempt| async move {
-            match present(self.send(call, build, pick, attempt).await?.location)? {
-                Location::Data(data) if data.len() == size => Ok(data),
-                Location::Buffer(handle) => {
-                    let read = self.read(&handle, size, attempt).await;
+            let mut values = zeroed(count);
+            let target = bytes_of_mut(&mut values);
+            let (result, is_staged) = self.exchange(call, build, pick, target, attempt).await?;
+            match result.location {
+                None if is_staged => {}
+                Some(Location::Data(data)) if data.len() == target.len() => target.copy_from_slice(&data),
+                Some(Location::Buffer(handle)) => {
+                    let read = self.download(&self.ports.route(&handle, result.ticket), target, attempt).await;
                     self.release_quietly(handle, attempt).await;
-                    read
+                    read?;
                 }
-                _ => Err(Error::malformed()),
+                _ => return Err(Error::malformed()),
             }
+            Ok(values)
         })
         .await
     }
 
-    /// Makes one attempt. Operands go inline if all fit, or else in one buffer that is written while the call runs.
+    /// Makes one attempt at a call that yields no sequence.
     pub(crate) async fn send<Q, A, T>(
         &self,
         call: Call<'_>,
@@ -87,117 +117,87 @@ impl Client {
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        let operand =
-            |packed: &Packed, source| Operand { source: Some(source), encoding: packed.encoding.on_wire().into() };
-        let total: usize = call.operands.iter().map(|packed| packed.bytes.len()).sum();
-        if total <= MAX_INLINE_BYTES {
-            let inline = call.operands.iter().map(|packed| operand(packed, Source::Data(packed.bytes.to_vec())));
-            return self.call(call.method, build(inline.collect()), attempt).await.and_then(pick);
+        Ok(self.exchange(call, move |operands, _| build(operands), pick, &mut [], attempt).await?.0)
+    }
+
+    /// Makes one attempt. Operands in shared memory stay where they are, and the rest go through a staging region,
+    /// inline, or in a buffer. Also returns whether it was the first, in which case the result is in `target`.
+    async fn exchange<Q, A, T>(
+        &self,
+        call: Call<'_>,
+        build: impl Fn(Vec<Operand>, Option<Range>) -> Q,
+        pick: &impl Fn(A) -> Result<T>,
+        target: &mut [u8],
+        attempt: Attempt,
+    ) -> Result<(T, bool)>
+    where
+        Q: Message + 'static,
+        A: Message + Default + 'static,
+    {
+        let operands = Operands(call.operands.iter().map(|&each| (each, self.regions.locate(each.bytes))).collect());
+        let (total, named) = (operands.loose_bytes(), [call.handles, &operands.regions()].concat());
+        let ask = |request| async move { self.call(call.method, request, attempt).await.and_then(pick) };
+        if let Some(mut stage) = self.take_stage(total + target.len(), &named, attempt).await {
+            let operands = operands.on_wire(|offset, bytes| Source::Buffer(stage.write(offset, bytes)));
+            // A failure drops the stage, since the service may still be writing to it.
+            let answer = ask(build(operands, Some(stage.range(total, target.len())))).await?;
+            stage.read(total, target);
+            self.stages.put(stage);
+            return Ok((answer, true));
+        }
+        if total <= if self.ports.had_no_route() { MAX_INLINE_BYTES } else { MAX_INLINE_BYTES_WITH_TICKETS } {
+            return Ok((ask(build(operands.on_wire(|_, bytes| Source::Data(bytes.into())), None)).await?, false));
         }
         let allocation = v1::AllocateRequest {
             size_bytes: total as u64,
             single_use: true,
             placement: self.placement.clone(),
-            used_with: call.handles.iter().take(MOST_HINTS).map(|&handle| handle.into()).collect(),
+            used_with: named.iter().take(MOST_HINTS).map(|&handle| handle.into()).collect(),
             lease: None,
         };
-        let v1::AllocateResponse { handle, .. } = self.call("Data/Allocate", allocation, attempt).await?;
-        let (mut operands, mut chunks, mut offset, step) = (vec![], vec![], 0, chunk_bytes(total));
-        for packed in call.operands {
-            operands.push(operand(packed, Source::Buffer(range(&handle, offset, packed.bytes.len()))));
-            chunks.extend((offset..).step_by(step).zip(packed.bytes.chunks(step)));
-            offset += packed.bytes.len();
-        }
-        let chunks = Mutex::new(chunks.into_iter());
-        let writing = async {
-            match try_join_all(self.bulk_channels.iter().map(|channel| self.write(channel, &handle, &chunks, attempt)))
-                .await
-            {
-                // The buffer is gone once the operation has ended, whose own answer then says why.
-                Err(error) if !matches!(error.kind, ErrorKind::NotFound | ErrorKind::HandleLost) => error,
-                _ => std::future::pending().await,
+        let buffer: v1::AllocateResponse = self.call("Data/Allocate", allocation, attempt).await?;
+        let mut pieces = vec![];
+        let operands = operands.on_wire(|offset, bytes| {
+            pieces.push((offset, bytes));
+            Source::Buffer(range(&buffer.handle, offset, bytes.len()))
+        });
+        Ok((self.while_writing(ask(build(operands, None)), buffer, pieces, attempt).await?, false))
+    }
+
+    /// Awaits an operation, and meanwhile writes the buffer that it reads.
+    async fn while_writing<T>(
+        &self,
+        operation: impl Future<Output = Result<T>>,
+        v1::AllocateResponse { handle, ticket }: v1::AllocateResponse,
+        pieces: Vec<(usize, &[u8])>,
+        attempt: Attempt,
+    ) -> Result<T> {
+        let route = self.ports.route(&handle, ticket);
+        let outcome = {
+            let (mut operation, mut writing) = (pin!(operation), pin!(self.upload(&route, pieces, attempt)));
+            tokio::select! {
+                biased;
+                answer = &mut operation => {
+                    if answer.is_ok() {
+                        let _ = timeout(ACKNOWLEDGEMENT_GRACE, writing).await;
+                    }
+                    answer
+                }
+                written = &mut writing => match written {
+                    // The buffer is gone once the operation has ended, whose own answer then says why.
+                    Err(error) if !matches!(error.kind, ErrorKind::NotFound | ErrorKind::HandleLost) => Err(error),
+                    _ => operation.await,
+                },
             }
         };
-        let outcome = tokio::select! {
-            biased;
-            answer = self.call(call.method, build(operands), attempt) => answer.and_then(pick),
-            error = writing => Err(error),
-        };
-        // An item of a batch can fail before the service has come to the buffer and released it.
-        if outcome.is_err() {
+        if let Err(error) = &outcome {
+            if error.reason == "INCOMPLETE_DATA" {
+                route.avoid();
+            }
+            // An item of a batch can fail before the service has come to the buffer and released it.
             self.release_quietly(handle, attempt).await;
         }
         outcome
-    }
-
-    /// Writes chunks on one stream. Each takes the next chunk that none has taken, so the buffer fills from the front.
-    async fn write<'a>(
-        &self,
-        channel: &Channel,
-        handle: &str,
-        chunks: &Mutex<impl Iterator<Item = (usize, &'a [u8])>>,
-        attempt: Attempt,
-    ) -> Result<v1::WriteResponse> {
-        let mut is_done = false;
-        let messages = std::iter::from_fn(|| {
-            let chunk = chunks.lock().expect("taking a chunk cannot panic").next();
-            let (offset, data) = chunk.unwrap_or_default();
-            let message = v1::WriteRequest {
-                handle: handle.into(),
-                offset: offset as u64,
-                last: chunk.is_none(),
-                data: data.into(),
-            };
-            (!std::mem::replace(&mut is_done, chunk.is_none())).then_some(message)
-        });
-        self.stream(channel, "Data/Write", messages, attempt).await
-    }
-
-    /// Makes a client-streaming RPC. tonic wants a stream that owns its data, so messages reach it through a queue.
-    pub(crate) async fn stream<Q, A>(
-        &self,
-        channel: &Channel,
-        method: &str,
-        mut messages: impl Iterator<Item = Q>,
-        attempt: Attempt,
-    ) -> Result<A>
-    where
-        Q: Message + 'static,
-        A: Message + Default + 'static,
-    {
-        let (sender, receiver) = mpsc::channel(1);
-        let feeding = async move {
-            while let Ok(room) = sender.reserve().await {
-                let Some(message) = messages.next() else { break };
-                room.send(message);
-            }
-            drop(sender);
-            std::future::pending().await
-        };
-        let (mut grpc, request) = (self.ready(channel).await?, self.request(ReceiverStream::new(receiver), attempt));
-        tokio::select! {
-            response = grpc.client_streaming(request, path(method), ProstCodec::default()) => Ok(self.answer(response)?.into_inner()),
-            never = feeding => never,
-        }
-    }
-
-    async fn read(&self, handle: &str, size: usize, attempt: Attempt) -> Result<Vec<u8>> {
-        let (mut whole, share) = (vec![0; size], size.div_ceil(self.bulk_channels.len()).max(1));
-        let parts = whole.chunks_mut(share).zip((0..).step_by(share)).zip(self.bulk_channels.iter());
-        try_join_all(parts.map(|((mut rest, offset), channel)| async move {
-            let request = self.request(v1::ReadRequest { buffer: Some(range(handle, offset, rest.len())) }, attempt);
-            let codec = ProstCodec::<_, v1::ReadResponse>::default();
-            let started = self.ready(channel).await?.server_streaming(request, path("Data/Read"), codec).await;
-            let mut responses = self.answer(started)?.into_inner();
-            while let Some(response) = self.answer(responses.message().await)? {
-                let (front, back) = present(rest.split_at_mut_checked(response.data.len()))?;
-                front.copy_from_slice(&response.data);
-                rest = back;
-            }
-            present(rest.is_empty().then_some(()))
-        }))
-        .await?;
-        Ok(whole)
     }
 
     /// Releases a handle and ignores any failure, since the lease then runs out.
@@ -205,10 +205,6 @@ impl Client {
         let request = v1::ReleaseRequest { handles: vec![handle] };
         let _: Result<v1::ReleaseResponse> = self.call("Data/Release", request, attempt.for_cleanup()).await;
     }
-}
-
-pub(crate) fn range(handle: &str, offset: usize, length: usize) -> Range {
-    Range { handle: handle.into(), offset: offset as u64, length: Some(length as u64) }
 }
 
 /// Returns the verdict of a batch with one item.

@@ -3,7 +3,7 @@
 use std::{
     sync::{
         atomic::{AtomicBool, Ordering},
-        Arc,
+        Arc, Mutex, MutexGuard, PoisonError,
     },
     time::Duration,
 };
@@ -15,26 +15,39 @@ use tonic::{
 };
 use tonic_prost::ProstCodec;
 
-use crate::{retries::Attempt, v1::Placement, Error, Options, Result};
+use crate::{
+    options::{host_of, is_loopback},
+    ports::Ports,
+    regions::Regions,
+    retries::Attempt,
+    stages::Stages,
+    v1::Placement,
+    Error, Options, Result,
+};
 
 const MAX_RESPONSE_BYTES: usize = 8 << 20;
 // A ping waits behind the data that was sent before it. The service allows a minute for each message by default, and a
 // bulk connection may have four in transit, so a shorter wait would give up links that the service still accepts.
 const MAIN_PING_TIMEOUT: Duration = Duration::from_secs(60);
-const BULK_PING_TIMEOUT: Duration = Duration::from_secs(240);
+pub(crate) const BULK_PING_TIMEOUT: Duration = Duration::from_secs(240);
 
 /// An async client of one Proofmill service. It connects on first use, and its clones share the connections.
 #[derive(Clone)]
 pub struct Client {
     address: Arc<str>,
     channel: Channel,
-    authorization: Option<AsciiMetadataValue>,
+    pub(crate) authorization: Option<AsciiMetadataValue>,
     pub(crate) bulk_channels: Arc<[Channel]>,
     pub(crate) placement: Option<Placement>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) retry_for: Duration,
     /// Whether the service has ever answered. Until then, a failure to connect is retried only briefly.
     pub(crate) has_answered: Arc<AtomicBool>,
+    /// Whether the address is one on this host.
+    pub(crate) is_local: bool,
+    pub(crate) ports: Arc<Ports>,
+    pub(crate) regions: Arc<Regions>,
+    pub(crate) stages: Arc<Stages>,
 }
 
 impl Client {
@@ -42,6 +55,9 @@ impl Client {
     pub fn new(address: &str, options: Options) -> Result<Self> {
         let bulk_count = options.bulk_channel_count()?;
         let (endpoint, authorization) = (options.endpoint(address)?, options.authorization()?);
+        let is_unix = address.starts_with("unix:");
+        let host = if is_unix { "localhost" } else { host_of(&endpoint) };
+        let tls = options.tls.filter(|_| !is_unix).map(|tls| tls.for_ports(host)).transpose()?;
         let (affinity, device) = (options.affinity.unwrap_or_default(), options.device.unwrap_or_default());
         let connect = |ping_timeout| endpoint.clone().keep_alive_timeout(ping_timeout).connect_lazy();
         Ok(Self {
@@ -53,7 +69,15 @@ impl Client {
             timeout: options.timeout,
             retry_for: options.retry_for,
             has_answered: Arc::default(),
+            is_local: is_loopback(host),
+            ports: Ports::new(host.into(), tls, bulk_count).into(),
+            regions: Arc::default(),
+            stages: Stages::new().into(),
         })
+    }
+
+    pub(crate) fn is_unix(&self) -> bool {
+        self.address.starts_with("unix:")
     }
 
     /// Makes one unary RPC. `method` is spelt like "Data/Release".
@@ -93,6 +117,11 @@ impl Client {
         self.has_answered.fetch_or(!outcome.as_ref().is_err_and(is_silence), Ordering::Relaxed);
         outcome
     }
+}
+
+/// Locks a mutex whose contents are sound at every step, and so also after a panic.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn path(method: &str) -> PathAndQuery {

@@ -1,6 +1,6 @@
 //! The traits through which the client uses a library's own field elements and points.
 
-use crate::{Encoding, Error, Packed, Result};
+use crate::{plain::bytes_of, Encoding, Error, Packed, Result};
 
 /// Only this crate implements the traits below, so they can gain methods.
 pub trait Sealed {}
@@ -38,9 +38,7 @@ pub trait Point: Copy + Send + Sync + Sealed {
 }
 
 pub(crate) fn in_place<E: Element>(elements: &[E]) -> Packed<'_> {
-    // SAFETY: an element has no padding.
-    let bytes = unsafe { std::slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements)) };
-    Packed { bytes, encoding: Encoding::Montgomery }
+    Packed { bytes: bytes_of(elements), encoding: Encoding::Montgomery }
 }
 
 pub(crate) fn packed<P: Point>(points: &[P]) -> Vec<u8> {

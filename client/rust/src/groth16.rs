@@ -1,7 +1,8 @@
 //! Groth16 for circom's circuits.
 
 use crate::{
-    call::{chunk_bytes, verdict, Call},
+    buffers::chunk_bytes,
+    call::{verdict, Call},
     elements::in_place,
     error::present,
     v1::{self, proof_outcome::Outcome, verify_request::Verifier, Operand},

@@ -6,6 +6,7 @@ mod artifacts;
 mod bases;
 mod blobs;
 pub mod blocking;
+mod buffers;
 mod call;
 mod connection;
 mod eip4844;
@@ -16,14 +17,23 @@ mod groth16;
 #[cfg(feature = "halo2curves")]
 mod halo2curves;
 mod kzg;
+#[cfg_attr(target_os = "linux", path = "mapping_linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "mapping_other.rs")]
+mod mapping;
 mod msm;
 mod ntt;
 mod options;
 mod packed;
 mod pairing;
+mod plain;
+mod ports;
+mod regions;
 mod retries;
 mod schemes;
+mod shared;
+mod stages;
 mod stark;
+mod tickets;
 
 pub use artifacts::{Artifact, ArtifactKind};
 pub use bases::Bases;
@@ -37,7 +47,9 @@ pub use kzg::{Opening, Setup};
 pub use ntt::Transform;
 pub use options::{Options, Tls};
 pub use packed::{Encoding, Packed, PointCheck};
+pub use plain::Plain;
 pub use schemes::{CommitScheme, OpenVm, Plonky3, SchemeKind};
+pub use shared::Shared;
 pub use stark::{Matrix, Tree, TreeOpening};
 
 /// The generated protobuf messages. They are private, so that neither a new field nor a new prost breaks a user.

@@ -4,8 +4,8 @@ use crate::{
     call::Call,
     elements::{field, in_place, root_bytes},
     error::present,
-    v1::{self, field_operation::Kind, field_outcome::Outcome, Operand},
-    Client, Element, Error, Packed, Result,
+    v1::{self, field_operation::Kind, field_outcome::Outcome, output::Destination, Operand, Range},
+    Client, Element, Error, Packed, Plain, Result,
 };
 
 /// The options of an NTT, which by default is forward, of one column and in natural order.
@@ -49,9 +49,26 @@ impl Client {
 
     /// Transforms packed elements of a field such as "bn254.fr". The result has the encoding of the values.
     pub async fn ntt_bytes(&self, field: &str, values: Packed<'_>, transform: &Transform) -> Result<Vec<u8>> {
+        self.transform_packed(field, values, transform).await
+    }
+
+    async fn transform<E: Element>(&self, values: &[E], coset: Option<E>, inverse: bool) -> Result<Vec<E>> {
+        let (field, root) = (field::<E>()?, Some(root_bytes::<E>(values.len())?));
+        let transform =
+            Transform { inverse, root, coset: coset.map(|coset| coset.to_le_bytes()), ..Default::default() };
+        self.transform_packed(field, in_place(values), &transform).await
+    }
+
+    async fn transform_packed<T: Plain>(
+        &self,
+        field: &str,
+        values: Packed<'_>,
+        transform: &Transform,
+    ) -> Result<Vec<T>> {
         let call = Call { method: "FieldOps/Compute", operands: &[values], handles: &[] };
-        let build = |mut operands: Vec<Operand>| {
-            let output = Some(v1::Output { encoding: values.encoding.on_wire().into(), destination: None });
+        let build = |mut operands: Vec<Operand>, shared: Option<Range>| {
+            let destination = shared.map(Destination::Shared);
+            let output = Some(v1::Output { encoding: values.encoding.on_wire().into(), destination });
             let operations = vec![v1::FieldOperation { output, kind: Some(transform.operation(operands.pop())) }];
             v1::ComputeRequest { field: field.into(), operations, placement: self.placement.clone() }
         };
@@ -59,16 +76,6 @@ impl Client {
             Outcome::Result(result) => Ok(result),
             Outcome::Error(error) => Err(Error::of_item(error)),
         };
-        self.compute(call, build, pick, values.bytes.len()).await
-    }
-
-    async fn transform<E: Element>(&self, values: &[E], coset: Option<E>, inverse: bool) -> Result<Vec<E>> {
-        let (field, root) = (field::<E>()?, Some(root_bytes::<E>(values.len())?));
-        let transform =
-            Transform { inverse, root, coset: coset.map(|coset| coset.to_le_bytes()), ..Default::default() };
-        let bytes = self.ntt_bytes(field, in_place(values), &transform).await?;
-        // SAFETY: each chunk has an element's size, and the service gives reduced Montgomery forms.
-        let read = |chunk: &[u8]| unsafe { chunk.as_ptr().cast::<E>().read_unaligned() };
-        Ok(bytes.chunks_exact(size_of::<E>()).map(read).collect())
+        self.compute(call, build, pick, values.bytes.len() / size_of::<T>()).await
     }
 }

@@ -1,7 +1,15 @@
 //! A client's options, and the endpoint that they describe.
 
-use std::{net::IpAddr, time::Duration};
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
+use tokio_rustls::{
+    rustls::{
+        crypto::{ring, CryptoProvider},
+        pki_types::{pem::PemObject, CertificateDer, PrivateKeyDer},
+        ClientConfig, RootCertStore,
+    },
+    TlsConnector,
+};
 use tonic::{
     metadata::AsciiMetadataValue,
     transport::{Certificate, ClientTlsConfig, Endpoint, Identity},
@@ -109,12 +117,39 @@ impl Tls {
             None => trusting,
         }
     }
+
+    /// Returns the same trust, identity and expected name for the workers' HTTP ports, since tonic keeps its own private.
+    pub(crate) fn for_ports(&self, host: &str) -> Result<(TlsConnector, String)> {
+        let bad = |error| Error::invalid("INVALID_SETTING", format!("the TLS settings: {error}"));
+        let connector = Arc::new(self.rustls_configuration().map_err(bad)?).into();
+        Ok((connector, self.server_name.as_deref().unwrap_or(host).into()))
+    }
+
+    fn rustls_configuration(&self) -> Result<ClientConfig, Box<dyn std::error::Error>> {
+        let certificates = |pem| CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>();
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(match &self.ca {
+            Some(ca) => certificates(ca)?,
+            None => rustls_native_certs::load_native_certs().certs,
+        });
+        // This is the provider that tonic picks.
+        #[allow(deprecated)]
+        let provider = CryptoProvider::get_default().cloned().unwrap_or_else(|| ring::default_provider().into());
+        let versions = ClientConfig::builder_with_provider(provider);
+        let trusting = versions.with_safe_default_protocol_versions()?.with_root_certificates(roots);
+        Ok(match &self.identity {
+            Some((chain, key)) => {
+                trusting.with_client_auth_cert(certificates(chain)?, PrivateKeyDer::from_pem_slice(key)?)?
+            }
+            None => trusting.with_no_client_auth(),
+        })
+    }
 }
 
-fn host_of(endpoint: &Endpoint) -> &str {
+pub(crate) fn host_of(endpoint: &Endpoint) -> &str {
     endpoint.uri().host().unwrap_or_default().trim_matches(['[', ']'])
 }
 
-fn is_loopback(host: &str) -> bool {
+pub(crate) fn is_loopback(host: &str) -> bool {
     host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }

@@ -1,16 +1,35 @@
 //! Retries with exponential backoff, for failures that may pass.
 
-use std::{future::Future, sync::atomic::Ordering, time::Duration};
+use std::{
+    future::Future,
+    sync::{atomic::Ordering, Mutex},
+    time::Duration,
+};
 
 use tokio::time::{sleep, timeout_at, Instant};
 use tonic::Code;
 
-use crate::{Client, Error, Result};
+use crate::{connection::locked, Client, Error, Result};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// Long enough to get past a replica that has just stopped, and short enough to report a wrong address soon.
 const FIRST_CONTACT: Duration = Duration::from_secs(2);
+const AVOID_FOR: Duration = Duration::from_secs(60);
+
+/// The memory of a fast path's failure, after which it is left alone for a while.
+#[derive(Default)]
+pub(crate) struct Avoidance(Mutex<Option<Instant>>);
+
+impl Avoidance {
+    pub(crate) fn begin(&self) {
+        *locked(&self.0) = Some(Instant::now());
+    }
+
+    pub(crate) fn is_active(&self) -> bool {
+        locked(&self.0).is_some_and(|since| since.elapsed() < AVOID_FOR)
+    }
+}
 
 /// The deadline, request id and count of device faults that the RPCs of one attempt share.
 #[derive(Clone, Copy)]
@@ -66,6 +85,8 @@ impl Client {
             || (error.is_cut_off() && (self.has_answered.load(Ordering::Relaxed) || age_at_next_try < FIRST_CONTACT))
             || error.metadata.get("handle").is_some_and(|handle| !handles.contains(&handle.as_str()))
             || error.reason == "INCOMPLETE_DATA"
+            // A range is sent twice only if it was cut off, and then the worker may have had it after all.
+            || error.reason == "ALREADY_WRITTEN"
     }
 }
 

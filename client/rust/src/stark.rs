@@ -3,7 +3,8 @@
 use crate::{
     call::Call,
     error::present,
-    v1::{self, Operand},
+    plain::bytes_of,
+    v1::{self, output::Destination, Operand, Range},
     Client, CommitScheme, Encoding, Packed, Result,
 };
 
@@ -48,9 +49,7 @@ pub struct TreeOpening {
 
 impl<'a> Matrix<'a> {
     fn packed(&self) -> Packed<'a> {
-        // SAFETY: words have no padding.
-        let bytes = unsafe { std::slice::from_raw_parts(self.cells.as_ptr().cast(), size_of_val(self.cells)) };
-        Packed::new(bytes, self.encoding)
+        Packed::new(bytes_of(self.cells), self.encoding)
     }
 
     fn message(&self, values: Operand) -> v1::Matrix {
@@ -101,15 +100,15 @@ impl Client {
     /// Returns an opening for each index.
     pub async fn open_tree(&self, tree: &Tree, indices: &[u32]) -> Result<Vec<TreeOpening>> {
         let call = Call { method: "Stark/OpenTree", operands: &[], handles: &[&tree.handle] };
-        let build = |_| v1::OpenTreeRequest {
+        let build = |_, shared: Option<Range>| v1::OpenTreeRequest {
             tree: tree.handle.clone(),
             indices: indices.into(),
+            output: Some(v1::Output { destination: shared.map(Destination::Shared), ..Default::default() }),
             placement: self.placement.clone(),
-            ..Default::default()
         };
         let pick = |response: v1::OpenTreeResponse| present(response.result);
         let record_bytes = CELL_BYTES * (tree.opened_cells().sum::<usize>() + DIGEST_CELLS * tree.depth as usize);
-        let bytes = self.compute(call, build, pick, indices.len() * record_bytes).await?;
+        let bytes: Vec<u8> = self.compute(call, build, pick, indices.len() * record_bytes).await?;
         Ok(bytes.chunks(record_bytes.max(1)).map(|record| tree.opening(record)).collect())
     }
 

@@ -170,3 +170,21 @@ fn blobs() {
         BlobProofs, BlobSetup: [Clone + Debug + Eq];
     }
 }
+
+fn shared_memory<E: Element>() {
+    use proofmill::{Blob, Plain, Shared};
+    fn of<T: Plain + Debug>(mut shared: Shared<T>) {
+        let _: bool = shared.is_shared();
+        let _: &mut [T] = &mut shared;
+        let _: &[T] = &shared;
+        implement! {
+            Shared<u8>: [Debug];
+        }
+    }
+    methods! {
+        share<E>(usize) -> Shared<E>;
+        share<u8>(usize) -> Shared<u8>;
+        share<u32>(usize) -> Shared<u32>;
+        share<Blob>(usize) -> Shared<Blob>;
+    }
+}

@@ -10,9 +10,9 @@ use proofmill::{blocking::Client, Options};
 use crate::{random, refused};
 
 /// So many scalars fit neither a request nor a response.
-const STREAMED: usize = 1 << 17;
+pub const STREAMED: usize = 1 << 17;
 
-fn variable(name: &str) -> String {
+pub fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("{name} is not set"))
 }
 

@@ -1,4 +1,5 @@
 //! Against the service that PROOFMILL_SERVER, PROOFMILL_SOCKET, PROOFMILL_TOKEN and PROOFMILL_TLS_CA (a path) describe.
+//! PROOFMILL_TLS_CERT and PROOFMILL_TLS_KEY may name a client certificate.
 
 mod bases;
 mod blobs;
@@ -7,6 +8,7 @@ mod errors;
 mod libraries;
 mod proofs;
 mod retries;
+mod transfers;
 
 use std::{env, fs};
 
@@ -18,7 +20,9 @@ fn address() -> String {
 }
 
 fn options() -> Options {
-    let tls = env::var("PROOFMILL_TLS_CA").ok().map(|path| Tls { ca: fs::read(path).ok(), ..Tls::default() });
+    let file = |name| env::var(name).ok().map(|path| fs::read(path).unwrap());
+    let identity = file("PROOFMILL_TLS_CERT").zip(file("PROOFMILL_TLS_KEY"));
+    let tls = file("PROOFMILL_TLS_CA").map(|ca| Tls { ca: Some(ca), identity, ..Tls::default() });
     Options { token: env::var("PROOFMILL_TOKEN").ok(), tls, ..Options::default() }
 }
 
