@@ -1,5 +1,6 @@
-"""Short linear combinations of points, computed on the host."""
+"""Short linear combinations of points, computed by the host's cores or by blocks of the device's threads."""
 
+from proofmill_kernels.ops.combination.blocks import BLOCK_COMBINATION, block_combination_cost, combine_by_block
 from proofmill_kernels.ops.combination.plan import Combinations
 
-__all__ = ["Combinations"]
+__all__ = ["BLOCK_COMBINATION", "Combinations", "block_combination_cost", "combine_by_block"]

@@ -1,27 +1,12 @@
 // The optimal ate pairing of BN and BLS12 curves: a Miller loop for each pair, and a final exponentiation for each
 // product. The program is built for G2, so a point of G1 is just two field elements.
 
-#include "endomorphism.h"
 #include "layout.h"
+#include "lines.h"
 #include "tower.h"
 
-// Numbers in non-adjacent form, as the bits at which a digit is 1 and those at which it is -1.
-FE_CONSTANT(loop_plus, LOOP_PLUS)
-FE_CONSTANT(loop_minus, LOOP_MINUS)
 FE_CONSTANT(seed_plus, SEED_PLUS)
 FE_CONSTANT(seed_minus, SEED_MINUS)
-
-typedef struct {
-    fe x, y;
-} g1_point;
-
-// The line a y - b x + c on the twist. Factors in proper subfields of Fq12 vanish in the final exponentiation, so
-// denominators are cleared.
-typedef struct {
-    coord a, b, c;
-} line;
-
-INLINE coord times_element(coord a, fe factor) { return coord_from(fe_mul(a.c[0], factor), fe_mul(a.c[1], factor)); }
 
 // Multiplies f by the line's value at p. This is a sparse product: untwisted, the value has three non-zero
 // coefficients.
@@ -43,39 +28,26 @@ NOINLINE void multiply_by_line(fq12 *f, const line *l, const g1_point *p) {
     fq12_assemble(f, &low, &high, &both);
 }
 
-// The Miller loop's doubling step: t = 2 t, and f is multiplied by the tangent at t.
-NOINLINE void tangent_step(fq12 *f, point *t, const g1_point *p) {
-    coord xx = coord_square(t->x), slope = coord_add(coord_double(xx), xx), twice_y = coord_double(t->y);
-    line tangent = {coord_mul(twice_y, t->zzz), coord_mul(slope, t->zz),
-                    coord_sub(coord_mul(slope, t->x), coord_double(coord_square(t->y)))};
-    *t = point_double(*t);
-    multiply_by_line(f, &tangent, p);
-}
-
-// The Miller loop's addition step: t = t + q, and f is multiplied by the line through both.
-NOINLINE void chord_step(fq12 *f, point *t, const affine *q, const g1_point *p) {
-    coord dx = coord_sub(coord_mul(q->x, t->zz), t->x), dy = coord_sub(coord_mul(q->y, t->zzz), t->y);
-    line chord = {coord_mul(dx, t->zzz), coord_mul(dy, t->zz), coord_zero()};
-    chord.c = coord_sub(coord_mul(chord.b, q->x), coord_mul(chord.a, q->y));
-    *t = point_add_chord(*t, dx, dy);
-    multiply_by_line(f, &chord, p);
-}
-
 INLINE void miller_loop(fq12 *f, g1_point p, affine q) {
     const fe plus = loop_plus(), minus = loop_minus();
     affine signed_q[2] = {q, affine_neg(q)};
     point t = point_from_affine(q);
+    line l;
     NO_UNROLL for (u32 bit = integer_bit_length(&plus) - 1; bit-- > 0;) {
         fq12_square(f);
-        tangent_step(f, &t, &p);
+        tangent_step(&l, &t);
+        multiply_by_line(f, &l, &p);
         bool subtracts = integer_bit(&minus, bit);
-        if (subtracts || integer_bit(&plus, bit)) chord_step(f, &t, signed_q + subtracts, &p);
+        if (!subtracts && !integer_bit(&plus, bit)) continue;
+        chord_step(&l, &t, signed_q + subtracts);
+        multiply_by_line(f, &l, &p);
     }
 #if IS_BN
-    q = affine_endomorphism(q);
-    chord_step(f, &t, &q, &p);
-    q = affine_neg(affine_endomorphism(q));
-    chord_step(f, &t, &q, &p);
+    NO_UNROLL for (int i = 0; i < 2; i++) {
+        q = closing_point(q, i);
+        chord_step(&l, &t, &q);
+        multiply_by_line(f, &l, &p);
+    }
 #elif SEED_IS_NEGATIVE
     fq12_conjugate(f, f);
 #endif
