@@ -13,6 +13,7 @@ import numpy as np
 
 import proofmill
 from proofmill_kernels.devices.memory import Allocation, Pool, footprint
+from proofmill_kernels.ops import groth16
 from proofmill_kernels.ops.cells import prover
 from proofmill_kernels.ops.msm import batch_affine
 from proofmill_kernels.ops.sources import all_units
@@ -82,7 +83,9 @@ def exercise(mill):
     program.frequencies([1, 2])
     with tempfile.NamedTemporaryFile() as zkey:
         mill.groth16.setup(DEMO / "factors.r1cs", zkey.name)
-        mill.groth16.prove_batch(mill.groth16.upload(zkey.name), [DEMO / "factors.wtns"] * 2)
+        key = mill.groth16.upload(zkey.name)
+        for count in 2, 5:
+            mill.groth16.prove_batch(key, [DEMO / "factors.wtns"] * count)
 
 
 @contextmanager
@@ -106,6 +109,7 @@ def main(backend):
     batch_affine.best_levels = lambda group, entries, *others: 0 if group.name == "bn254.g1" else 2
     batch_affine.slots = lambda *arguments: 2
     prover._FAST_PRODUCTS_PER_SECOND = 0
+    groth16.prover.fewest_on_device = lambda *engines: 3
     with in_this_process(backend) as mill:
         exercise(mill)
     missed = {signature.name for unit in all_units() for signature in unit.signatures()} - launched

@@ -59,6 +59,19 @@ def small_crowds():
     unsatisfied = witness[:32] + bytes(32) + witness[64:]
     calls = [witness], [unsatisfied, witness], [witness[:-32], witness]
     yield "Groth16/Prove", Crowd([{"key": "key", "witnesses": [{"values": {"data": w}} for w in ws]} for ws in calls])
+    yield "Groth16/Verify", _verifications()
+
+
+def _verifications():
+    def proof(c, signal=1):  # 6 * 5 = 2 * 3 + (1 + 3 * signal) * 1 + c * 2
+        parts = points(G1, 6), points("bn254.g2", 5), points(G1, c), signal.to_bytes(32, "little")
+        return dict(zip(("a", "b", "c", "public_signals"), parts, strict=True))
+
+    key = {name: points("bn254.g2", k) for name, k in (("beta", 3), ("gamma", 1), ("delta", 2))}
+    key |= {"curve": "bn254", "alpha": points(G1, 2), "ic": points(G1, 1, 3)}
+    calls = [proof(10)], [proof(9), proof(10) | {"a": b"short"}, proof(7, 3)], [proof(10, R + 1), proof(10)]
+    other = {"verifying_key": key | {"alpha": points(G1, 3)}, "proofs": [proof(10)]}
+    return Crowd([{"verifying_key": key, "proofs": proofs} for proofs in calls], [other])
 
 
 def _msms():

@@ -1,19 +1,61 @@
 // The element-wise steps of a Groth16 proof, over the scalar field. Each takes several proofs' vectors end to end.
 
-#include "field.h"
+#include "layout.h"
 
-// Expands a witness that came as one byte for each signal into field elements.
-KERNEL(256) void witness_widen(GLOBAL const u8 *bytes, GLOBAL fe *witness, u32 count) {
-    FOR_GRID (i, count) {
-        fe value = fe_zero();
-        value.words[0] = bytes[i];
-        witness[i] = fe_from_plain(value);
-    }
+#define WIDE 255
+#define FACTORS 4       // r, s, 1 and 1
+#define EXTRA_SIGNALS 3 // the first factors, which follow a witness's signals
+
+// Says where the parts of a witness lie, in elements from the start of its batch. See witness.py.
+typedef struct {
+    u32 values; // or 0 for a blank, which only fills the batch up
+    u32 layout;
+    u32 small; // or 0 if `values` has every signal
+    u32 positions, wide;
+    u32 unused[3];
+} descriptor;
+
+// The rank of a number among the sorted numbers, which include it.
+INLINE u32 rank_among(GLOBAL const u32 *sorted, u32 count, u32 number) {
+    u32 rank = 0;
+    for (u32 step; (step = count / 2) > 0; count -= step)
+        if (sorted[rank + step] <= number) rank += step;
+    return rank;
 }
 
-// Writes the signals of that witness that did not fit a byte.
-KERNEL(256) void witness_patch(GLOBAL const fe *values, GLOBAL const u32 *positions, GLOBAL fe *witness, u32 count) {
-    FOR_GRID (i, count) witness[positions[i]] = values[i];
+// Returns false if the signal is not below the modulus.
+INLINE bool load_signal(fe *value, GLOBAL const fe *batch, descriptor witness, u32 signal) {
+    *value = fe_zero();
+    if (!witness.values) return true;
+    if (witness.small) {
+        value->words[0] = ((GLOBAL const u8 *)(batch + witness.small))[signal];
+        if (value->words[0] != WIDE) return fe_decode(value, 0);
+        signal = rank_among((GLOBAL const u32 *)(batch + witness.positions), witness.wide, signal);
+    }
+    *value = batch[witness.values + signal];
+    return fe_decode(value, witness.layout);
+}
+
+// Decodes and range-checks a batch, which starts with each witness's factors and then its descriptor, into rows of
+// `length` elements. Each witness gets a report of 2 + `leading` plain elements, all ones beforehand: its first bad
+// signal, its r, and its leading signals.
+KERNEL(256) void witnesses_decode(GLOBAL const fe *batch, GLOBAL fe *rows, u32 count, u32 length, GLOBAL fe *reports,
+                                  u32 leading) {
+    u32 signals = length - EXTRA_SIGNALS;
+    GLOBAL const descriptor *descriptors = (GLOBAL const descriptor *)(batch + FACTORS * (count / length));
+    FOR_GRID (i, count) {
+        u32 item = i / length, signal = i % length;
+        GLOBAL fe *report = reports + item * (2 + leading);
+        fe value;
+        if (signal >= signals) {
+            value = fe_from_plain(batch[FACTORS * item + signal - signals]);
+        } else if (!load_signal(&value, batch, descriptors[item], signal)) {
+            global_min(report->words, signal);
+            value = fe_zero();
+        }
+        rows[i] = value;
+        if (signal < leading || signal == signals) report[signal < leading ? 2 + signal : 1] = fe_to_plain(value);
+    }
 }
 
 // Transposes each constraint's a and b, which lie side by side, into the columns a, b and a b in bit-reversed order.

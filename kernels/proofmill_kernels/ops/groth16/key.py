@@ -1,7 +1,8 @@
 """Describes a Groth16 proving key, and loads it onto the device."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -12,12 +13,17 @@ from proofmill_kernels.devices import HostArray
 from proofmill_kernels.devices.memory import Allocation, footprint
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.field import FIELD_VECTORS
+from proofmill_kernels.ops.groth16.batch_verifier import BatchVerifier
+from proofmill_kernels.ops.groth16.verifier import VerifyingKey, from_montgomery
 from proofmill_kernels.ops.ntt import Domain
 from proofmill_kernels.ops.sparse import Matrix, MatrixUpload, Terms
 from proofmill_kernels.ops.transfer import POINT_CODEC, upload
 from proofmill_kernels.ops.vectors import Expression, Vector
 from proofmill_kernels.params import Curve, Group
 from proofmill_kernels.runtime import HostBytes, Task
+
+EXTRA_SIGNALS = 3
+"""The prover puts r, s and 1 after a witness's signals, so that the MSMs do most of the blinding."""
 
 # snarkjs takes its roots from the smallest non-residue, which is this on both of its curves.
 _ROOT_GENERATOR = 5
@@ -49,6 +55,11 @@ class KeyHeader:
     delta2: bytes
     ic: bytes
 
+    @cached_property
+    def verifying_key(self) -> VerifyingKey:
+        parts = self.alpha1, self.beta2, self.gamma2, self.delta2, self.ic
+        return VerifyingKey(self.curve, *(from_montgomery(self.curve.g1.base, part) for part in parts))
+
 
 @dataclass(frozen=True)
 class KeyData:
@@ -73,9 +84,16 @@ class ProvingKey:
     domain: Domain
     matrix: Matrix
     bases: Sequence[Vector]
-    """A, B1, B2 and C, each with a point for every signal, and then H."""
+    """A, B1, B2 and C, each with a point for every signal, and then H.
+
+    Those of the extra signals add alpha + r delta to A, beta to B1, and beta + s delta to B2.
+    """
     is_sparse: Sequence[bool]
     allocation: Allocation[Any]
+
+    @cached_property
+    def verifier(self) -> BatchVerifier:
+        return BatchVerifier(self.header.verifying_key)
 
 
 class LoadKey:
@@ -97,7 +115,15 @@ class LoadKey:
             points(g1, header.ic, "IC"),
         ]
         self._matrix = MatrixUpload(g1.scalar, data.terms, "coefficients", double_montgomery=True)
-        self._counts = [header.signals] * 4 + [header.domain_size]
+        none = bytes(g1.nbytes)
+        self._extra_bases = [
+            header.delta1 + none + header.alpha1,
+            none + none + header.beta1,
+            bytes(g2.nbytes) + header.delta2 + header.beta2,
+            none * EXTRA_SIGNALS,
+            b"",
+        ]
+        self._counts = [header.signals + EXTRA_SIGNALS] * 4 + [header.domain_size]
         self._sizes = [
             n * b.subject.nbytes for n, b in zip(self._counts, self._bases, strict=True)
         ] + self._matrix.sizes
@@ -118,11 +144,14 @@ class LoadKey:
         places = [whole.view(offset, size) for offset, size in zip(self._offsets, self._sizes, strict=False)]
         for points in self._only_checked:
             points.run(task)
-        for bases, place in zip(self._bases, places, strict=False):
-            if public_bytes := place.nbytes - bases.nbytes:
+        for bases, extra, place in zip(self._bases, self._extra_bases, places, strict=False):
+            if public_bytes := place.nbytes - bases.nbytes - len(extra):
                 task.stream.fill(place.view(0, public_bytes), 0)
-            bases.run_into(task, place.view(public_bytes))
+            bases.run_into(task, place.view(public_bytes, bases.nbytes))
+            if extra:
+                task.upload_constant(place.view(place.nbytes - len(extra)), np.frombuffer(extra, np.uint8))
         matrix = self._matrix.run(task, places[len(self._bases) :])
+        matrix = replace(matrix, shape=(matrix.shape[0], self._counts[0]))
         task.require_valid_input()
         allocation = task.keep(whole)
         vectors = [

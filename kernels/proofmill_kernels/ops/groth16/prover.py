@@ -1,70 +1,39 @@
-"""The Groth16 prover: MSMs and NTTs on the device, blinding and verification on the host."""
+"""The Groth16 prover, which cuts witnesses into batches, verifies every proof, and finds out why one fails."""
 
 import secrets
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from functools import cached_property, partial
-from itertools import chain
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from concurrent.futures import ThreadPoolExecutor
 
 from proofmill_kernels.codegen.constants import Check
-from proofmill_kernels.devices import Buffer
-from proofmill_kernels.devices.memory import Allocation, footprint
 from proofmill_kernels.errors import InvalidInput, Miscomputed
-from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.groth16.blinding import Blinded, Sums
 from proofmill_kernels.ops.groth16.key import ProvingKey
-from proofmill_kernels.ops.groth16.quotient import Quotient
-from proofmill_kernels.ops.groth16.verifier import EQUATION_FAILS, Proof, VerifyingKey
-from proofmill_kernels.ops.groth16.witness import LoadWitnesses, Witness
-from proofmill_kernels.ops.msm import Bases, Msm, Table, all_sound
+from proofmill_kernels.ops.groth16.plan import Proofs
+from proofmill_kernels.ops.groth16.verifier import EQUATION_FAILS, Proof
+from proofmill_kernels.ops.groth16.witness import Witness, draw_factors, staged, usual_size
+from proofmill_kernels.ops.msm import Table
 from proofmill_kernels.ops.ntt import twiddles
-from proofmill_kernels.ops.ntt.powers import Powers
-from proofmill_kernels.ops.scalars import Scalars
-from proofmill_kernels.ops.vectors import Keep, Resident, Vector
-from proofmill_kernels.params import Field
 from proofmill_kernels.runtime import CallBudget, Engine
 
 # Witnesses share launches until they have this many signals for each of the device's threads.
 _SIGNALS_A_THREAD = 8
 _MOST_TOGETHER = 256
+# A GPU takes about as long to blind and verify a batch of any size as the host takes for one proof on so many cores.
+_CORES_A_PROOF = 4
+# One batch of a call can fill the device while another is in its short last steps, or with the host.
+_BATCHES_AT_ONCE = 2
 
 
-class _Attempt(NamedTuple):
-    """The MSM results and public signals of one witness, before blinding."""
-
-    sums: Sums
-    quotient_sum: bytes
-    public: bytes
-
-
-class _Peaks(NamedTuple):
-    """The device memory that the steps of a proof need, each with the results of earlier steps that it reads."""
-
-    msms: int
-    quotient: int
-    """This leaves out the twiddles."""
-    twiddles: int
-
-
-_PEAKS: WeakKeyDictionary[Allocation[Any], dict[tuple[int, int | None], _Peaks]] = WeakKeyDictionary()
-"""The peaks of each resident key, by the number of witnesses and the row width of the key's tables."""
-
-_Checked = tuple[Proof, str | None]
-"""A proof, and the verifier's objection to it if there is one."""
-
-
-def _placeholder(field: Field, count: int) -> Vector:
-    """Returns a vector with no memory behind it, for making a plan that is only asked for its size."""
-    return Vector(field, count, Allocation(None, footprint(count * field.nbytes), lambda: None))
+def fewest_on_device(engine: Engine, host: Engine) -> float:
+    """Returns the size from which a batch is blinded and verified on the device, and not by the host's cores."""
+    if not engine.device.info.is_gpu:
+        return float("inf")
+    return max(2, host.device.info.multiprocessors // _CORES_A_PROOF)
 
 
 class Prover:
     """A Groth16 prover for one resident key. It verifies every proof before returning it.
 
-    `host` is a CPU engine, which blinds and verifies while the device goes on.
+    `host` is a CPU engine. `entropy(n)` gives n secret random bytes.
     """
 
     def __init__(
@@ -73,157 +42,81 @@ class Prover:
         host: Engine,
         key: ProvingKey,
         tables: Sequence[Table] | None,
-        draw: Callable[[int], int] = secrets.randbelow,
+        entropy: Callable[[int], bytes] = secrets.token_bytes,
     ) -> None:
         self._engine = engine
         self._host = host
         self._key = key
         self._tables = tables
-        self._draw = draw
+        self._entropy = entropy
         signals = min(_SIGNALS_A_THREAD * engine.traits.threads, engine.scratch_bytes // 512)
-        self.together = min(_MOST_TOGETHER, max(1, signals // max(key.header.signals, key.header.domain_size)))
-        """The number of witnesses that share launches."""
-
-    @cached_property
-    def _verifier(self) -> VerifyingKey:
-        return VerifyingKey.of(self._key.header)
+        fitting = min(_MOST_TOGETHER, max(1, signals // max(key.header.signals, key.header.domain_size)))
+        self.together = 1 << fitting.bit_length() - 1
+        """The most witnesses that share launches."""
 
     def prove(self, witnesses: Sequence[Witness], budget: CallBudget) -> list[Proof | InvalidInput]:
-        attempts: list[_Attempt | InvalidInput] = []
-        prepared: list[Future[tuple[Blinded, list[bytes]]]] = []
-        checks: list[Future[list[_Checked]]] = []
-        last: list[_Checked] = []
-        with ThreadPoolExecutor(1, thread_name_prefix="verify") as helper:
+        batches = [witnesses[first : first + self.together] for first in range(0, len(witnesses), self.together)]
+        if len(batches) <= 1:
+            return self._prove_batch(witnesses, budget) if witnesses else []
+        with ThreadPoolExecutor(_BATCHES_AT_ONCE, thread_name_prefix="prove") as threads:
+            return [
+                each for batch in threads.map(self._prove_batch, batches, [budget] * len(batches)) for each in batch
+            ]
 
-            def prepare(sums: Sequence[Sums], public: Sequence[bytes]) -> None:
-                prepared.append(helper.submit(self._prepare, sums, public, budget))
+    def _prove_batch(self, witnesses: Sequence[Witness], budget: CallBudget) -> list[Proof | InvalidInput]:
+        engine, key = self._engine, self._key
+        factors = draw_factors(key.domain.field, len(witnesses), self._entropy)
+        on_device = len(witnesses) >= fewest_on_device(engine, self._host)
+        results = self._attempt(witnesses, factors, budget, on_device=on_device)
 
-            for first in range(0, len(witnesses), self.together):
-                attempts += self._attempt(witnesses[first : first + self.together], budget, prepare)
-                sound = [attempt for attempt in attempts[first:] if isinstance(attempt, _Attempt)]
-                if sound and len(attempts) < len(witnesses):
-                    checks.append(helper.submit(self._finish, prepared[-1], sound, budget))
-                elif sound:  # the device is done, so handing these over would only add two waits for a thread
-                    helper.shutdown(wait=False)
-                    last = self._finish(prepared[-1], sound, budget)
-        checked = chain(*(check.result() for check in checks), last)
-
-        results: list[Proof | InvalidInput] = []
-        for witness, attempt in zip(witnesses, attempts, strict=True):
-            if isinstance(attempt, _Attempt):
-                proof, objection = next(checked)
-                results.append(proof if objection is None else self._diagnose(witness, attempt, objection, budget))
-            else:
-                results.append(attempt)
+        unproven = {i: result for i, result in enumerate(results) if isinstance(result, Proof)}
+        if on_device and unproven:
+            verdicts = key.verifier.accepts(engine, self._host, [*unproven.values()], usual_size(len(results)), budget)
+            unproven = {i: unproven[i] for i, is_valid in zip(unproven, verdicts, strict=True) if not is_valid}
+        for (i, proof), objection in zip(unproven.items(), self._objections([*unproven.values()], budget), strict=True):
+            if objection or on_device:
+                results[i] = self._diagnose(witnesses[i], factors[i], proof, objection, budget)
         return results
 
     def _attempt(
         self,
         witnesses: Sequence[Witness],
+        factors: Sequence[bytes],
         budget: CallBudget,
-        on_sums: Callable[[Sequence[Sums], Sequence[bytes]], None],
         *,
+        on_device: bool = False,
         afresh: bool = False,
-    ) -> list[_Attempt | InvalidInput]:
-        """Computes the five MSMs of each witness, under one memory reservation.
+    ) -> list[Proof | InvalidInput]:
+        """Computes proofs, which are blinded on the device or by the host. `afresh` relies on no cached table."""
+        engine, key, tables = self._engine, self._key, None if afresh else self._tables
+        rows = usual_size(len(witnesses)) if on_device else len(witnesses)
+        with staged(engine, witnesses, factors, rows, budget) as batch:
+            with twiddles(engine, key.domain, budget, afresh=afresh) as table:
+                plan = Proofs(engine, key, tables, table, batch, blinds_on_device=on_device)
+                # Sizing takes time, which a replay saves. Beside a small circuit's MSMs, the twiddles hardly count.
+                if self.together > 1 or engine.admission.could_grant(plan.peak_bytes()):
+                    return engine.run(plan, budget)
+            return engine.run(Proofs(engine, key, tables, None, batch, blinds_on_device=on_device), budget)
 
-        `on_sums` gets the first four while the device computes the quotient. `afresh` relies on no cached table.
-        """
-        engine, key = self._engine, self._key
-        tables = [None] * len(key.bases) if afresh or self._tables is None else self._tables
-        bases = list(map(Bases, map(Resident, key.bases), tables, key.is_sparse))
-        load = LoadWitnesses(key.header, witnesses)
-        peaks = self._peaks(bases, len(witnesses))
-        beside_twiddles = max(load.peak_bytes(), peaks.msms, peaks.quotient)
-        with ExitStack() as holds:
-            # The cached twiddles are held throughout. If they do not fit beside the MSMs, the quotient makes its own.
-            if engine.admission.could_grant(beside_twiddles + peaks.twiddles):
-                table = holds.enter_context(twiddles(engine, key.domain, budget, afresh=afresh))
-                holds.enter_context(engine.reserve(beside_twiddles, budget))
-            else:
-                table = None
-                holds.enter_context(engine.reserve(max(beside_twiddles, peaks.quotient + peaks.twiddles), budget))
-            loaded = engine.run(load, budget)
-            public = [signals for signals in loaded.public if isinstance(signals, bytes)]
-            with loaded.vector.allocation:
-                quotient = None
-                if len(public) == len(witnesses):
-                    sums = list(map(Sums._make, self._multiply(bases[:-1], loaded.vector, len(public), budget)))
-                    quotient = self._quotient(loaded.vector, table, budget, partial(on_sums, sums, public))
-            if quotient is not None:
-                with quotient.allocation:
-                    quotient_sums = [h for (h,) in self._multiply(bases[-1:], quotient, len(public), budget)]
-                return list(map(_Attempt, sums, quotient_sums, public))
-
-        # Fewer witnesses make other plans, with a peak of their own, so the well-formed ones start again.
-        sound = [witness for witness, own in zip(witnesses, loaded.public, strict=True) if isinstance(own, bytes)]
-        attempts = iter(self._attempt(sound, budget, on_sums, afresh=afresh) if sound else ())
-        return [next(attempts) if isinstance(own, bytes) else own for own in loaded.public]
-
-    def _peaks(self, bases: Sequence[Bases], count: int) -> _Peaks:
-        """Sizes the plans for `count` witnesses. Making plans takes time, so the answer is kept with the key."""
-        key = self._key
-        known = _PEAKS.setdefault(key.allocation, {})
-        shape = count, bases[0].table.row_bits if bases[0].table else None
-        if shape not in known:
-            signals = _placeholder(key.domain.field, count * key.header.signals)
-            quotient = _placeholder(key.domain.field, count * key.header.domain_size)
-            plan = Quotient(key, Resident(signals), Buffer(None, 0, 0), self._engine.traits)
-            known[shape] = _Peaks(
-                msms=max(
-                    scalars.allocation.nbytes + self._msm(sets, scalars, count).peak_bytes()
-                    for sets, scalars in ((bases[:-1], signals), (bases[-1:], quotient))
-                ),
-                quotient=signals.allocation.nbytes + plan.peak_bytes(),
-                twiddles=footprint(key.header.domain_size * key.domain.field.nbytes),
-            )
-        return known[shape]
-
-    def _msm(self, sets: Sequence[Bases], scalars: Vector, count: int) -> Msm:
-        """Plans the MSMs of `count` witnesses, whose scalars lie end to end."""
-        field, length = self._key.domain.field, scalars.count // count
-        items = [Scalars.resident(field, Resident(scalars, i * length, length)) for i in range(count)]
-        return Msm(self._engine, sets, items, Encoding.MONTGOMERY)
-
-    def _multiply(self, sets: Sequence[Bases], scalars: Vector, count: int, budget: CallBudget) -> list[list[bytes]]:
-        return all_sound(self._engine.run(self._msm(sets, scalars, count), budget))
-
-    def _quotient(
-        self, signals: Vector, table: Buffer | None, budget: CallBudget, meanwhile: Callable[[], None]
-    ) -> Vector:
-        """Computes the scalars of the H bases. With no `table` of twiddles, it makes one and frees it again."""
-        if table is not None:
-            quotient = Quotient(self._key, Resident(signals), table, self._engine.traits, meanwhile)
-            return self._engine.run(Keep(quotient), budget)
-        domain = self._key.domain
-        own = self._engine.run(Keep(Powers(domain.field, domain.bits - 1, domain.root, reverse=True)), budget)
-        with own.allocation:
-            return self._quotient(signals, Resident(own).buffer, budget, meanwhile)
-
-    def _prepare(
-        self, sums: Sequence[Sums], public: Sequence[bytes], budget: CallBudget
-    ) -> tuple[Blinded, list[bytes]]:
-        blinded = Blinded(self._host, self._key.header, sums, self._draw, budget)
-        return blinded, self._verifier.input_points(self._host, public, budget)
-
-    def _finish(
-        self, prepared: Future[tuple[Blinded, list[bytes]]], attempts: Sequence[_Attempt], budget: CallBudget
-    ) -> list[_Checked]:
-        blinded, inputs = prepared.result()
-        proofs = blinded.proofs(
-            [attempt.quotient_sum for attempt in attempts], [attempt.public for attempt in attempts]
-        )
+    def _objections(self, proofs: Sequence[Proof], budget: CallBudget) -> list[str | None]:
+        if not proofs:
+            return []
+        key = self._key.header.verifying_key
+        inputs = key.input_points(self._host, [proof.public for proof in proofs], budget)
         # Sums of the key's points lie in the subgroups, unless a fault has thrown them off the curve altogether.
-        objections = self._verifier.objections(self._host, proofs, inputs, budget, Check.CURVE)
-        return list(zip(proofs, objections, strict=True))
+        return key.objections(self._host, proofs, inputs, budget, Check.CURVE)
 
-    def _diagnose(self, witness: Witness, attempt: _Attempt, objection: str, budget: CallBudget) -> InvalidInput:
+    def _diagnose(
+        self, witness: Witness, factors: bytes, proof: Proof, objection: str | None, budget: CallBudget
+    ) -> InvalidInput:
         """Returns the error for a wrong witness, or raises if the device is to blame for the failed proof.
 
-        A key has no matrix C, so only the proof can tell that a witness is wrong. But a wrong witness gives points of
-        the right groups, and the same ones again without tables, by other windows; a faulty device hardly does.
+        A key has no matrix C, so only the proof can tell that a witness is wrong. But a wrong witness gives finite
+        points of the right groups, and the same ones again without tables, by other windows; a faulty device hardly
+        does. `objection` is the host's, and so is None if the device has refused a valid proof.
         """
-        if objection != EQUATION_FAILS or self._attempt([witness], budget, lambda *_: None, afresh=True) != [attempt]:
+        is_plausible = objection == EQUATION_FAILS and any(proof.a) and any(proof.b)
+        if not is_plausible or self._attempt([witness], [factors], budget, afresh=True) != [proof]:
             raise Miscomputed("the device computed a proof wrongly; try again, and check the device's health")
         return InvalidInput(
             "the witness does not satisfy the key's circuit; check that both come from the same compilation",

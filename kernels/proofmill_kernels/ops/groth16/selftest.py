@@ -1,7 +1,10 @@
 """Known-answer tests of Groth16's element-wise kernels."""
 
+import struct
+
 from proofmill_kernels.devices import Buffer
 from proofmill_kernels.ops.groth16.quotient import GROTH16
+from proofmill_kernels.ops.groth16.witness import WIDE
 from proofmill_kernels.ops.vectors import RawUpload
 from proofmill_kernels.params import Field
 from proofmill_kernels.runtime import Task
@@ -9,25 +12,33 @@ from proofmill_kernels.selftest import Case
 from proofmill_kernels.selftest.plans import Steps, internal, raw_elements, sample
 
 
-def quotient_steps(case: Case[Field]) -> bool:
-    """Runs the kernels with no NTT between them, so that they give (a b s - a b) s."""
+def elementwise_steps(case: Case[Field]) -> bool:
+    """Runs the kernels with no NTT between them, so that they give (a b s - a b) s.
+
+    The values of a and b are a compact witness of five signals, and its three extra ones.
+    """
     engine, field = case.engine, case.subject
     wide, scale = sample(field, 5)[:2]
+    descriptor, small, positions = (
+        struct.pack("<5I", 5, 0, 7, 8, 2),
+        bytes([1, 2, WIDE, 4, WIDE]),
+        struct.pack("<2I", 2, 4),
+    )
+    parts = field.pack([6, 7, 8, 0]), descriptor, field.pack([wide]), field.pack([5]), small, positions
+    batch = RawUpload(field, b"".join(part.ljust(field.nbytes, b"\0") for part in parts))
 
     def steps(task: Task) -> Buffer:
         kernels = task.kernels(GROTH16.unit(field))
-        rows, columns, out = (task.allocate(count * field.nbytes) for count in (8, 12, 4))
-        small, places = (
-            RawUpload(field, data.ljust(field.nbytes, b"\0")).run(task) for data in (bytes(range(1, 9)), b"\2")
-        )
-        task.launch(kernels["witness_widen"], 8, bytes=small, witness=rows, count=8)
+        rows, reports, columns, out = (task.allocate(count * field.nbytes) for count in (8, 3, 12, 4))
         task.launch(
-            kernels["witness_patch"],
-            1,
-            values=raw_elements(field, [wide]).run(task),
-            positions=places,
-            witness=rows,
-            count=1,
+            kernels["witnesses_decode"],
+            8,
+            batch=batch.run(task),
+            rows=rows,
+            count=8,
+            length=8,
+            reports=reports,
+            leading=1,
         )
         task.launch(kernels["groth16_columns"], 4, rows=rows, columns=columns, count=4, size_bits=2)
         task.launch(

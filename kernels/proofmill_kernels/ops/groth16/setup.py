@@ -15,7 +15,7 @@ from proofmill_kernels.ops.groth16.key import double_domain
 from proofmill_kernels.ops.multiples import FixedBase
 from proofmill_kernels.ops.ntt import Ntt, Powers, twiddles
 from proofmill_kernels.ops.scalars import Scalars
-from proofmill_kernels.ops.sparse import MatrixProduct, MatrixUpload, Terms
+from proofmill_kernels.ops.sparse import MatrixUpload, Terms, multiply
 from proofmill_kernels.ops.transfer import Download, download, upload
 from proofmill_kernels.ops.vectors import Expression, Keep, Resident, Vector
 from proofmill_kernels.params import Curve, Field, Group
@@ -131,4 +131,4 @@ class _TransposedProduct(Expression):
         return self._matrix.sizes
 
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
-        MatrixProduct(self._matrix.run(task, buffers), self._vector).run_into(task, out)
+        multiply(task, self._matrix.run(task, buffers), self._vector.run(task), out)

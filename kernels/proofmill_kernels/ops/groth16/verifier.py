@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from proofmill_kernels.codegen.constants import Check
 from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.ops.combination import Combinations
 from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.groth16.key import KeyHeader
 from proofmill_kernels.ops.pairing import Pairings
 from proofmill_kernels.ops.transfer import upload
 from proofmill_kernels.ops.vectors import Expression, Keep
@@ -40,12 +40,15 @@ class VerifyingKey:
     delta: bytes
     ic: bytes
 
-    @classmethod
-    def of(cls, header: KeyHeader) -> "VerifyingKey":
-        field = header.curve.g1.base
-        unscale = pow(field.radix, -1, field.modulus)
-        parts = header.alpha1, header.beta2, header.gamma2, header.delta2, header.ic
-        return cls(header.curve, *(_times(field, part, unscale) for part in parts))
+    @cached_property
+    def negated(self) -> bytes:
+        """The points -beta, -gamma and -delta."""
+        half, field = self.curve.g2.nbytes // 2, self.curve.g2.base
+        return b"".join(p[:half] + _times(field, p[half:], -1) for p in (self.beta, self.gamma, self.delta))
+
+    @cached_property
+    def montgomery_ic(self) -> bytes:
+        return _times(self.curve.g1.base, self.ic, self.curve.g1.base.radix)
 
     def check(self, engine: Engine, budget: CallBudget) -> None:
         """Raises unless the key's points are well-formed and in their subgroups. A key from a client needs this."""
@@ -78,8 +81,7 @@ class VerifyingKey:
 
     def input_points(self, host: Engine, public: Sequence[bytes], budget: CallBudget) -> list[bytes]:
         """Returns IC[0] + the sum of signal[i] * IC[i + 1] for each proof's public signals."""
-        g1 = self.curve.g1
-        ic = _times(g1.base, self.ic, g1.base.radix)
+        g1, ic = self.curve.g1, self.montgomery_ic
         return host.run(Combinations(g1, [(ic, [1, *g1.scalar.unpack(signals)]) for signals in public]), budget)
 
     def objections(
@@ -94,10 +96,8 @@ class VerifyingKey:
         g1, g2, field = self.curve.g1, self.curve.g2, self.curve.g1.scalar
 
         # e(A, B) e(alpha, -beta) e(inputs, -gamma) e(C, -delta) = 1
-        half = g2.nbytes // 2
-        negated = b"".join(p[:half] + _times(g2.base, p[half:], -1) for p in (self.beta, self.gamma, self.delta))
         left = b"".join(p.a + self.alpha + x + p.c for p, x in zip(proofs, inputs, strict=True))
-        right = b"".join(proof.b + negated for proof in proofs)
+        right = b"".join(proof.b + self.negated for proof in proofs)
         pairs = _points(g1, left, "g1", check), _points(g2, right, "g2", check)
         results = engine.run(Pairings(self.curve, *pairs, np.full(len(proofs), 4)), budget)
 
@@ -109,6 +109,15 @@ class VerifyingKey:
             return None if results.is_one[i] else EQUATION_FAILS
 
         return [objection(i) for i in range(len(proofs))]
+
+
+def from_montgomery(field: Field, data: bytes) -> bytes:
+    return _times(field, data, _inverse_radix(field))
+
+
+@cache
+def _inverse_radix(field: Field) -> int:
+    return pow(field.radix, -1, field.modulus)
 
 
 def _points(group: Group, data: bytes, label: str, check: Check) -> Expression:

@@ -1,126 +1,186 @@
-"""Uploads witnesses, in full or in a compact form that takes one byte for a small signal."""
+"""Stages a batch of witnesses, each in full or with one byte for a small signal, and decodes it in one launch."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from proofmill_kernels.codegen.constants import Flaw
 from proofmill_kernels.devices import Buffer, HostArray
-from proofmill_kernels.devices.memory import footprint
-from proofmill_kernels.errors import InvalidInput
-from proofmill_kernels.ops.encodings import describer
-from proofmill_kernels.ops.field import FIELD_VECTORS
-from proofmill_kernels.ops.groth16.key import KeyHeader
+from proofmill_kernels.errors import InvalidInput, Miscomputed, OutOfMemory
+from proofmill_kernels.ops.encodings import Encoding, describer, layout_of
+from proofmill_kernels.ops.groth16.key import EXTRA_SIGNALS, KeyHeader
 from proofmill_kernels.ops.groth16.quotient import GROTH16
-from proofmill_kernels.ops.vectors import Expression, Vector
-from proofmill_kernels.runtime import Task
+from proofmill_kernels.ops.limits import whole_count
+from proofmill_kernels.params import Field
+from proofmill_kernels.runtime import CallBudget, Engine, HostBytes, Task
 
 WIDE = 255
 """Among a witness's small values, this marks a signal that is the next of its `values`."""
 
+_ELEMENT_BYTES = 32
+FACTOR_BYTES = 4 * _ELEMENT_BYTES
+"""The size of a witness's factors, which are r, s, 1 and 1."""
+
+_ONE = (1).to_bytes(_ELEMENT_BYTES, "little")
+_ALL_ONES = 0xFFFFFFFF
+# Up to this size, gathering a part on the host takes less time than a copy of its own to the device.
+_GATHERED_BYTES = 1 << 20
+# A larger part goes up in steps of this size, as it arrives.
+_STEP_BYTES = 8 << 20
+
+Part = HostBytes | Buffer
+
 
 class Witness:
-    """The values of a circuit's signals, before their upload.
+    """The values of a circuit's signals, on the host or on the device.
 
     Either every signal is in `values`, or `small` has a byte for each and `values` has those marked WIDE.
     """
 
-    def __init__(self, header: KeyHeader, values: Expression, small: HostArray | None = None) -> None:
-        self.values = values
-        self.small = small
-        count = values.count if small is None else len(small)
+    def __init__(self, header: KeyHeader, values: Part, encoding: Encoding, small: HostArray | None = None) -> None:
+        field = header.curve.g1.scalar
+        self.layout = layout_of(field, encoding)
+        self.wide = whole_count(_size(values), field.nbytes, "witness", f"{encoding} elements of {field.name}")
+        count = self.wide if small is None else len(small)
         if count != header.signals:
             raise InvalidInput(
                 f"has {count:,} signals and the key's circuit has {header.signals:,}; they are not of the same circuit",
                 "WITNESS_MISMATCH",
                 label="the witness",
             )
-        self.positions = np.zeros(0, np.uint32) if small is None else np.flatnonzero(small == WIDE).astype(np.uint32)
-        if small is not None and len(self.positions) != values.count:
-            message = f"marks {len(self.positions):,} signals as wide, and has {values.count:,} wide values"
-            raise InvalidInput(message, "WRONG_LENGTH", label="the witness")
-
-    def peak_bytes(self) -> int:
-        compact = 0 if self.small is None else footprint(len(self.small)) + footprint(self.positions.nbytes)
-        return self.values.peak_bytes() + compact
-
-    def run_into(self, task: Task, out: Buffer) -> None:
-        if self.small is None:
-            self.values.run_into(task, out)
-            return
-        kernels, count = task.kernels(GROTH16.unit(self.values.subject)), self.values.count
-        task.stream.upload(small := task.allocate(len(self.small)), self.small)
-        task.launch(kernels["witness_widen"], len(self.small), bytes=small, witness=out, count=len(self.small))
-        if count:
-            task.stream.upload(positions := task.allocate(self.positions.nbytes), self.positions.view(np.uint8))
-            task.launch(
-                kernels["witness_patch"],
-                count,
-                values=self.values.run(task),
-                positions=positions,
-                witness=out,
-                count=count,
-            )
-
-    def blame(self, error: InvalidInput) -> InvalidInput:
-        """Renumbers an error about one of `values` by signal."""
-        assert error.index is not None
-        signal = error.index if self.small is None else int(self.positions[error.index])
-        return describer("witness", self.values.subject)(signal, Flaw.NOT_REDUCED)
+        self.parts = [values]
+        """Its values and, if it has them, its small values and the positions of the wide ones."""
+        if small is not None:
+            positions = np.flatnonzero(small == WIDE).astype(np.uint32)
+            if len(positions) != self.wide:
+                message = f"marks {len(positions):,} signals as wide, and has {self.wide:,} wide values"
+                raise InvalidInput(message, "WRONG_LENGTH", label="the witness")
+            self.parts += HostBytes(small), HostBytes(positions.view(np.uint8))
 
 
-@dataclass(frozen=True)
-class LoadedWitnesses:
-    """A batch of witnesses on the device."""
-
-    vector: Vector
-    """All the witnesses, end to end."""
-    public: list[bytes | InvalidInput]
-    """Each one's public signals, little-endian, or what is wrong with it."""
+def draw_factors(field: Field, count: int, entropy: Callable[[int], bytes] = secrets.token_bytes) -> list[bytes]:
+    """Returns the factors of `count` proofs. Each secret is twice as long as the modulus before it is reduced."""
+    pool, size = entropy(4 * count * field.nbytes), 2 * field.nbytes
+    drawn = field.pack([int.from_bytes(pool[at : at + size], "little") for at in range(0, len(pool), size)])
+    return [drawn[at : at + size] + _ONE + _ONE for at in range(0, len(drawn), size)]
 
 
-class LoadWitnesses:
-    """A plan that uploads a batch of witnesses and reads back their public signals. Each may fail by itself."""
+def usual_size(number: int) -> int:
+    """Rounds up to 1, 2, 3, 4, 6, 8, 12 and so on, so that batches fall into few shapes."""
+    step = 1 << max(0, (number - 1).bit_length() - 2)
+    return -(-number // step) * step
 
-    def __init__(self, header: KeyHeader, witnesses: Sequence[Witness]) -> None:
-        self._field = header.curve.g1.scalar
-        self._witnesses = witnesses
-        self._signals = header.signals
-        self._leading = header.public + 1
-        self._sizes = [len(witnesses) * count * self._field.nbytes for count in (self._signals, self._leading)]
 
-    def peak_bytes(self) -> int:
-        return sum(map(footprint, self._sizes)) + sum(witness.peak_bytes() for witness in self._witnesses)
+class Batch(NamedTuple):
+    """Witnesses as `witnesses_decode` of groth16.c takes them."""
 
-    def cost(self) -> float:
-        return len(self._witnesses) * self._signals
+    rows: int
+    """The number of witnesses, with the blanks that follow them."""
+    factors: Sequence[bytes]
+    """The factors of each witness that is no blank."""
+    parts: Sequence[Part]
+    """The batch's bytes. On the device, each part starts at the next whole element."""
 
-    def run(self, task: Task) -> LoadedWitnesses:
-        size, count = self._field.nbytes, len(self._witnesses)
-        encode = task.kernels(FIELD_VECTORS.unit(self._field))["field_encode"]
-        whole, leading = map(task.allocate, self._sizes)
-        error_flags = []
-        for i, witness in enumerate(self._witnesses):
-            place, before = whole.view(i * self._signals * size, self._signals * size), len(task.error_flags)
-            witness.run_into(task, place)
-            error_flags.append(task.error_flags[before:])
-            task.launch(
-                encode,
-                self._leading,
-                values=place,
-                out=leading.view(i * self._leading * size),
-                count=self._leading,
-                layout=0,
-            )
-        task.read_error_flags()
+    def device_bytes(self) -> int:
+        return sum(_elements(_size(part)) for part in self.parts) * _ELEMENT_BYTES
 
-        public: list[bytes | InvalidInput] = []
-        for witness, own, row in zip(self._witnesses, error_flags, task.read(leading).reshape(count, -1), strict=True):
-            if errors := [error_flag.error for error_flag in own if error_flag.error]:
-                public.append(witness.blame(errors[0]))
-            elif int.from_bytes(row[:size].tobytes(), "little") != 1:
-                public.append(InvalidInput("a witness starts with the constant 1", "UNSATISFIED_WITNESS", index=0))
+    def report_bytes(self, header: KeyHeader) -> int:
+        return self.rows * (3 + header.public) * _ELEMENT_BYTES
+
+    def decode(self, task: Task, header: KeyHeader, raw: Buffer, rows: Buffer, reports: Buffer) -> None:
+        """Queues the copies to `raw`, and the decoding from there into `rows`."""
+        offset = 0
+        for part in self.parts:
+            if isinstance(part, Buffer):
+                if part.nbytes:
+                    task.stream.copy(raw.view(offset, part.nbytes), part)
             else:
-                public.append(row[size:].tobytes())
-        return LoadedWitnesses(Vector(self._field, count * self._signals, task.keep(whole)), public)
+                step = _STEP_BYTES if task.is_arriving(part) else max(1, _size(part))
+                for start in range(0, _size(part), step):
+                    task.receive(raw.view(offset + start, min(step, _size(part) - start)), part, start)
+            offset += _elements(_size(part)) * _ELEMENT_BYTES
+        task.stream.fill(reports, _ALL_ONES)
+        length = header.signals + EXTRA_SIGNALS
+        task.launch(
+            task.kernels(GROTH16.unit(header.curve.g1.scalar))["witnesses_decode"],
+            self.rows * length,
+            batch=raw,
+            rows=rows,
+            count=self.rows * length,
+            length=length,
+            reports=reports,
+            leading=header.public + 1,
+        )
+
+    def public_signals(self, header: KeyHeader, reports: HostArray) -> list[bytes | InvalidInput]:
+        """Returns each witness's public signals, little-endian, or what is wrong with it."""
+        data, size, element = reports.tobytes(), reports.nbytes // self.rows, _ELEMENT_BYTES
+
+        def outcome(report: bytes, factors: bytes) -> bytes | InvalidInput:
+            if report[element : 2 * element] != factors[:element]:
+                raise Miscomputed("the device did not load a witness; try again, and check the device's health")
+            if (flawed := int.from_bytes(report[:4], "little")) != _ALL_ONES:
+                return describer("witness", header.curve.g1.scalar)(flawed, Flaw.NOT_REDUCED)
+            if report[2 * element : 3 * element] != _ONE:
+                return InvalidInput("a witness starts with the constant 1", "UNSATISFIED_WITNESS", index=0)
+            return report[3 * element :]
+
+        return [outcome(data[i * size : (i + 1) * size], factors) for i, factors in enumerate(self.factors)]
+
+
+@contextmanager
+def staged(
+    engine: Engine, witnesses: Sequence[Witness], factors: Sequence[bytes], rows: int, budget: CallBudget
+) -> Iterator[Batch]:
+    """Yields the witnesses as a batch of `rows`, with their short parts gathered so that one copy takes them up."""
+    parts = [part for witness in witnesses for part in witness.parts]
+    is_short = [isinstance(part, HostBytes) and part.array.nbytes <= _GATHERED_BYTES for part in parts]
+    sizes = [_elements(_size(part)) for part in parts]
+    short_at = rows * (FACTOR_BYTES // _ELEMENT_BYTES + 1)
+    long_at = usual_size(short_at + sum(size for size, short in zip(sizes, is_short, strict=True) if short))
+    with _host_memory(engine, long_at * _ELEMENT_BYTES) as gathered:
+        target, places = gathered.data, []
+        for part, size, short in zip(parts, sizes, is_short, strict=True):
+            places.append(short_at if short else long_at)
+            if short and isinstance(part, HostBytes):
+                if not part.is_complete():
+                    part.require(part.array.nbytes, budget)
+                # NumPy would let go of the GIL, and getting that back takes longer than so short a copy.
+                target[short_at * _ELEMENT_BYTES :][: part.array.nbytes] = part.array.data
+                short_at += size
+            else:
+                long_at += size
+
+        descriptors, place = [], iter(places)
+        for witness in witnesses:
+            values, small, positions = [next(place) for _ in witness.parts] + [0] * (3 - len(witness.parts))
+            descriptors.append((values, witness.layout, small, positions, witness.wide, 0, 0, 0))
+        head = b"".join(factors).ljust(rows * FACTOR_BYTES, b"\0") + np.array(descriptors, np.uint32).tobytes()
+        head = head.ljust(rows * (FACTOR_BYTES + _ELEMENT_BYTES), b"\0")
+        target[: len(head)] = head
+        long_parts = [part for part, short in zip(parts, is_short, strict=True) if not short]
+        yield Batch(rows, factors, [HostBytes(gathered), *long_parts])
+
+
+@contextmanager
+def _host_memory(engine: Engine, nbytes: int) -> Iterator[HostArray]:
+    """Lends pinned memory or, if clients' buffers have taken all of that, ordinary memory."""
+    pinned = None
+    with suppress(OutOfMemory):
+        pinned = engine.allocate_host(nbytes)
+    if pinned is None:
+        yield np.empty(nbytes, np.uint8)
+    else:
+        with pinned:
+            yield pinned.memory[:nbytes]
+
+
+def _size(part: Part) -> int:
+    return part.nbytes if isinstance(part, Buffer) else part.array.nbytes
+
+
+def _elements(nbytes: int) -> int:
+    return -(-nbytes // _ELEMENT_BYTES)

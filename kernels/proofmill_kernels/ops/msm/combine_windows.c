@@ -1,20 +1,8 @@
-// The last step of Pippenger's method: combines the windows' sums by Horner's rule, and converts the result to affine
-// form. It is serial, so it runs on the host, where a core needs about a tenth of the time of a GPU thread.
+// Combines the windows' sums of MSMs on the host. That is serial, and a core needs a tenth of the time of a GPU thread.
 
-#include "point_layout.h"
+#include "horner.h"
 
-// Each result has `sets` rows of window_bits sums, as buckets_gather leaves them. Bucket b stands for the digit b + 1,
-// so a set is worth its total plus 2^j times the sum for each bit j, and set s weighs 2^(s window_bits).
 KERNEL(32) void combine_windows(GLOBAL const point *sums, GLOBAL cell *out, u32 count, u32 sets, u32 window_bits,
                                 u32 layout) {
-    FOR_GRID (i, count) {
-        point result = point_infinity();
-        for (u32 set = sets; set-- > 0;) {
-            GLOBAL const point *row = sums + (i * sets + set) * window_bits;
-            result = point_double(result);
-            for (u32 j = window_bits - 1; j > 0; j--) result = point_add(point_double(result), row[j]);
-            result = point_add(result, row[0]);
-        }
-        affine_encode(out + i * point_cells(layout), point_to_affine(result), layout);
-    }
+    FOR_GRID (i, count) combine_result(sums, out, i, sets, window_bits, layout);
 }

@@ -79,7 +79,7 @@ class Msm(Replayable[list[_QueuedRound], list[MsmResult]]):
         for members, round_ in self._rounds:
             windows = round_.windows
             error_flags = [task.error_flag(self._items[i].describe) for i in members]
-            sums = round_.run(task, [*map(_tabled, self._sets)] if windows.rows > 1 else plain, error_flags, scratch)
+            sums = round_.run(task, [*map(tabled, self._sets)] if windows.rows > 1 else plain, error_flags, scratch)
             queued.append(_QueuedRound(members, windows, error_flags, [task.fetch(part) for part in sums]))
         return queued
 
@@ -132,7 +132,7 @@ def all_sound(results: Sequence[MsmResult]) -> list[list[bytes]]:
     return sound
 
 
-def _tabled(bases: Bases) -> Points:
+def tabled(bases: Bases) -> Points:
     assert bases.table is not None
     assert isinstance(bases.points, Resident)
     return Points(bases.table.buffer.view(bases.points.start * bases.group.nbytes), bases.table.row_length)

@@ -81,7 +81,8 @@ NOINLINE coord mapped_coefficient(u32 opcode, coord a, u32 i) {
     if (opcode == CONJUGATE) return i % 2 ? coord_neg(a) : a;
     if (opcode == INVERT) return i ? a : coord_inverse(a);
     a = coord_conjugate(a);
-    NO_UNROLL while (i--) a = coord_mul(a, frobenius_factor());
+    NO_UNROLL while (i--)
+        a = coord_mul(a, frobenius_factor());
     return a;
 }
 

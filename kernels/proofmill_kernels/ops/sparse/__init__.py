@@ -1,5 +1,5 @@
 """Sparse matrices over a field, and their products with vectors."""
 
-from proofmill_kernels.ops.sparse.csr import Matrix, MatrixProduct, MatrixUpload, Terms
+from proofmill_kernels.ops.sparse.csr import SPARSE, Matrix, MatrixProducts, MatrixUpload, Terms, multiply
 
-__all__ = ["Matrix", "MatrixProduct", "MatrixUpload", "Terms"]
+__all__ = ["SPARSE", "Matrix", "MatrixProducts", "MatrixUpload", "Terms", "multiply"]

@@ -13,7 +13,7 @@ from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.field import FIELD_VECTORS
 from proofmill_kernels.ops.limits import require_length
 from proofmill_kernels.ops.transfer import upload
-from proofmill_kernels.ops.vectors import Expression, product_cost
+from proofmill_kernels.ops.vectors import product_cost
 from proofmill_kernels.params import CURVES, Field
 from proofmill_kernels.runtime import HostBytes, Task
 
@@ -98,28 +98,29 @@ def _levels(lengths: NDArray[np.int64]) -> list[Indices]:
         levels.append(np.append(np.repeat(starts[:-1], lengths) + _RUN * place, starts[-1]).astype(np.uint32))
 
 
-class MatrixProduct(Expression):
-    """An expression for the matrix times each of the vectors that lie end to end in `vectors`."""
+class MatrixProducts:
+    """The launches that multiply a matrix by each of `count` vectors, which lie end to end."""
 
-    def __init__(self, matrix: Matrix, vectors: Expression) -> None:
+    def __init__(self, matrix: Matrix, count: int) -> None:
         self._matrix = matrix
-        self._vectors = vectors.count // matrix.shape[1]
+        self._count = count
         self._runs = [level.nbytes // 4 - 1 for level in matrix.levels]
-        super().__init__(matrix.field, self._vectors * matrix.shape[0], [vectors])
+        self.scratch_sizes = [count * runs * matrix.field.nbytes for runs in self._runs[:-1]]
+        self.cost = count * matrix.columns.nbytes / 4 * product_cost(matrix.field)
 
-    def scratch_sizes(self) -> Sequence[int]:
-        return [self._vectors * runs * self.subject.nbytes for runs in self._runs[:-1]]
-
-    def cost_each(self) -> float:
-        return self._matrix.columns.nbytes / 4 / self._matrix.shape[0] * product_cost(self.subject)
-
-    def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
-        kernels, matrix = task.kernels(SPARSE.unit(self.subject)), self._matrix
-        kernel, source, length = kernels["sparse_products"], buffers[0], matrix.shape[1]
+    def run(self, task: Task, vectors: Buffer, out: Buffer, scratch: Sequence[Buffer]) -> None:
+        kernels, matrix = task.kernels(SPARSE.unit(self._matrix.field)), self._matrix
+        kernel, source, length = kernels["sparse_products"], vectors, matrix.shape[1]
         terms = {"columns": matrix.columns, "coefficients": matrix.coefficients}
-        for starts, runs, target in zip(matrix.levels, self._runs, [*buffers[1:], out], strict=True):
-            count = self._vectors * runs
+        for starts, runs, target in zip(matrix.levels, self._runs, [*scratch, out], strict=True):
+            count = self._count * runs
             task.launch(
                 kernel, count, out=target, count=count, starts=starts, runs=runs, vectors=source, length=length, **terms
             )
             kernel, source, length, terms = kernels["sparse_sums"], target, runs, {}
+
+
+def multiply(task: Task, matrix: Matrix, vector: Buffer, out: Buffer) -> None:
+    """Queues the product of a matrix and one vector."""
+    product = MatrixProducts(matrix, 1)
+    product.run(task, vector, out, [*map(task.allocate, product.scratch_sizes)])

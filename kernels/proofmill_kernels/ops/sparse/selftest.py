@@ -5,7 +5,7 @@ import operator
 import numpy as np
 
 from proofmill_kernels.devices import Buffer
-from proofmill_kernels.ops.sparse import MatrixProduct, MatrixUpload, Terms
+from proofmill_kernels.ops.sparse import MatrixUpload, Terms, multiply
 from proofmill_kernels.params import Field
 from proofmill_kernels.runtime import Task
 from proofmill_kernels.selftest import Case
@@ -21,9 +21,9 @@ def sparse_product(case: Case[Field]) -> bool:
     matrix = MatrixUpload(field, Terms((3, 40), rows, columns, packed), "the matrix")
 
     def steps(task: Task) -> Buffer:
-        return MatrixProduct(matrix.run(task, [*map(task.allocate, matrix.sizes)]), raw_elements(field, vector)).run(
-            task
-        )
+        resident, out = matrix.run(task, [*map(task.allocate, matrix.sizes)]), task.allocate(3 * field.nbytes)
+        multiply(task, resident, raw_elements(field, vector).run(task), out)
+        return out
 
     expected = [coefficients[0] * vector[7], 0, sum(map(operator.mul, coefficients[1:], vector))]
     return engine.run(Steps(steps)) == internal(field, expected)

@@ -43,7 +43,7 @@ ENTRIES: list[Entry] = [
         run=run.verify,
         estimate=estimate.verify,
         split=lambda request, sizes: ByItems(request, "proofs"),
-        max_batch_size=0,
+        max_batch_size=256,
         artifacts={"key": KEY},
     ),
     Operation(

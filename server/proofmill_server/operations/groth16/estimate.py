@@ -20,6 +20,11 @@ def proof_cost(curve: Curve, signals: int, rows: int) -> float:
     return sums + 3 * rows * rows.bit_length()
 
 
+def verification_cost(curve: Curve, terms: int) -> float:
+    """Returns the work for one proof, whose input point has so many terms."""
+    return PAIRS_A_PROOF * pairing_cost(curve) + terms * 128 * MIXED_ADDITION * product_cost(curve.g1)
+
+
 def upload_key(request: pb.UploadKeyRequest, sizes: Sizes) -> float:
     """A key is streamed, so its size is unknown when its call is placed."""
     return KEY.estimate_upload({}, 0)

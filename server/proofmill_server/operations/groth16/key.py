@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from proofmill.formats.zkey import Zkey
 from proofmill.wire.ids import ArtifactHash
 from proofmill_kernels.errors import OutOfMemory
-from proofmill_kernels.ops.groth16 import LoadKey, ProvingKey, VerifyingKey
+from proofmill_kernels.ops.groth16 import LoadKey, ProvingKey
 from proofmill_kernels.params import CURVES, Curve, Group
 from proofmill_server.operations.common import ArtifactKind, Loading, Params, Summary, Upload
 from proofmill_server.operations.common.costs import TYPICAL_CURVE, check_cost, table_cost
@@ -41,7 +41,7 @@ def _load(loading: Loading) -> ProvingKey:
     key = loading.engine.run(LoadKey(read_key(loading.content, _LABEL), loading.check), loading.budget)
     with key.allocation:
         if loading.is_new:
-            VerifyingKey.of(key.header).require_finite(_LABEL)
+            key.header.verifying_key.require_finite(_LABEL)
         key.allocation.retain()
     return key
 

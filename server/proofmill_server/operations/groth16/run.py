@@ -10,14 +10,17 @@ from proofmill.v1 import groth16_pb2 as pb
 from proofmill.v1.common_pb2 import Range, VerdictOutcome
 from proofmill.wire.generators import GENERATORS
 from proofmill.wire.limits import MAX_INLINE_BYTES
+from proofmill_kernels.devices import Buffer
 from proofmill_kernels.errors import Miscomputed
+from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.groth16 import KeyHeader, Proof, Prover, ProvingKey, Setup, VerifyingKey, Witness
 from proofmill_kernels.ops.limits import require_at_most
 from proofmill_kernels.params import Group, curve_named
+from proofmill_kernels.runtime import CallBudget, HostBytes
 from proofmill_server.core.failures import ITEM_FAILURES
 from proofmill_server.operations.common import Context, Demand
-from proofmill_server.operations.common.operands import Operands
-from proofmill_server.operations.groth16.estimate import PAIRS_A_PROOF
+from proofmill_server.operations.common.operands import Operands, encoding_of
+from proofmill_server.operations.groth16.estimate import PAIRS_A_PROOF, verification_cost
 from proofmill_server.operations.groth16.key import KEY
 from proofmill_server.operations.groth16.r1cs import read_circuit
 from proofmill_server.operations.groth16.zkey import KeyWriter
@@ -41,7 +44,7 @@ def upload_key(request: pb.UploadKeyRequest, context: Context) -> pb.UploadKeyRe
 
 
 def get_verifying_key(request: pb.GetVerifyingKeyRequest, context: Context) -> pb.GetVerifyingKeyResponse:
-    key = VerifyingKey.of(context.artifact(KEY).value.header)
+    key = context.artifact(KEY).value.header.verifying_key
     parts = {name: getattr(key, name) for name in ("alpha", "beta", "gamma", "delta", "ic")}
     return pb.GetVerifyingKeyResponse(verifying_key=pb.VerifyingKey(curve=key.curve.name, **parts))
 
@@ -75,9 +78,8 @@ def verify(request: pb.VerifyRequest, context: Context) -> pb.VerifyResponse:
             outcomes.append(VerdictOutcome())
         except ITEM_FAILURES as error:
             outcomes.append(VerdictOutcome(error=context.item_error(error)))
-    proofs, engine = [*well_formed.values()], engine_for_pairs(context, PAIRS_A_PROOF * len(outcomes))
-    inputs = key.input_points(context.host_engine, [proof.public for proof in proofs], context.budget)
-    for position, objection in zip(well_formed, key.objections(engine, proofs, inputs, context.budget), strict=True):
+    objections = _objections(key, [*well_formed.values()], context, is_stored=not request.HasField("verifying_key"))
+    for position, objection in zip(well_formed, objections, strict=True):
         outcomes[position] = VerdictOutcome(valid=objection is None, objection=objection)
     return pb.VerifyResponse(outcomes=outcomes)
 
@@ -107,21 +109,40 @@ def _proofs(key: InUse[ProvingKey], witnesses: Sequence[Witness], context: Conte
 
 def _verifying_key(request: pb.VerifyRequest, context: Context) -> VerifyingKey:
     if not request.HasField("verifying_key"):
-        return VerifyingKey.of(context.artifact(KEY).value.header)
+        return context.artifact(KEY).value.header.verifying_key
     given = request.verifying_key
     key = VerifyingKey(curve_named(given.curve), given.alpha, given.beta, given.gamma, given.delta, given.ic)
     require_at_most(len(key.ic) // key.curve.g1.nbytes - 1, MAX_PUBLIC_SIGNALS, "the verifying key", "public signals")
-    key.check(context.host_engine, context.budget)
     return key
+
+
+def _objections(
+    key: VerifyingKey, proofs: Sequence[Proof], context: Context, *, is_stored: bool
+) -> Sequence[str | None]:
+    """Verifies the proofs. A few share their launches, and the check of a key that is not stored, with other calls'."""
+
+    def work(batch: Sequence[Proof], budget: CallBudget) -> list[str | None]:
+        if not is_stored:
+            key.check(context.host_engine, budget)
+        inputs = key.input_points(context.host_engine, [proof.public for proof in batch], budget)
+        return key.objections(engine_for_pairs(context, PAIRS_A_PROOF * len(batch)), batch, inputs, budget)
+
+    cost = len(proofs) * verification_cost(key.curve, len(key.ic) // key.curve.g1.nbytes)
+    return context.batched((key, is_stored), proofs, work, Demand(len(proofs), cost, ()))
 
 
 def _witness(operands: Operands, header: KeyHeader, witness: pb.Witness) -> Witness | Exception:
     try:
-        values = operands.sequence(header.curve.g1.scalar, witness.values, "witness")
+        values: HostBytes | Buffer
+        if (packed := operands.packed(witness.values, "witness")) is not None:
+            values, encoding = packed, encoding_of(witness.values.encoding)
+        else:
+            resident = operands.resident(header.curve.g1.scalar, witness.values, "witness")
+            values, encoding = resident.buffer, Encoding.MONTGOMERY
         if not witness.HasField("small_values"):
-            return Witness(header, values)
+            return Witness(header, values, encoding)
         # A copy, since the marks must not change once they are counted.
-        return Witness(header, values, operands.whole(witness.small_values, "small_values").copy())
+        return Witness(header, values, encoding, operands.whole(witness.small_values, "small_values").copy())
     except ITEM_FAILURES as error:
         return error
 
