@@ -62,7 +62,7 @@ class Operands:
     ) -> Expression:
         """Returns an operand's field elements, or its points, which must pass `check` wherever they lie."""
         values = self.uninspected(subject, operand, label, check)
-        if isinstance(values, Resident):
+        if check != Check.NONE:
             require_passing(self._device.engine, values, check, self._call.budget)
         return values
 
@@ -73,7 +73,7 @@ class Operands:
                 upload(subject, data, encoding_of(operand.encoding), label, check),
                 self._call.forwarding,
             )
-            if isinstance(values, UploadPoints) and forwarding and forwarding.passed:
+            if forwarding and forwarding.passed and isinstance(values, UploadPoints):
                 values.vouch(check_of(forwarding.passed))
             return values
         return self.resident(subject, operand, label)

@@ -1,7 +1,7 @@
 """Runs a batch of field operations."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from proofmill import InvalidInput
 from proofmill.v1 import field_ops_pb2 as pb
@@ -21,15 +21,14 @@ _MAX_EXPONENT_BYTES = 1024
 
 def compute(request: pb.ComputeRequest, context: Context) -> pb.ComputeResponse:
     context.tally.count = 0  # each step is measured under its own name
-    with _Batch(request, context) as batch:
-        return pb.ComputeResponse(outcomes=list(batch.run()))
+    with closing(_Steps(request, context)) as steps:
+        return steps.run()
 
 
-class _Batch(ExitStack):
+class _Steps:
     """The steps of one request. A result that later steps name stays on the device until the last of them has run."""
 
     def __init__(self, request: pb.ComputeRequest, context: Context) -> None:
-        super().__init__()
         self._context = context
         self._field = field_named(request.field)
         self._operations = request.operations
@@ -39,22 +38,28 @@ class _Batch(ExitStack):
             self._last_reader.update((earlier, position) for earlier in _results_named(operation) if earlier < position)
         self._held_until: dict[int, ExitStack] = {}
 
-    def run(self) -> Iterator[pb.FieldOutcome]:
+    def run(self) -> pb.ComputeResponse:
+        response = pb.ComputeResponse()
         for position, operation in enumerate(self._operations):
             try:
-                with self._context.measured_step(operation.WhichOneof("kind") or "unknown"):
-                    outcome = pb.FieldOutcome(result=self._run_one(position, operation))
+                with self._context.measured_step((kind := operation.WhichOneof("kind")) or "unknown"):
+                    response.outcomes.add(result=self._run_one(position, kind, operation))
             except ITEM_FAILURES as error:
                 self._operands.earlier[position] = None
-                outcome = pb.FieldOutcome(error=to_item(error))
+                response.outcomes.add(error=to_item(error))
             if position in self._held_until:
                 self._held_until.pop(position).close()
-            yield outcome
+        return response
 
-    def _run_one(self, position: int, operation: pb.FieldOperation) -> Result:
+    def close(self) -> None:
+        """Releases the results whose last reader never ran."""
+        for held in self._held_until.values():
+            held.close()
+
+    def _run_one(self, position: int, kind: str | None, operation: pb.FieldOperation) -> Result:
         self._operands.take_packed()  # those of earlier steps
-        if (kind := operation.WhichOneof("kind")) not in ("ntt", "extend"):
-            return self._deliver(position, _expression(self._field, self._operands, operation), operation)
+        if kind is None or kind not in ("ntt", "extend"):
+            return self._deliver(position, _expression(self._field, self._operands, kind, operation), operation)
         arguments = getattr(operation, kind)
         source = self._operands.sequence(self._field, arguments.values, "values")
         with transform(self._context.engine, self._field, source, arguments, self._context.budget) as values:
@@ -67,7 +72,7 @@ class _Batch(ExitStack):
                 return deliver_rowwise(context, function, values, output)
             return self._outputs.deliver(values, output)
         if (reader := self._last_reader[position]) not in self._held_until:
-            self._held_until[reader] = self.enter_context(ExitStack())
+            self._held_until[reader] = ExitStack()
         vector = self._operands.earlier[position] = self._outputs.compute(values)
         self._held_until[reader].enter_context(vector.allocation)
         if output.WhichOneof("destination") in ("keep", "discard"):
@@ -83,8 +88,7 @@ def _results_named(operation: pb.FieldOperation) -> Iterator[int]:
                 yield from (operand.result_of for operand in operands if operand.HasField("result_of"))
 
 
-def _expression(field: Field, operands: Operands, operation: pb.FieldOperation) -> Expression:
-    kind = operation.WhichOneof("kind")
+def _expression(field: Field, operands: Operands, kind: str | None, operation: pb.FieldOperation) -> Expression:
     if kind is None:
         raise InvalidInput("the operation has no kind that this release knows", "UNKNOWN_OPERATION")
     arguments = getattr(operation, kind)
