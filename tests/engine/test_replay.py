@@ -17,12 +17,13 @@ from proofmill_kernels.devices.memory import Allocation
 from proofmill_kernels.errors import Cancelled, InvalidInput
 from proofmill_kernels.ops import field
 from proofmill_kernels.ops.encodings import Encoding
+from proofmill_kernels.ops.kzg.division import SyntheticDivision
 from proofmill_kernels.ops.msm import Bases, Msm, rounds
 from proofmill_kernels.ops.msm.tables import BuildTables
 from proofmill_kernels.ops.ntt import Domain, Ntt, twiddles
 from proofmill_kernels.ops.scalars import Scalars
 from proofmill_kernels.ops.transfer import Download, codec, download, upload
-from proofmill_kernels.ops.vectors import Joined, Rotation, Window, kept
+from proofmill_kernels.ops.vectors import Joined, Keep, Rotation, Window, kept
 from proofmill_kernels.params import GROUPS
 from proofmill_kernels.runtime import CallBudget, HostBytes, Replayable, Shape, recorder, recordings
 from proofmill_kernels.runtime.recording import Recording
@@ -154,6 +155,13 @@ def test_tables_and_ranges_of_bases_are_shapes_of_their_own(engine, bases):
                 check_msms(engine, part, draw(run, 30), logarithms=LOGARITHMS[start:])
         assert len(engine.recordings) == 4
     assert len(engine.recordings) == 2
+
+
+def test_the_encodings_are_part_of_the_shape(engine, bases):
+    for run, given, wanted in product(RUNS[:3], ["le", "be"], ["le", "be"]):
+        data = HostBytes.of(b"".join(value.to_bytes(32, {"le": "little", "be": "big"}[given]) for value in draw(run)))
+        (result,) = engine.run(Msm(engine, [bases], [scalars(data, encoding=Encoding(given))], Encoding(wanted)))
+        assert result == [encode_points(CURVE, [reference_msm(NAME, LOGARITHMS, draw(run))], wanted)]
 
 
 def test_resident_scalars_may_lie_anywhere(engine, bases, calls):
@@ -309,7 +317,19 @@ def test_field_expressions_are_replayed_on_their_own_operands(engine, calls, mon
         with kept(engine, elements(b), CallBudget()) as resident:
             for expression, reference in EXPRESSIONS:
                 assert evaluate(engine, expression(elements(a), resident)) == [x % CURVE.r for x in reference(a, b)]
-    assert calls["record"] == len(EXPRESSIONS) - 1  # the powers share theirs
+    assert calls["record"] == len(EXPRESSIONS)  # the powers share one, and the upload of b has one
+
+
+def test_each_kept_result_is_a_vector_of_its_own(engine, calls):
+    with ExitStack() as holds:
+        divisions = [SyntheticDivision(elements(draw(x)), [x], COUNT) for x in range(4)]
+        results = [holds.enter_context(kept(engine, division, CallBudget())) for division in divisions]
+        assert calls["replay"] == 3
+        remainders = [evaluate(engine, result.slice(COUNT, 1)) for result in results]
+        assert remainders == [[horner(draw(x), x) % CURVE.r] for x in range(4)]
+    with pytest.raises(InvalidInput, match="not below the modulus"):
+        engine.run(Keep(SyntheticDivision(elements([CURVE.r] * COUNT), [1], COUNT)))
+    assert engine.memory.reserved == 0
 
 
 def test_ntts_are_replayed_until_their_twiddles_go(engine, calls):

@@ -70,7 +70,7 @@ class CpuStream:
 
     def _take_blocks(self, kernel: Kernel, launch: _Launch, shared_bytes: int, threads: int) -> None:
         """Runs blocks, and wakes up to two more threads, so that a short kernel ends before many have woken."""
-        shares = (threads // 2, (threads - 1) // 2) if launch[0] < launch[1] else ()
+        shares = (threads // 2, (threads - 1) // 2) if threads > 1 and launch[0] < launch[1] else ()
         helping = [self._helpers.submit(self._take_blocks, kernel, launch, shared_bytes, n) for n in shares if n]
         try:
             kernel.handle(launch, ctypes.create_string_buffer(shared_bytes) if shared_bytes else None)

@@ -1,5 +1,6 @@
 """The CUDA backend: cubins from NVRTC, loaded and launched by pycuda."""
 
+import threading
 import uuid
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -29,6 +30,9 @@ _OLDEST_CAPABILITY = (7, 5)  # the oldest that NVRTC 13 compiles for
 _OLDEST_DRIVER = 13000
 _STREAM_NON_BLOCKING = 1
 _EVENTS_A_STREAM = 8
+# A thread that spins learns of its stream's end some 0.2 ms before one that sleeps. With more plans at once than this,
+# the card has other work meanwhile, and the cores are worth more.
+_SPINNING_THREADS = 2
 # This much is left to the driver, for code and for the stacks of resident threads.
 _DRIVER_BYTES = 1 << 30
 
@@ -96,13 +100,16 @@ class CudaGraph:
 class CudaStream:
     """A non-blocking CUDA stream."""
 
-    def __init__(self) -> None:
+    def __init__(self, spinning: Sequence[threading.Lock]) -> None:
+        """A thread spins on this stream only if it gets one of the `spinning` locks."""
         self.handle = driver.Stream(_STREAM_NON_BLOCKING)
         self._bare_handle = bindings.CUstream(self.handle.handle)
         # Waiting lets go of the GIL, which is slow to get back, so a stream that is known to be idle skips it.
         self._is_idle = True
         # Events are reused in rotation. Whoever still holds one that is recorded again merely waits a little longer.
         self._events = deque(CudaEvent() for _ in range(_EVENTS_A_STREAM))
+        self._sleeping = driver.Event(driver.event_flags.DISABLE_TIMING | driver.event_flags.BLOCKING_SYNC)
+        self._spinning = spinning
 
     def launch(self, kernel: Kernel, blocks: int, arguments: Sequence[Argument], shared_bytes: int = 0) -> None:
         values = [a.memory + a.offset if isinstance(a, Buffer) else a or 0 for a in arguments]
@@ -150,14 +157,24 @@ class CudaStream:
         self._busy().wait_for_event(event.handle)
 
     def synchronize(self) -> None:
-        if not self._is_idle:
-            self.handle.synchronize()
-            self._is_idle = True
+        if self._is_idle:
+            return
+        for lock in self._spinning:
+            if lock.acquire(blocking=False):
+                try:
+                    self.handle.synchronize()
+                finally:
+                    lock.release()
+                break
+        else:
+            self._sleeping.record(self.handle)
+            self._sleeping.synchronize()
+        self._is_idle = True
 
     def close(self) -> None:
         for event in self._events:
             del event.handle
-        del self.handle
+        del self._sleeping, self.handle
 
     def _busy(self) -> Any:
         """Returns the handle, for queueing work."""
@@ -179,6 +196,7 @@ class CudaDevice:
         # pycuda destroys these only while their context is current, so the device holds them until `close`.
         self._modules: list[Any] = []
         self._streams: list[CudaStream] = []
+        self._spinning = [threading.Lock() for _ in range(_SPINNING_THREADS)]
         with self.activated():
             free_bytes, _ = driver.mem_get_info()
         self.traits = Traits(
@@ -223,7 +241,7 @@ class CudaDevice:
 
     def create_stream(self) -> CudaStream:
         with self.activated():
-            self._streams.append(stream := CudaStream())
+            self._streams.append(stream := CudaStream(self._spinning))
         return stream
 
     # Memory comes through cuda.bindings, as bare addresses: pycuda's objects free themselves when collected, on

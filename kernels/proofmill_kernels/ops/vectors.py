@@ -20,9 +20,10 @@ from proofmill_kernels.ops.check_record import CheckRecord
 from proofmill_kernels.ops.encodings import Subject
 from proofmill_kernels.ops.limits import require_length
 from proofmill_kernels.params import Field, Group
-from proofmill_kernels.runtime import CallBudget, Engine, HostBytes, Shape, Task
+from proofmill_kernels.runtime import CallBudget, Engine, HostBytes, Replayable, Shape, Task
+from proofmill_kernels.runtime.task import ErrorFlag, raise_first_error
 
-# A replay copies a resident operand into its recording. For a longer one, that costs more than the replay saves.
+# A replay copies resident operands in and a kept result out. For longer ones, that costs more than the replay saves.
 _LONGEST_COPIED_BYTES = 4 << 20
 
 
@@ -165,11 +166,19 @@ class Resident(Expression):
         task.stream.copy(out, self.buffer)
 
 
-class Keep:
+class Keep(Replayable[tuple[Buffer, list[ErrorFlag]], Vector]):
     """The plan that evaluates an expression into a vector of its own."""
 
     def __init__(self, source: Expression) -> None:
         self._source = Window(source, 0, source.count) if isinstance(source, Resident) else source
+
+    def shape(self) -> Shape | None:
+        """Resident operands alone need no check and so only one wait, which a replay could not better."""
+        nbytes = self._source.nbytes
+        shape = self._source.whole_shape() if 0 < nbytes <= _LONGEST_COPIED_BYTES else None
+        if shape is None or not any(isinstance(data, HostBytes) for data in shape.inputs):
+            return None
+        return shape._replace(kept_bytes=nbytes)
 
     def peak_bytes(self) -> int:
         return self._source.peak_bytes()
@@ -177,10 +186,12 @@ class Keep:
     def cost(self) -> float:
         return self._source.cost()
 
-    def run(self, task: Task) -> Vector:
-        source = self._source
-        buffer = source.run(task)
-        task.require_valid_input()
+    def queue(self, task: Task) -> tuple[Buffer, list[ErrorFlag]]:
+        return self._source.run(task), task.error_flags
+
+    def finish(self, task: Task, queued: tuple[Buffer, list[ErrorFlag]]) -> Vector:
+        source, (buffer, error_flags) = self._source, queued
+        raise_first_error(error_flags)
         checks = (
             CheckRecord(source.subject, source.count, source.passed()) if isinstance(source.subject, Group) else None
         )

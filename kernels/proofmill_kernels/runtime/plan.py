@@ -36,6 +36,8 @@ class Shape(NamedTuple):
     """The data that differs from call to call, which is only read. Only its sizes are part of the shape."""
     resident: Sequence[Buffer] = ()
     """The device memory that is read where it lies. A recording ends when any of it is freed."""
+    kept_bytes: int = 0
+    """The size of the buffer that `finish` passes to `task.keep`, if it does."""
 
 
 class Replayable(ABC, Generic[Q, T_co]):

@@ -1,7 +1,6 @@
 """The Recorder, a task that writes down what a plan queues instead of running it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, combinations
 from operator import methodcaller
 from typing import Any, NoReturn
@@ -25,18 +24,16 @@ _ALIGNMENT = 256
 
 Inputs = Sequence[Any]
 """The inputs of the shape that is being replayed."""
-
-
-@dataclass(frozen=True)
-class Step:
-    """A part of a replay that the host does, because no graph can hold it."""
-
-    run: Callable[[Task, Inputs], None]
+Step = Callable[[Task, Inputs], None]
+"""A part of a replay that the host does, such as a wait, or the upload of a large input."""
+Log = list[list[Command] | Step]
+"""The steps of a replay, and between them the commands of each graph."""
 
 
 def own_bytes(shape: Shape) -> int:
-    """Returns the device memory that a recording needs beyond its plan's: error flags, and copies of inputs."""
-    return footprint(_layout([4 * MAX_ERROR_FLAGS, *(i.nbytes for i in shape.inputs if isinstance(i, Buffer))])[-1])
+    """Returns the device memory that a replay needs beyond its plan's, for error flags and for copies."""
+    sizes = [4 * MAX_ERROR_FLAGS, *(data.nbytes for data in shape.inputs if isinstance(data, Buffer))]
+    return footprint(_layout(sizes)[-1]) + footprint(shape.kept_bytes)
 
 
 def has_distinct_inputs(shape: Shape) -> bool:
@@ -65,7 +62,7 @@ class Recorder(Task):
         self.traits, self._shared, self._budget = task.traits, task._shared, task._budget
         self.stream, self.upload_stream = _Transcript(self, "stream"), _Transcript(self, "upload_stream")
         self.error_flags = []
-        self.log: list[Command | Step] = []
+        self.log: Log = []
         self._allocate, self._allocate_pinned = allocate, allocate_pinned
         self._named = list(shape.resident)
         self._positions = {data: i for i, data in enumerate(shape.inputs) if isinstance(data, HostBytes)}
@@ -92,6 +89,12 @@ class Recorder(Task):
         """The words of all the error flags."""
         return self._flag_words.view(0, 4 * len(self.error_flags))
 
+    def note(self, method: str, *arguments: object) -> None:
+        """Adds a call of the compute stream to the present graph."""
+        if not (self.log and isinstance(commands := self.log[-1], list)):
+            self.log.append(commands := [])
+        commands.append(methodcaller(method, *arguments))
+
     def lasting(self, buffer: Buffer) -> Buffer:
         """Returns where a replay finds the contents of a buffer."""
         for original, copy in self._copies.items():
@@ -108,11 +111,13 @@ class Recorder(Task):
     def receive(self, target: Buffer, data: HostBytes, start: int = 0, *, ahead: bool = False) -> None:
         if data not in self._positions:
             raise AssertionError("a recorded plan received data that is no input of its shape")
+        if not target.nbytes:
+            return
         target, position = self.lasting(target), self._positions[data]
         if data in self._staged:
-            self.log.append(methodcaller("upload", target, self._staged[data][start : start + target.nbytes]))
-        elif target.nbytes:
-            self.log.append(Step(lambda task, inputs: task.receive(target, inputs[position], start, ahead=ahead)))
+            self.note("upload", target, self._staged[data][start : start + target.nbytes])
+        else:
+            self.log.append(lambda task, inputs: task.receive(target, inputs[position], start, ahead=ahead))
 
     def is_arriving(self, data: HostBytes) -> bool:
         return self._arriving[self._positions[data]]
@@ -120,12 +125,12 @@ class Recorder(Task):
     def upload_constant(self, target: Buffer, array: HostArray) -> None:
         if array.nbytes:
             np.copyto(pinned := self._allocate_pinned(array.nbytes), array)
-            self.log.append(methodcaller("upload", self.lasting(target), pinned))
+            self.note("upload", self.lasting(target), pinned)
 
     def fetch(self, source: Buffer) -> HostArray:
         target = self._allocate_pinned(source.nbytes)
         if source.nbytes:
-            self.log.append(methodcaller("download", target, self.lasting(source)))
+            self.note("download", target, self.lasting(source))
         return target
 
     def error_flag(self, describe: Callable[[int, Flaw], InvalidInput]) -> ErrorFlag:
@@ -146,7 +151,7 @@ class _Mark:
 
     event: Event
 
-    def __init__(self, log: list[Command | Step]) -> None:
+    def __init__(self, log: Log) -> None:
         self._log = log
 
     def wait(self) -> None:
@@ -154,7 +159,7 @@ class _Mark:
             self.event.wait()
             task.check()
 
-        self._log.append(Step(wait))
+        self._log.append(wait)
 
 
 class _Transcript:
@@ -181,12 +186,12 @@ class _Transcript:
         def record(task: Task, inputs: Inputs) -> None:
             mark.event = getattr(task, name).record()
 
-        self._recorder.log.append(Step(record))
+        self._recorder.log.append(record)
         return mark
 
     def follow(self, event: _Mark) -> None:
         name = self._name
-        self._recorder.log.append(Step(lambda task, inputs: getattr(task, name).follow(event.event)))
+        self._recorder.log.append(lambda task, inputs: getattr(task, name).follow(event.event))
 
     def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
         raise AssertionError("a recorded plan moves data by `receive`, `upload_constant` and `fetch`, and never waits")
@@ -198,7 +203,7 @@ class _Transcript:
 
     def _note(self, method: str, *arguments: object) -> None:
         assert self._name == "stream", "only the compute stream's commands go into graphs"
-        self._recorder.log.append(methodcaller(method, *arguments))
+        self._recorder.note(method, *arguments)
 
 
 def _layout(sizes: Sequence[int]) -> list[int]:
@@ -207,7 +212,7 @@ def _layout(sizes: Sequence[int]) -> list[int]:
 
 
 def _copy_in(target: Buffer, position: int) -> Step:
-    return Step(lambda task, inputs: task.stream.copy(target, inputs[position]))
+    return lambda task, inputs: task.stream.copy(target, inputs[position])
 
 
 def _stage(target: memoryview, position: int) -> Step:
@@ -215,4 +220,4 @@ def _stage(target: memoryview, position: int) -> Step:
         task.await_bytes(inputs[position], target.nbytes)
         target[:] = inputs[position].array  # NumPy would let go of the GIL, which costs more than so short a copy
 
-    return Step(stage)
+    return stage

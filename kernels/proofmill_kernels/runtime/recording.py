@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby
 from operator import methodcaller
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -36,6 +35,7 @@ class Recording:
         self._room = nbytes
         self._allocations: list[Allocation[Any]] = []
         self._graphs: list[Graph] = []
+        self._steps: list[Step] = []
 
     def record(self, task: Task, plan: Replayable[Any, Any], shape: Shape, arriving: Sequence[bool]) -> None:
         """Records a plan without running it. Commands that follow one another become one graph."""
@@ -46,14 +46,11 @@ class Recording:
         self._no_errors = np.full(len(self._error_flags), NO_ERROR, np.uint32).tobytes()
         # The flags are cleared by the first graph, where doing so costs no launch of its own.
         clear: list[Command] = [methodcaller("fill", recorder.flag_words, NO_ERROR)] if self._error_flags else []
-        self._steps = []
-        for are_steps, entries in groupby(recorder.log, lambda entry: isinstance(entry, Step)):
-            if are_steps:
-                self._steps += [step.run for step in cast("Sequence[Step]", entries)]
-            else:
-                self._graphs.append(graph := task.stream.capture([*clear, *cast("Sequence[Command]", entries)]))
-                self._steps.append(lambda task, inputs, graph=graph: graph.launch(task.stream))  # type: ignore[misc]
+        for entry in recorder.log:
+            if isinstance(entry, list):
+                self._graphs.append(graph := task.stream.capture([*clear, *entry]))
                 clear = []
+            self._steps.append(_launch(graph) if isinstance(entry, list) else entry)
 
     def replay(self, task: Task, plan: Replayable[Any, T], inputs: Inputs) -> T:
         """Runs the work on a plan's inputs, and has the plan finish it. Nothing is left queued, whatever happens."""
@@ -91,6 +88,10 @@ class Recording:
         self.host_bytes += footprint(nbytes)
         self._allocations.append(allocation := self._host_memory.allocate(nbytes, _no_refund))
         return allocation.memory[:nbytes]
+
+
+def _launch(graph: Graph) -> Step:
+    return lambda task, inputs: graph.launch(task.stream)
 
 
 def _no_refund(nbytes: int) -> None:

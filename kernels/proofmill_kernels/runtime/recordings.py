@@ -12,6 +12,7 @@ from proofmill_kernels.devices.memory import Pool
 from proofmill_kernels.errors import OutOfMemory
 from proofmill_kernels.runtime.admission import Admission
 from proofmill_kernels.runtime.budget import CallBudget
+from proofmill_kernels.runtime.host_bytes import HostBytes
 from proofmill_kernels.runtime.plan import Plan, Replayable, Shape
 from proofmill_kernels.runtime.recorder import STAGED_BYTES, has_distinct_inputs, own_bytes
 from proofmill_kernels.runtime.recording import Recording
@@ -20,7 +21,9 @@ from proofmill_kernels.runtime.task import Task
 T = TypeVar("T")
 
 _MOST_SHAPES = 1024
-_MOST_IDLE = 256
+_MOST_IDLE = 512
+# Telling a plan's inputs apart takes time that grows with the square of their number.
+_MOST_INPUTS = 256
 # The idle recordings together, and any one recording, take at most this part of the device memory limit.
 _IDLE_SHARE, _SINGLE_SHARE = 8, 32
 # A graph cannot be cancelled, so a plan that takes longer than this many launches should is not recorded.
@@ -64,18 +67,14 @@ class Recordings:
 
     def substitute(self, plan: Replayable[Any, T], budget: CallBudget) -> Plan[T]:
         """Returns a plan that replays the given one, or the given one if its shape is new or is better run directly."""
-        if budget.background or (shape := plan.shape()) is None:
+        if budget.background or (shape := plan.shape()) is None or len(shape.inputs) > _MOST_INPUTS:
             return plan
-        sizes = [-1 - data.nbytes if isinstance(data, Buffer) else data.array.nbytes for data in shape.inputs]
-        arriving = [
-            size > STAGED_BYTES and not data.is_complete()  # type: ignore[union-attr]
-            for data, size in zip(shape.inputs, sizes, strict=True)
-        ]
-        key = type(plan), shape.key, tuple(shape.resident), *sizes, *arriving
+        key = type(plan), shape.key, tuple(shape.resident), (forms := tuple(map(_form, shape.inputs)))
         with self._lock:
             if known := self._known.get(key):
                 self._known.move_to_end(key)
         if not known:
+            arriving = [place == "arriving" for place, _ in forms]
             self._note(_Known(key, {buffer.memory for buffer in shape.resident}, arriving))
             return plan
         nbytes, cost = known.sizes = known.sizes or (plan.peak_bytes() + own_bytes(shape), plan.cost())
@@ -169,6 +168,14 @@ class Recordings:
                 users = list(self._by_memory.get(memory, ()))
             for known in users:
                 self._forget(known)
+
+
+def _form(data: HostBytes | Buffer) -> tuple[str, int]:
+    """Returns what a recording depends on of an input: where it is, and its size. A small one is always awaited."""
+    if isinstance(data, Buffer):
+        return "device", data.nbytes
+    nbytes = data.array.nbytes
+    return "host" if nbytes <= STAGED_BYTES or data.is_complete() else "arriving", nbytes
 
 
 @dataclass(slots=True)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,16 @@ class Task:
         return Buffer(self._reservation.allocate(nbytes).memory, 0, nbytes)
 
     def keep(self, buffer: Buffer) -> Allocation[Any]:
-        """Retains a buffer beyond the task's end. Nothing that can fail may follow, or the buffer would leak."""
-        return next(a for a in self._reservation.allocations if a.memory is buffer.memory).retain()
+        """Retains a buffer beyond the task's end. Nothing that can fail may follow, or the buffer would leak.
+
+        A buffer of a recording stays with that, and is copied into the shape's `kept_bytes`.
+        """
+        for allocation in self._reservation.allocations:
+            if allocation.memory is buffer.memory:
+                return allocation.retain()
+        self.stream.copy(copy := self.allocate(buffer.nbytes), buffer)
+        self.stream.synchronize()
+        return self.keep(copy)
 
     def kernels(self, unit: Unit) -> Mapping[str, CheckedKernel]:
         if unit not in self._shared.programs.passed:
@@ -112,10 +121,14 @@ class Task:
 
     def run_on_host(self, unit: Unit, name: str, items: int, /, **arguments: HostArray | int) -> None:
         """Runs a kernel on the host's cores, whatever the device is, and returns when it is done."""
+        self.bind_on_host(unit, name, items, **arguments)()
+
+    def bind_on_host(self, unit: Unit, name: str, items: int, /, **arguments: HostArray | int) -> Callable[[], None]:
+        """Returns a function that does `run_on_host` each time it is called. The caller keeps the arrays alive."""
         self.prepare([unit], [])
         kernel = self._shared.programs.host[unit][name]
         wrapped = {key: cpu.wrap(value) if isinstance(value, np.ndarray) else value for key, value in arguments.items()}
-        self._shared.host_stream.launch(kernel, _blocks(kernel, items), kernel.bind(wrapped))
+        return partial(self._shared.host_stream.launch, kernel, _blocks(kernel, items), kernel.bind(wrapped))
 
     def receive(self, target: Buffer, data: HostBytes, start: int = 0, *, ahead: bool = False) -> None:
         """Queues a copy that fills `target` with an input's bytes from `start` on, once they have arrived.

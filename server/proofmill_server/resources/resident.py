@@ -1,8 +1,7 @@
 """The artifacts that are resident on a device, with their MSM tables and their pins."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from typing import Any, Generic, Self
 
@@ -11,6 +10,7 @@ from proofmill_kernels.ops.msm import Table, Tables
 from proofmill_kernels.ops.msm.tables import TableSet
 from proofmill_kernels.runtime import CallBudget, Engine
 from proofmill_kernels.runtime.cache import Tier
+from proofmill_kernels.runtime.keyed_lock import KeyedLock
 from proofmill_server.core.residency import ArtifactKey
 from proofmill_server.resources.kinds import ArtifactKind, L
 
@@ -63,8 +63,7 @@ class Residents:
         self._admission = engine.admission
         self._tables = Tables(engine, table_share)
         self._pins: dict[ArtifactKey, ExitStack] = {}
-        self._busy: set[tuple[str, str]] = set()
-        self._changed = threading.Condition()
+        self._locks = KeyedLock()
 
     def __contains__(self, artifact_key: ArtifactKey) -> bool:
         return self._cache.nbytes(Tier.ARTIFACT, artifact_key) > 0
@@ -114,20 +113,9 @@ class Residents:
         """Returns the device memory that the artifact takes, and that which its tables take."""
         return self._cache.nbytes(Tier.ARTIFACT, artifact_key), self._tables.nbytes(artifact_key)
 
-    @contextmanager
-    def locked(self, artifact_key: ArtifactKey, budget: CallBudget) -> Iterator[None]:
+    def locked(self, artifact_key: ArtifactKey, budget: CallBudget) -> AbstractContextManager[None]:
         """Locks an artifact, so that one call at a time loads, stores or deletes it."""
-        key = artifact_key.tenant, artifact_key.id
-        with self._changed:
-            while key in self._busy:
-                budget.wait(self._changed)
-            self._busy.add(key)
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._busy.remove(key)
-                self._changed.notify_all()
+        return self._locks.holding((artifact_key.tenant, artifact_key.id), budget)
 
     def close(self) -> None:
         while self._pins:

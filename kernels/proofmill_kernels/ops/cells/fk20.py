@@ -11,7 +11,6 @@ G_0[j] and G_1[j] the sum and the difference of E_2j and E_2j+1, and x = z_2i / 
 So both steps are products of a matrix with points, and take about as much work as the FFTs would.
 """
 
-import threading
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -28,6 +27,7 @@ from proofmill_kernels.ops.transfer import download
 from proofmill_kernels.ops.vectors import Expression, Joined, Keep, RawUpload, Resident, Vector, kept
 from proofmill_kernels.runtime import CallBudget, Engine
 from proofmill_kernels.runtime.cache import Tier
+from proofmill_kernels.runtime.keyed_lock import KeyedLock
 
 _PAIRS = CELLS // 2
 _HALF = _PAIRS // 2
@@ -40,8 +40,8 @@ _THREADS_A_BLOB = 2 * CELLS
 # On a CPU, this many make a launch long enough for all cores, and share each part of the table while it is in cache.
 _FEWEST_BLOBS = 32
 
-_BUILDING = set[Hashable]()
-_BUILT = threading.Condition()
+_BUILDING = KeyedLock()
+"""Makes calls that need the same table wait for the first, which builds it."""
 
 
 def blobs_at_once(engine: Engine) -> int:
@@ -80,7 +80,7 @@ class Fk20:
     def _table(self) -> Iterator[Resident]:
         engine = self._engine
         with ExitStack() as holds:
-            with _only_builder((engine, self._key), self._budget):
+            with _BUILDING.holding((engine, self._key), self._budget):
                 if (table := holds.enter_context(engine.cache.use(Tier.TABLE, self._key))) is None:
                     holds.enter_context((table := self._build_table()).allocation)
                     engine.cache.put(Tier.TABLE, self._key, table)
@@ -102,21 +102,6 @@ class Fk20:
         even = b * CELLS + q
         with kept(engine, SignedSums(parts, _stacked(even, even + _PAIRS | is_odd * NEGATED)), budget) as points:
             return engine.run(Keep(SmallMultiples(points, self._bits, engine)), budget)
-
-
-@contextmanager
-def _only_builder(key: Hashable, budget: CallBudget) -> Iterator[None]:
-    """Makes calls that need the same table wait for the first, which builds it."""
-    with _BUILT:
-        while key in _BUILDING:
-            budget.wait(_BUILT)
-        _BUILDING.add(key)
-    try:
-        yield
-    finally:
-        with _BUILT:
-            _BUILDING.remove(key)
-            _BUILT.notify_all()
 
 
 def _wiring(blobs: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

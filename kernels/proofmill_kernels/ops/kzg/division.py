@@ -7,7 +7,7 @@ from proofmill_kernels.devices import Buffer
 from proofmill_kernels.ops.ntt import constants
 from proofmill_kernels.ops.vectors import Expression
 from proofmill_kernels.params import CURVES, Field
-from proofmill_kernels.runtime import Task
+from proofmill_kernels.runtime import HostBytes, Shape, Task
 
 DIVISION = Source.beside(
     __name__, "division.c", subjects=[curve.g1.scalar for curve in CURVES.values()], self_test="division"
@@ -26,17 +26,20 @@ class SyntheticDivision(Expression):
 
     def __init__(self, coefficients: Expression, points: Sequence[int], padded: int) -> None:
         super().__init__(coefficients.subject, len(points) * (padded + 1), [coefficients])
-        self._points, self._columns, self._padded = constants(self.subject, points), len(points), padded
+        self._points, self._columns, self._padded = HostBytes(constants(self.subject, points)), len(points), padded
         self._lengths = [coefficients.count // len(points)]
         while self._lengths[-1] > _RUN:
             self._lengths.append(-(-self._lengths[-1] // _RUN))
+
+    def own_shape(self) -> Shape:
+        return Shape(self._padded, [self._points])
 
     def scratch_sizes(self) -> Sequence[int]:
         return [self._columns * length * self.subject.nbytes for length in (1, *self._lengths)]
 
     def compute(self, task: Task, out: Buffer, *buffers: Buffer) -> None:
         kernels, (source, points, sums, *higher) = task.kernels(DIVISION.unit(self.subject)), buffers
-        task.stream.upload(points, self._points)
+        task.receive(points, self._points)
 
         def run_level(level: int, target: Buffer | None) -> None:
             length, above = self._lengths[level], higher[level] if level < len(higher) else None

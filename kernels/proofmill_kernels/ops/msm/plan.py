@@ -5,15 +5,14 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from proofmill_kernels.devices import HostArray
 from proofmill_kernels.devices.memory import footprint
 from proofmill_kernels.errors import InvalidInput, Miscomputed
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS, require_at_most
 from proofmill_kernels.ops.msm.bases import Bases
-from proofmill_kernels.ops.msm.combine_windows import window_combiner
+from proofmill_kernels.ops.msm.combine_windows import BoundCombiner, window_combiner
 from proofmill_kernels.ops.msm.rounds import Points, Round, max_buckets
-from proofmill_kernels.ops.msm.windows import Windows, best_windows
+from proofmill_kernels.ops.msm.windows import best_windows
 from proofmill_kernels.ops.scalars import Scalars
 from proofmill_kernels.ops.vectors import Resident
 from proofmill_kernels.runtime import Engine, Replayable, Shape, Task
@@ -28,10 +27,9 @@ class _QueuedRound(NamedTuple):
 
     members: list[int]
     """The positions of its items."""
-    windows: Windows
     error_flags: list[ErrorFlag]
-    sums: list[HostArray]
-    """The sums that WindowCombiner takes, for each set of bases."""
+    combiners: list[BoundCombiner]
+    """The last step, for each set of bases."""
 
 
 class Msm(Replayable[list[_QueuedRound], list[MsmResult]]):
@@ -47,10 +45,11 @@ class Msm(Replayable[list[_QueuedRound], list[MsmResult]]):
         self._engine = engine
         self._sets = sets
         self._items = items
+        self._encoding = encoding
         self._combiners = [window_combiner(each.group, encoding) for each in sets]
 
     def shape(self) -> Shape | None:
-        key: list[Hashable] = [(item.width, item.layout, item.label) for item in self._items]
+        key: list[Hashable] = [self._encoding, *[(item.width, item.layout, item.label) for item in self._items]]
         resident = []
         for bases in self._sets:
             if not isinstance(bases.points, Resident):
@@ -80,19 +79,21 @@ class Msm(Replayable[list[_QueuedRound], list[MsmResult]]):
             windows = round_.windows
             error_flags = [task.error_flag(self._items[i].describe) for i in members]
             sums = round_.run(task, [*map(tabled, self._sets)] if windows.rows > 1 else plain, error_flags, scratch)
-            queued.append(_QueuedRound(members, windows, error_flags, [task.fetch(part) for part in sums]))
+            combiners = [
+                combiner.bind(task, task.fetch(part), sets=windows.sets, window_bits=windows.window_bits)
+                for combiner, part in zip(self._combiners, sums, strict=True)
+            ]
+            queued.append(_QueuedRound(members, error_flags, combiners))
         return queued
 
     def finish(self, task: Task, queued: list[_QueuedRound]) -> list[MsmResult]:
         results: dict[int, MsmResult] = {}
-        for members, windows, error_flags, sums in queued:
+        for members, error_flags, combiners in queued:
             task.check()
-            points = [
-                combiner.run(task, part, sets=windows.sets, window_bits=windows.window_bits)
-                for combiner, part in zip(self._combiners, sums, strict=True)
-            ]
-            for index, error_flag, *own in zip(members, error_flags, *points, strict=True):
-                results[index] = error_flag.error or own
+            for index, error_flag, *points in zip(
+                members, error_flags, *map(BoundCombiner.run, combiners), strict=True
+            ):
+                results[index] = error_flag.error or points
         return [results.get(index) or self._too_long(item) for index, item in enumerate(self._items)]
 
     @cached_property
