@@ -143,13 +143,19 @@ def test_the_device_verifies_the_published_proof_and_no_other(engine, host, vect
     assert verdicts == [True, *[False] * len(wrong), True]
 
 
-@pytest.mark.parametrize("name", CURVES_WITH_PAIRINGS)
-def test_a_block_of_threads_computes_the_pairing_that_one_thread_does(engine, host, name):
+@pytest.mark.parametrize(
+    ("name", "signals"),
+    [("bn254", 6), ("bn254", 70), ("bls12-381", 2), pytest.param("bls12-377", 2, marks=pytest.mark.integration)],
+)
+def test_the_device_and_the_host_agree_on_every_curve(engine, host, name, signals):
     curve = CURVES_WITH_PAIRINGS[name]
     g1, g2 = (Multiples(group, GENERATORS[group.name]) for group in (curve.g1, curve.g2))
-    # 6 * 5 = 2 * 3 + 4 * 1 + 10 * 2, with no public signal, so that the input point is the one point of IC.
-    key = VerifyingKey(curve, g1.packed([2]), g2.packed([3]), g2.packed([1]), g2.packed([2]), g1.packed([4]))
-    proofs = [groth16.Proof(g1.packed([6]), g2.packed([5]), g1.packed([c]), b"") for c in (10, 9)]
+    # 6 * 5 = 2 * 3 + 4 * 1 + 10 * 2, where the public signals cancel in pairs and leave the input point 4.
+    ic = g1.packed([4, *[1] * signals])
+    key = VerifyingKey(curve, g1.packed([2]), g2.packed([3]), g2.packed([1]), g2.packed([2]), ic)
+    public = curve.g1.scalar.pack(sign * 3 ** (200 + i) for i in range(signals // 2) for sign in (1, -1))
+    proofs = [groth16.Proof(g1.packed([6]), g2.packed([5]), g1.packed([c]), public) for c in (10, 9)]
+    assert key.objections(host, proofs, key.input_points(host, [public] * 2, CallBudget()), CallBudget())[0] is None
     assert BatchVerifier(key).accepts(engine, host, proofs, 2, CallBudget()) == [True, False]
 
 

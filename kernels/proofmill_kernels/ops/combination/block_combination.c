@@ -4,21 +4,23 @@
 
 #include "point_layout.h"
 
-#define LANES 64 // as in blocks.py
-#define CHUNKS 16
+// As in blocks.py.
+#define LANES 64
 #define CHUNK_BITS 16
 
 // Block i writes the little-endian sum over j < terms of scalars[i terms + j] points[i row_step + j term_step].
+// A scalar has `chunks` chunks, a number that divides LANES.
 KERNEL(64) void points_combine_by_block(GLOBAL const affine *points, u32 row_step, u32 term_step,
-                                        GLOBAL const u32 *scalars, u32 terms, GLOBAL cell *out, SHARED point *sums) {
+                                        GLOBAL const u8 *scalars, u32 chunks, u32 terms, GLOBAL cell *out,
+                                        SHARED point *sums) {
     u32 row = block_index();
     FOR_BLOCK (lane, LANES) {
-        u32 lowest = lane % CHUNKS * CHUNK_BITS;
+        u32 lowest = lane % chunks * CHUNK_BITS;
         point sum = point_infinity();
         NO_UNROLL for (u32 bit = lowest + CHUNK_BITS; bit-- > 0;) {
             if (!point_is_infinity(sum)) sum = point_double(sum);
-            NO_UNROLL for (u32 j = lane / CHUNKS; j < terms && bit >= lowest; j += LANES / CHUNKS)
-                if (scalars[(row * terms + j) * (CHUNKS * CHUNK_BITS / 32) + bit / 32] >> bit % 32 & 1)
+            NO_UNROLL for (u32 j = lane / chunks; j < terms && bit >= lowest; j += LANES / chunks)
+                if (scalars[(row * terms + j) * chunks * (CHUNK_BITS / 8) + bit / 8] >> bit % 8 & 1)
                     sum = point_add_affine(sum, points[row * row_step + j * term_step]);
         }
         sums[lane] = sum;

@@ -24,7 +24,7 @@ def block_combination(case: Case[Group]) -> bool:
 
     def steps(task: Task) -> Buffer:
         out = task.allocate(2 * group.nbytes)
-        combine_by_block(task, group, multiples.points(FACTORS).run(task), scalars.run(task), out)
+        combine_by_block(task, group, multiples.points(FACTORS).run(task), scalars.run(task), out, is_shared=True)
         return out
 
     return case.engine.run(Steps(steps)) == multiples.packed([ANSWER, 0])

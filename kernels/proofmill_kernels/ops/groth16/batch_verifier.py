@@ -4,13 +4,14 @@ import secrets
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from proofmill_kernels.codegen.constants import Check
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.devices.memory import footprint
-from proofmill_kernels.ops.combination import BLOCK_COMBINATION, block_combination_cost, combine_by_block
+from proofmill_kernels.ops.combination import BLOCK_COMBINATION, block_combination_cost, combine_by_block, shifted
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.groth16.verifier import Proof, VerifyingKey
 from proofmill_kernels.ops.pairing import BlockPairings, Pairings
@@ -19,6 +20,15 @@ from proofmill_kernels.runtime import CallBudget, Engine, HostBytes, Replayable,
 
 _PAIRS = 3
 _MASK_BYTES = 16
+
+
+class _Prepared(NamedTuple):
+    """What the host computes once for a key."""
+
+    alpha_beta: list[int]
+    """The coefficients of e(alpha, beta)."""
+    ic: bytes
+    """The points of IC, shifted."""
 
 
 class BatchVerifier:
@@ -31,7 +41,7 @@ class BatchVerifier:
 
     def __init__(self, key: VerifyingKey) -> None:
         self._key = key
-        self._alpha_beta: list[int] | None = None
+        self._prepared: _Prepared | None = None
 
     def accepts(
         self, engine: Engine, host: Engine, proofs: Sequence[Proof], rows: int, budget: CallBudget
@@ -40,23 +50,21 @@ class BatchVerifier:
         key, base, scalar = self._key, self._key.curve.g1.base, self._key.curve.g1.scalar
         pool = secrets.token_bytes(_MASK_BYTES * len(proofs))
         masks = [2 + int.from_bytes(pool[at : at + _MASK_BYTES], "little") for at in range(0, len(pool), _MASK_BYTES)]
-        expected, size = self._expected(host, budget), 12 * base.nbytes
-        products = engine.run(_MaskedProducts(key, proofs, masks, rows), budget)
+        self._prepared = self._prepared or self._prepare(host, budget)
+        (expected, ic), size = self._prepared, 12 * base.nbytes
+        products = engine.run(_MaskedProducts(key, ic, proofs, masks, rows), budget)
         return [
             products[i * size : (i + 1) * size] == base.pack([mask * part for part in expected])
             and max(scalar.unpack(proof.public), default=0) < scalar.modulus
             for i, (proof, mask) in enumerate(zip(proofs, masks, strict=True))
         ]
 
-    def _expected(self, host: Engine, budget: CallBudget) -> list[int]:
-        """Returns e(alpha, beta), which the host computes once."""
-        if self._alpha_beta is None:
-            curve = self._key.curve
-            alpha = upload(curve.g1, HostBytes.of(self._key.alpha), Encoding.LE, "alpha", Check.NONE)
-            beta = upload(curve.g2, HostBytes.of(self._key.beta), Encoding.LE, "beta", Check.NONE)
-            (product,) = host.run(Pairings(curve, alpha, beta, np.array([1]), Encoding.LE), budget).products
-            self._alpha_beta = curve.g1.base.unpack(product)
-        return self._alpha_beta
+    def _prepare(self, host: Engine, budget: CallBudget) -> _Prepared:
+        key, curve = self._key, self._key.curve
+        alpha = upload(curve.g1, HostBytes.of(key.alpha), Encoding.LE, "alpha", Check.NONE)
+        beta = upload(curve.g2, HostBytes.of(key.beta), Encoding.LE, "beta", Check.NONE)
+        (product,) = host.run(Pairings(curve, alpha, beta, np.array([1]), Encoding.LE), budget).products
+        return _Prepared(curve.g1.base.unpack(product), shifted(host, curve.g1, key.montgomery_ic, budget))
 
 
 class _MaskedProducts(Replayable[HostArray, bytes]):
@@ -66,7 +74,7 @@ class _MaskedProducts(Replayable[HostArray, bytes]):
     a gap in that copy, so none can be left over from an earlier batch.
     """
 
-    def __init__(self, key: VerifyingKey, proofs: Sequence[Proof], masks: Sequence[int], rows: int) -> None:
+    def __init__(self, key: VerifyingKey, ic: bytes, proofs: Sequence[Proof], masks: Sequence[int], rows: int) -> None:
         self._curve, self._rows = key.curve, rows
         g1, g2 = key.curve.g1, key.curve.g2
         a, b, c, public = zip(*proofs, strict=True)
@@ -79,7 +87,7 @@ class _MaskedProducts(Replayable[HostArray, bytes]):
             column(a, g1.nbytes) + column([], g1.nbytes) + column(c, g1.nbytes),
             column(b, g2.nbytes) + key.negated[g2.nbytes :],
             column([g1.base.pack(masks)], g1.base.nbytes),
-            key.montgomery_ic,
+            ic,
             column([one, one.join(public)], self._terms * g1.scalar.nbytes),
         ]
         self._sizes = [*map(len, sections)]
@@ -100,7 +108,7 @@ class _MaskedProducts(Replayable[HostArray, bytes]):
         task.receive(whole := task.allocate(sum(self._sizes)), self._input)
         task.upload_constant(code := task.allocate(len(pairings.code)), np.frombuffer(pairings.code, np.uint8))
         ps, qs, masks, ic, signals = map(whole.view, accumulate(self._sizes, initial=0), self._sizes)
-        combine_by_block(task, g1, ic, signals, ps.view(ps.nbytes // _PAIRS, ps.nbytes // _PAIRS))
+        combine_by_block(task, g1, ic, signals, ps.view(ps.nbytes // _PAIRS, ps.nbytes // _PAIRS), is_shared=True)
         return task.fetch(pairings.run(task, code, ps, qs, masks))
 
     def finish(self, task: Task, queued: HostArray) -> bytes:

@@ -102,7 +102,7 @@ class DeviceBlinding:
         g1, count = self._curve.g1, self._count
         encode = task.kernels(POINT_CODEC.unit(g1))["points_encode"]
         task.launch(encode, count, points=self._columns[_A], cells=self._a, count=count, layout=0)
-        combine_by_block(task, g1, self._terms, factors, self._c)
+        combine_by_block(task, g1, self._terms, factors, self._c, is_shared=False)
         self._fetched = task.fetch(self._out)
 
     def points(self, task: Task, factors: Sequence[bytes]) -> list[Points]:

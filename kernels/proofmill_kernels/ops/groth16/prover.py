@@ -90,7 +90,7 @@ class Prover:
         """Computes proofs, which are blinded on the device or by the host. `afresh` relies on no cached table."""
         engine, key, tables = self._engine, self._key, None if afresh else self._tables
         rows = usual_size(len(witnesses)) if on_device else len(witnesses)
-        with staged(engine, witnesses, factors, rows, budget) as batch:
+        with staged(engine, self._host, witnesses, factors, rows, budget) as batch:
             with twiddles(engine, key.domain, budget, afresh=afresh) as table:
                 plan = Proofs(engine, key, tables, table, batch, blinds_on_device=on_device)
                 # Sizing takes time, which a replay saves. Beside a small circuit's MSMs, the twiddles hardly count.

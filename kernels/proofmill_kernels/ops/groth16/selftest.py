@@ -1,8 +1,11 @@
-"""Known-answer tests of Groth16's element-wise kernels."""
+"""Known-answer tests of Groth16's own kernels."""
 
 import struct
 
+import numpy as np
+
 from proofmill_kernels.devices import Buffer
+from proofmill_kernels.ops.groth16.gather import Gather
 from proofmill_kernels.ops.groth16.quotient import GROTH16
 from proofmill_kernels.ops.groth16.witness import WIDE
 from proofmill_kernels.ops.vectors import RawUpload
@@ -53,3 +56,10 @@ def elementwise_steps(case: Case[Field]) -> bool:
         return out
 
     return engine.run(Steps(steps)) == internal(field, [ab * (scale - 1) * scale for ab in (2, wide * 4, 30, 56)])
+
+
+def gather(case: Case[None]) -> bool:
+    """Gathers two arrays out of order, with a gap between them."""
+    target, source = np.zeros(6, np.uint8), np.arange(1, 6, dtype=np.uint8)
+    case.engine.run(Gather(target, [(4, source[:2]), (0, source[2:])]))
+    return target.tobytes() == bytes([3, 4, 5, 0, 1, 2])

@@ -1,7 +1,7 @@
 """Stages a batch of witnesses, each in full or with one byte for a small signal, and decodes it in one launch."""
 
-import secrets
-from collections.abc import Callable, Iterator, Sequence
+import struct
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from proofmill_kernels.codegen.constants import Flaw
 from proofmill_kernels.devices import Buffer, HostArray
 from proofmill_kernels.errors import InvalidInput, Miscomputed, OutOfMemory
 from proofmill_kernels.ops.encodings import Encoding, describer, layout_of
+from proofmill_kernels.ops.groth16.gather import Gather
 from proofmill_kernels.ops.groth16.key import EXTRA_SIGNALS, KeyHeader
 from proofmill_kernels.ops.groth16.quotient import GROTH16
 from proofmill_kernels.ops.limits import whole_count
@@ -26,6 +27,7 @@ FACTOR_BYTES = 4 * _ELEMENT_BYTES
 
 _ONE = (1).to_bytes(_ELEMENT_BYTES, "little")
 _ALL_ONES = 0xFFFFFFFF
+_DESCRIPTOR = struct.Struct("<5I12x")  # as in groth16.c
 # Up to this size, gathering a part on the host takes less time than a copy of its own to the device.
 _GATHERED_BYTES = 1 << 20
 # A larger part goes up in steps of this size, as it arrives.
@@ -61,7 +63,7 @@ class Witness:
             self.parts += HostBytes(small), HostBytes(positions.view(np.uint8))
 
 
-def draw_factors(field: Field, count: int, entropy: Callable[[int], bytes] = secrets.token_bytes) -> list[bytes]:
+def draw_factors(field: Field, count: int, entropy: Callable[[int], bytes]) -> list[bytes]:
     """Returns the factors of `count` proofs. Each secret is twice as long as the modulus before it is reduced."""
     pool, size = entropy(4 * count * field.nbytes), 2 * field.nbytes
     drawn = field.pack([int.from_bytes(pool[at : at + size], "little") for at in range(0, len(pool), size)])
@@ -133,36 +135,37 @@ class Batch(NamedTuple):
 
 @contextmanager
 def staged(
-    engine: Engine, witnesses: Sequence[Witness], factors: Sequence[bytes], rows: int, budget: CallBudget
+    engine: Engine, host: Engine, witnesses: Sequence[Witness], factors: Sequence[bytes], rows: int, budget: CallBudget
 ) -> Iterator[Batch]:
     """Yields the witnesses as a batch of `rows`, with their short parts gathered so that one copy takes them up."""
     parts = [part for witness in witnesses for part in witness.parts]
-    is_short = [isinstance(part, HostBytes) and part.array.nbytes <= _GATHERED_BYTES for part in parts]
-    sizes = [_elements(_size(part)) for part in parts]
-    short_at = rows * (FACTOR_BYTES // _ELEMENT_BYTES + 1)
-    long_at = usual_size(short_at + sum(size for size, short in zip(sizes, is_short, strict=True) if short))
-    with _host_memory(engine, long_at * _ELEMENT_BYTES) as gathered:
-        target, places = gathered.data, []
-        for part, size, short in zip(parts, sizes, is_short, strict=True):
-            places.append(short_at if short else long_at)
-            if short and isinstance(part, HostBytes):
-                if not part.is_complete():
-                    part.require(part.array.nbytes, budget)
-                # NumPy would let go of the GIL, and getting that back takes longer than so short a copy.
-                target[short_at * _ELEMENT_BYTES :][: part.array.nbytes] = part.array.data
-                short_at += size
-            else:
-                long_at += size
+    short = {i: p for i, p in enumerate(parts) if isinstance(p, HostBytes) and p.array.nbytes <= _GATHERED_BYTES}
+    long = {i: part for i, part in enumerate(parts) if i not in short}
+    places: dict[int, int] = {}
 
-        descriptors, place = [], iter(places)
-        for witness in witnesses:
-            values, small, positions = [next(place) for _ in witness.parts] + [0] * (3 - len(witness.parts))
-            descriptors.append((values, witness.layout, small, positions, witness.wide, 0, 0, 0))
-        head = b"".join(factors).ljust(rows * FACTOR_BYTES, b"\0") + np.array(descriptors, np.uint32).tobytes()
-        head = head.ljust(rows * (FACTOR_BYTES + _ELEMENT_BYTES), b"\0")
-        target[: len(head)] = head
-        long_parts = [part for part, short in zip(parts, is_short, strict=True) if not short]
-        yield Batch(rows, factors, [HostBytes(gathered), *long_parts])
+    def lay_out(chosen: Mapping[int, Part], start: int) -> int:
+        for i, part in chosen.items():
+            places[i], start = start, start + _elements(_size(part))
+        return start
+
+    gathered_size = usual_size(lay_out(short, rows * (FACTOR_BYTES // _ELEMENT_BYTES + 1)))
+    lay_out(long, gathered_size)
+
+    descriptors, place = [], (places[i] for i in range(len(parts)))
+    for witness in witnesses:
+        values, small, positions = [next(place) for _ in witness.parts] + [0] * (3 - len(witness.parts))
+        descriptors.append(_DESCRIPTOR.pack(values, witness.layout, small, positions, witness.wide))
+    head = b"".join(factors).ljust(rows * FACTOR_BYTES, b"\0") + b"".join(descriptors).ljust(
+        rows * _ELEMENT_BYTES, b"\0"
+    )
+
+    for data in short.values():
+        if not data.is_complete():
+            data.require(data.array.nbytes, budget)
+    arrays = [(0, np.frombuffer(head, np.uint8)), *((places[i] * _ELEMENT_BYTES, p.array) for i, p in short.items())]
+    with _host_memory(engine, gathered_size * _ELEMENT_BYTES) as gathered:
+        host.run(Gather(gathered, arrays), budget)
+        yield Batch(rows, factors, [HostBytes(gathered), *long.values()])
 
 
 @contextmanager

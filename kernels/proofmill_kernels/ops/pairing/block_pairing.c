@@ -45,7 +45,7 @@ KERNEL(32) void pairing_lines(GLOBAL const affine *qs, GLOBAL line *lines, u32 c
         }
         const fe plus = loop_plus(), minus = loop_minus();
         affine signed_q[2] = {q, affine_neg(q)};
-        point t = point_from_affine(q);
+        projective t = projective_from_affine(q);
         NO_UNROLL for (u32 bit = integer_bit_length(&plus) - 1; bit-- > 0;) {
             tangent_step(&l, &t);
             *out++ = l;

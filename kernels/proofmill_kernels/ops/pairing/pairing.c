@@ -31,7 +31,7 @@ NOINLINE void multiply_by_line(fq12 *f, const line *l, const g1_point *p) {
 INLINE void miller_loop(fq12 *f, g1_point p, affine q) {
     const fe plus = loop_plus(), minus = loop_minus();
     affine signed_q[2] = {q, affine_neg(q)};
-    point t = point_from_affine(q);
+    projective t = projective_from_affine(q);
     line l;
     NO_UNROLL for (u32 bit = integer_bit_length(&plus) - 1; bit-- > 0;) {
         fq12_square(f);
