@@ -1,11 +1,15 @@
 """A user of tickets that is none of our clients: the standard library's HTTP, and bare sockets."""
 
 import socket
+from collections import Counter
 from contextlib import closing
 from http.client import HTTPConnection, HTTPResponse, HTTPSConnection
 from typing import NamedTuple
 
+from prometheus_client.parser import text_string_to_metric_families
+
 from proofmill.wire import status
+from tests.processes import scrape
 
 
 class Answer(NamedTuple):
@@ -41,13 +45,11 @@ class Holder:
         return self.ask("GET", None, {"Range": f"bytes={offset}-{offset + length - 1}", **headers})
 
     def put_head(self, offset, length, *more):
-        lines = [
-            f"PUT /v1/buffers/{self.handle} HTTP/1.1",
-            f"Authorization: Bearer {self.ticket.token}",
-            f"Content-Range: bytes {offset}-{offset + length - 1}/*",
-            f"Content-Length: {length}",
-        ]
-        return "\r\n".join([*lines, *more, "", ""]).encode()
+        placing = f"Content-Range: bytes {offset}-{offset + length - 1}/*", f"Content-Length: {length}"
+        return self._head("PUT", *placing, *more)
+
+    def get_head(self, offset, length):
+        return self._head("GET", f"Range: bytes={offset}-{offset + length - 1}")
 
     def connect(self):
         return socket.create_connection(self.address, 60)
@@ -58,6 +60,10 @@ class Holder:
         connection.sendall(self.put_head(offset, length, "Expect: 100-continue"))
         assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
         return connection
+
+    def _head(self, method, *headers):
+        start = f"{method} /v1/buffers/{self.handle} HTTP/1.1"
+        return "\r\n".join([start, f"Authorization: Bearer {self.ticket.token}", *headers, "", ""]).encode()
 
 
 def answer_on(connection):
@@ -72,6 +78,21 @@ def is_hung_up(connection):
         return connection.recv(1) == b""
     except ConnectionResetError:
         return True
+
+
+def metric(address, name, *labels):
+    """A metric's values, summed by these labels."""
+    totals = Counter()
+    for family in text_string_to_metric_families(scrape(address)):
+        for sample in family.samples:
+            if sample.name == f"proofmill_{name}":
+                totals[tuple(sample.labels[label] for label in labels)] += sample.value
+    return +totals
+
+
+def transferred(address):
+    """The bytes that workers have moved so far, by direction and protocol."""
+    return metric(address, "transfer_bytes_total", "direction", "protocol")
 
 
 def _answer(response):

@@ -40,7 +40,8 @@ def test_with_no_worker_calls_wait_and_show_as_demand(processes):
 
 
 @pytest.mark.parametrize("limit", [{"max_queued_calls": 2}, {"max_queued_bytes": "4MiB"}])
-def test_a_full_queue_refuses_with_a_delay_that_the_client_honours(processes, limit):
+def test_a_full_queue_refuses_with_a_delay_that_the_client_honours(processes, limit, monkeypatch):
+    monkeypatch.setattr("proofmill._transport.call.INLINE_BYTES", ONES.nbytes)  # a buffer's bytes are not queued
     scheduler = processes.proofmill("scheduler", worker_addresses=(address := free_address()), **limit)
     mill, hasty = processes.client(scheduler, retry_seconds=300), processes.client(scheduler, retry_seconds=0)
     with ThreadPoolExecutor(3) as threads:

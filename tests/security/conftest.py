@@ -6,10 +6,10 @@ import pytest
 from proofmill_server.security.credentials import mint
 
 
-def write_credentials(folder):
+def write_credentials(folder, hosts=("127.0.0.1",)):
     """A new set in `folder`: its settings for a server, and what a client needs."""
     folder.mkdir(exist_ok=True)
-    for name, content in (files := mint(["127.0.0.1"])).items():
+    for name, content in (files := mint(hosts)).items():
         (folder / name).write_bytes(content)
     return SimpleNamespace(
         files=files,

@@ -19,6 +19,7 @@ from proofmill._errors import (
     Unavailable,
     UnsatisfiedWitness,
 )
+from proofmill._transport.credentials import MutualTls
 
 if TYPE_CHECKING:
     from proofmill._api.artifacts import Artifact, Artifacts
@@ -100,6 +101,7 @@ __all__ = [
     "LocalClient",
     "Matrix",
     "MemoryEstimate",
+    "MutualTls",
     "NotFound",
     "Opening",
     "Openings",

@@ -41,7 +41,7 @@ class Client:
         `address` is HOST:PORT or unix:PATH. `timeout` is the default for each operation, in seconds.
 
         `token` may be a function, which is asked for each call. `tls` is True for the system's authorities, another's
-        certificate as a path or bytes, or gRPC's credentials, which may hold a client certificate.
+        certificate as a path or bytes, a `MutualTls`, or gRPC's credentials, with which bulk data is slower.
 
         `affinity` keeps calls on one worker, and `device` names it. By default only this client's vectors are kept
         together; with affinity="" they spread too. Bulk data travels over `connections` at once. An operation that is

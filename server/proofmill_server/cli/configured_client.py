@@ -20,7 +20,7 @@ def configured_client(server: str | None, backend: Backend | None, own_store: bo
             message = f"--backend is for a private service, and {settings.server} has its own device; drop one of them"
             raise proofmill.InvalidInput(message, "INVALID_SETTING")
         with closing(Guard(settings, token_settings=(), outgoing_token="token")) as guard:
-            tls = guard.channel_credentials() or False
+            tls = guard.client_tls()
             return proofmill.Client(
                 settings.server, token=guard.token, tls=tls, tls_server_name=guard.server_name, timeout=timeout
             )

@@ -15,7 +15,7 @@ _OF_A_SERVICE = (
     "listen transfer_listen frontends socket backend device_index metrics health tokens cluster_token "
     "secret_refresh_seconds insecure workers worker_addresses fallback pin memory_limit host_memory_limit table_share "
     "max_calls max_queued_calls max_queued_bytes stall_seconds hang_seconds worker_timeout_seconds drain_seconds store "
-    "store_cache store_cache_limit kernel_cache log_level log_format"
+    "store_cache store_cache_limit kernel_cache log_level log_format transfer_mutual_tls"
 )
 
 

@@ -88,6 +88,7 @@ class Settings(BaseSettings):
     tls_certificate: SecretStr | None = None
     tls_key: SecretStr | None = None
     tls_client_ca: SecretStr | None = None
+    transfer_mutual_tls: bool = True
     tls_ca: SecretStr | None = None
     tls_server_name: str | None = None
     tokens: SecretStr | None = None

@@ -4,6 +4,7 @@ import logging
 import math
 import secrets
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
@@ -58,6 +59,7 @@ def serve(
         if settings.fallback == "cpu":
             supervisor.start_standby(stop)
 
+        draining = stack.enter_context(ExitStack())  # which ends after the front has stopped
         front.start()
         # Another replica can reach results on remote workers, but not on those that end with this process.
         stack.callback(front.stop, settings.drain_seconds, math.inf if with_devices else _HAND_OVER_SECONDS)
@@ -65,3 +67,4 @@ def serve(
         on_ready(front.addresses)
         while not stop.wait(_TIDY_SECONDS):
             scheduler.dispatcher.hang_up_on_stalled(settings.stall_seconds)
+        draining.callback(supervisor.await_transfers, time.monotonic() + settings.drain_seconds)

@@ -8,7 +8,7 @@ from typing import Any
 
 import grpc
 
-from proofmill import InvalidInput, Unauthenticated
+from proofmill import InvalidInput, MutualTls, Unauthenticated
 from proofmill_server.core.caller import DEFAULT_TENANT, Caller
 from proofmill_server.core.config import Settings
 from proofmill_server.security import tls
@@ -69,10 +69,21 @@ class Guard:
 
     def server_context(self) -> Callable[[], ssl.SSLContext] | None:
         """Returns a function that gives the current TLS context for a transfer port, if there is to be one."""
-        return (lambda: self.material.value.server_context) if self._settings.tls_certificate else None
+        if not self._settings.tls_certificate:
+            return None
+        return lambda: tls.server_context(self.material.value, may_be_mutual=self._settings.transfer_mutual_tls)
 
     def channel_credentials(self) -> grpc.ChannelCredentials | None:
         return self.material.value.for_channel() if self._settings.tls_ca else None
+
+    def client_tls(self) -> bool | bytes | MutualTls:
+        """Returns what `proofmill.Client` takes for `tls`."""
+        material = self.material.value
+        if not self._settings.tls_ca:
+            return False
+        if material.certificate and material.key:
+            return MutualTls(material.certificate, material.key, material.ca)
+        return material.ca or True
 
     @property
     def server_name(self) -> str | None:

@@ -4,7 +4,7 @@ import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 import grpc
 from cryptography import x509
@@ -40,19 +40,6 @@ class Material:
     def for_channel(self) -> grpc.ChannelCredentials:
         return grpc.ssl_channel_credentials(self.ca, self.key, self.certificate)
 
-    @cached_property
-    def server_context(self) -> ssl.SSLContext:
-        """The context of a transfer port, which asks of its clients what gRPC's port does."""
-        assert self.key is not None
-        assert self.certificate is not None
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.num_tickets = 0  # clients keep connections, not sessions
-        load_identity(context, self.certificate, self.key)
-        if self.client_ca:
-            context.verify_mode = ssl.CERT_REQUIRED
-            context.load_verify_locations(cadata=self.client_ca.decode())
-        return context
-
 
 def server_credentials(secret: Reloading[Material]) -> grpc.ServerCredentials:
     """Returns credentials that give each new connection the current certificate."""
@@ -71,6 +58,20 @@ def server_credentials(secret: Reloading[Material]) -> grpc.ServerCredentials:
         return configuration()
 
     return grpc.dynamic_ssl_server_credentials(configuration(), if_changed, in_use.client_ca is not None)  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=1)
+def server_context(material: Material, *, may_be_mutual: bool) -> ssl.SSLContext:
+    """Returns the context of a transfer port."""
+    assert material.key is not None
+    assert material.certificate is not None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.num_tickets = 0  # clients keep connections, not sessions
+    load_identity(context, material.certificate, material.key)
+    if may_be_mutual and material.client_ca:
+        context.verify_mode = ssl.CERT_REQUIRED
+        context.load_verify_locations(cadata=material.client_ca.decode())
+    return context
 
 
 def _certificates(setting: str, text: str) -> list[x509.Certificate]:

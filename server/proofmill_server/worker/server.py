@@ -100,7 +100,6 @@ class Service:
     def __init__(self, worker: Worker, shared: SharedMemory, local_address: str) -> None:
         self.worker = worker
         self._shared = shared
-        self._port: TransferPort | None = None
         devices = DevicesServicer(worker, lambda: self.dispatcher.taken(Traffic.OPERATION))
         servicers = {
             "Data": DataServicer(worker, shared, local_address),
@@ -131,7 +130,7 @@ class Service:
         with ExitStack() as stack:
             if (address := device.settings.transfer_address()) != "none":
                 port = TransferPort(address, guard.server_context(), device, self.dispatcher)
-                self._port = stack.enter_context(closing(port))
+                self.worker.transfer_port = stack.enter_context(closing(port))
                 logger.info("%s takes transfers on %s", device.id, port.address)
             yield
 
@@ -148,8 +147,8 @@ class Service:
             last_resort = lifecycle.exit_within(grace + _EXIT_SECONDS)
             deadline = time.monotonic() + grace
             front.stop(grace)
-            if self._port:
-                self._port.close(deadline - time.monotonic())
+            if port := self.worker.transfer_port:
+                port.close(deadline - time.monotonic())
             if self.worker.device.fault is None:
                 last_resort.cancel()
 
@@ -180,6 +179,6 @@ class Service:
         worker.device.roster.tidy()
         worker.totals.tick()
         self._shared.expire()
-        if self._port:
-            self._port.tidy()
+        if worker.transfer_port:
+            worker.transfer_port.tidy()
         self.dispatcher.hang_up_on_stalled(worker.device.settings.stall_seconds)

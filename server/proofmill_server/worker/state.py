@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from proofmill_server.resources.device import Device
 from proofmill_server.telemetry.totals import Totals
+from proofmill_server.worker.transfer.port import TransferPort
 from proofmill_server.worker.workload import Workload
 
 
@@ -15,6 +16,7 @@ class Worker:
     device: Device
     workload: Workload
     totals: Totals = field(default_factory=Totals)
+    transfer_port: TransferPort | None = None
     is_draining: bool = False
     announced_fault: str = ""
     """The device's fault, once the calls that it failed have had time to say so themselves."""

@@ -5,12 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-import grpc
 from google.protobuf.message import Message
 
 from proofmill._core.arrays import np
 from proofmill._errors import Error, InvalidInput
-from proofmill._transport import streams
+from proofmill._transport import buffers
 from proofmill._transport.connection import Connection, M
 from proofmill._transport.orphans import Attempt, is_refusal
 from proofmill._transport.retries import Deadline
@@ -23,6 +22,9 @@ from proofmill.wire.limits import MAX_INLINE_BYTES, MAX_MESSAGE_BYTES
 from proofmill.wire.names import ENCODINGS
 
 R = TypeVar("R")
+
+INLINE_BYTES = 1 << 20
+"""The most data that goes inside a request where tickets work. Beyond it, a buffer is worth its extra round trip."""
 
 # Leaves the rest of a message to the request's other fields.
 _OPERAND_OVERHEAD = 32
@@ -52,7 +54,7 @@ class Call:
         """Whether a result stays on the device."""
         self.handles: list[str] = []
         """The vectors and artifacts that the request names."""
-        self._inline_room = MAX_INLINE_BYTES
+        self._inline_room = INLINE_BYTES if self.connection.expects_tickets else MAX_INLINE_BYTES
         self._out_of_band: list[tuple[Operand, memoryview]] = []
         self._outs: list[tuple[Output, memoryview]] = []
         self._attempts: list[Attempt] = []
@@ -130,8 +132,8 @@ class Call:
             placement=request.placement,
             used_with=list(dict.fromkeys(self.handles))[:_MOST_HINTS],
         )
-        handle, offset = self.connection.call_once("Data/Allocate", allocation, AllocateResponse, deadline).handle, 0
-        self._attempts[-1].buffer = handle
+        buffer, offset = self.connection.call_once("Data/Allocate", allocation, AllocateResponse, deadline), 0
+        self._attempts[-1].buffer = handle = buffer.handle
         for operand, data in bulk:
             operand.buffer.handle, operand.buffer.offset, operand.buffer.length = handle, offset, data.nbytes
             offset += data.nbytes
@@ -139,9 +141,10 @@ class Call:
         try:
             if request.ByteSize() > MAX_MESSAGE_BYTES:
                 raise InvalidInput("the request names too many operands; split the batch", "LIMIT_EXCEEDED")
-            with self.connection.translating_errors():
-                operation = self.connection.start(method, request, deadline)
-                return response.FromString(self._await_while_writing(operation, handle, [d for _, d in bulk], deadline))
+            pieces = [data for _, data in bulk]
+            return response.FromString(
+                buffers.call_while_writing(self.connection, method, request, buffer, pieces, deadline)
+            )
         except Error as error:
             if is_refusal(error):  # otherwise the buffer goes with all else that the attempt made
                 self.release_bulk()
@@ -165,26 +168,3 @@ class Call:
             else:
                 bulk.append((operand, data))
         return bulk
-
-    def _await_while_writing(self, operation: Any, handle: str, pieces: list[memoryview], deadline: Deadline) -> bytes:
-        calls, failures = [operation], []
-
-        def stop_if_failed(write: Any) -> None:
-            # The buffer is gone once the operation has ended, whose own answer then says why.
-            if not write.cancelled() and write.code() not in (grpc.StatusCode.OK, grpc.StatusCode.NOT_FOUND):
-                failures.append(write.exception())
-                operation.cancel()
-
-        try:
-            for write in streams.start_writing(self.connection, handle, pieces, deadline):
-                calls.append(write)
-                write.add_done_callback(stop_if_failed)
-            answer: bytes = operation.result()
-        except grpc.FutureCancelledError:
-            if failures:
-                raise failures[0] from None
-            raise
-        finally:
-            for call in calls:
-                call.cancel()
-        return answer

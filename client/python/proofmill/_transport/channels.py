@@ -10,6 +10,7 @@ import grpc
 
 from proofmill._core import forks
 from proofmill._errors import Unavailable
+from proofmill._transport.ports import Ports
 from proofmill.wire.limits import MAX_RESPONSE_BYTES
 
 PROBE_PAUSE_SECONDS = 10.0
@@ -41,8 +42,10 @@ class Channels:
     comes, all the channels are closed, which ends their calls.
     """
 
-    def __init__(self, address: str, open_channel: Callable[[Options], grpc.Channel], bulk_channels: int) -> None:
-        self.main, *self.bulk_channels = [open_channel(_OPTIONS) for _ in range(1 + bulk_channels)]
+    def __init__(self, address: str, open_channel: Callable[[Options], grpc.Channel], ports: Ports) -> None:
+        self.main, *self.bulk_channels = [open_channel(_OPTIONS) for _ in range(1 + ports.width)]
+        self.ports = ports
+        """The connections to workers' transfer ports, which close with the channels."""
         self.failure: Unavailable | None = None
         """What the calls are to raise, where the channels were closed under them."""
         self._address = address
@@ -77,6 +80,7 @@ class Channels:
     def close(self) -> None:
         """Closes every channel, which ends the calls on it."""
         self._closed.set()
+        self.ports.close()
         for channel in (self.main, self._probed, *self.bulk_channels):
             channel.close()
 

@@ -17,8 +17,9 @@ from proofmill._core.arguments import span_seconds, text
 from proofmill._core.cancellation import current_scope
 from proofmill._errors import Cancelled, Error, InvalidInput, client_closed, closed_during_call
 from proofmill._transport.channels import Channels, Options
-from proofmill._transport.credentials import Tls, Token, channel_credentials, current_token
+from proofmill._transport.credentials import Tls, Token, current_token, trust_of
 from proofmill._transport.orphans import Orphans
+from proofmill._transport.ports import Ports
 from proofmill._transport.retries import Deadline, RetryPolicy
 from proofmill.v1 import data_pb2
 from proofmill.v1.common_pb2 import Placement
@@ -68,7 +69,10 @@ class Connection:
         self._bulk_count = bulk_channels
         self._channel_options: list[tuple[str, int | str]] = [("grpc.enable_http_proxy", int(not self.is_loopback))]
         self._channel_options += [("grpc.ssl_target_name_override", server_name)] if server_name else []
-        self._credentials = None if address.startswith("unix:") else channel_credentials(tls)
+        self._server_name = server_name
+        self._trust = None if address.startswith("unix:") else trust_of(tls)
+        self.expects_tickets = not address.startswith("unix:") and not isinstance(tls, grpc.ChannelCredentials)
+        """Whether the next buffer's ticket is likely to work, as the last one did."""
         self._channels: Channels | None = None
         self._reset()
         forks.register(self)
@@ -77,6 +81,11 @@ class Connection:
     def bulk_channels(self) -> list[grpc.Channel]:
         """The channels that carry bulk data in parallel."""
         return self._current().bulk_channels
+
+    @property
+    def ports(self) -> Ports:
+        """The connections to workers' transfer ports."""
+        return self._current().ports
 
     def with_address(self, address: str) -> "Connection":
         """Returns a connection to another address of the same service, such as its Unix socket."""
@@ -161,7 +170,7 @@ class Connection:
 
     def after_fork(self) -> None:
         """Forgets the parent's channels, so that the child opens its own."""
-        forks.never_free((self._channels, self._credentials))
+        forks.never_free((self._channels, self._trust))
         self._channels = None
         self._reset()
 
@@ -177,13 +186,14 @@ class Connection:
             with forks.using_grpc(), self._opening:
                 self._require_open()
                 if (channels := self._channels) is None or channels.failure:
-                    channels = self._channels = Channels(self.address, self._open_channel, self._bulk_count)
+                    ports = Ports(self.address, self._server_name, self._trust, self._bulk_count)
+                    channels = self._channels = Channels(self.address, self._open_channel, ports)
         return channels
 
     def _open_channel(self, options: Options) -> grpc.Channel:
         options = [*options, *self._channel_options]
-        if self._credentials:
-            return grpc.secure_channel(self.address, self._credentials, options)
+        if self._trust:
+            return grpc.secure_channel(self.address, self._trust.credentials, options)
         return grpc.insecure_channel(self.address, options)
 
     def _require_open(self) -> None:

@@ -1,4 +1,4 @@
-"""Streams bulk data to and from a buffer on the service, over several channels at once."""
+"""Streams bulk data to and from a buffer by gRPC, over several channels at once, where no ticket can be used."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -10,23 +10,26 @@ from proofmill._core.progress import reporter
 from proofmill._errors import Internal
 from proofmill._transport.connection import Connection
 from proofmill._transport.retries import Deadline
+from proofmill._transport.transfers import Part
 from proofmill.v1.common_pb2 import Range
 from proofmill.v1.data_pb2 import ReadRequest
 from proofmill.wire import chunks
 from proofmill.wire.limits import chunk_bytes
 
 
-def start_writing(connection: Connection, handle: str, pieces: Sequence[memoryview], deadline: Deadline) -> list[Any]:
-    """Writes the pieces end to end, and returns a grpc.Future for each stream.
+def start_writing(connection: Connection, handle: str, parts: Sequence[Part], deadline: Deadline) -> list[Any]:
+    """Writes the ranges, which are in order, and returns a grpc.Future for each stream.
 
     Each stream takes the next chunk that none has taken, so the buffer fills from the front, as operations read it.
     """
     waiting: deque[tuple[int, memoryview]] = deque()
-    offset, step = 0, chunk_bytes(sum(piece.nbytes for piece in pieces))
-    for piece in pieces:
-        waiting.extend((offset + i, piece[i : i + step]) for i in range(0, piece.nbytes, step))
-        offset += piece.nbytes
-    report = reporter("sending", offset)
+    step = chunk_bytes(sum(part.nbytes for part in parts))
+    for part in parts:
+        offset = part.offset
+        for piece in part.pieces:
+            waiting.extend((offset + i, piece[i : i + step]) for i in range(0, piece.nbytes, step))
+            offset += piece.nbytes
+    report = reporter("sending", parts[-1].offset + parts[-1].nbytes)
 
     def messages() -> Iterator[bytes]:
         # This names the buffer at once, so the service keeps it however long the first chunk takes.
@@ -46,15 +49,15 @@ def start_writing(connection: Connection, handle: str, pieces: Sequence[memoryvi
     ]
 
 
-def read(connection: Connection, handle: str, target: "NDArray[np.uint8]", deadline: Deadline) -> None:
-    """Reads a buffer into `target`, with one contiguous part on each bulk channel."""
+def read(connection: Connection, handle: str, offset: int, target: "NDArray[np.uint8]", deadline: Deadline) -> None:
+    """Reads a buffer from `offset` on into `target`, with one contiguous part on each bulk channel."""
     share = max(chunk_bytes(target.nbytes), -(-target.nbytes // len(connection.bulk_channels)))
     streams, parts = [], []
     with connection.translating_errors(), ThreadPoolExecutor(len(connection.bulk_channels)) as threads:
         try:
             for channel, start in zip(connection.bulk_channels, range(0, target.nbytes, share), strict=False):
                 parts.append(target[start : start + share])
-                request = ReadRequest(buffer=Range(handle=handle, offset=start, length=parts[-1].nbytes))
+                request = ReadRequest(buffer=Range(handle=handle, offset=offset + start, length=parts[-1].nbytes))
                 streams.append(connection.start_read(channel, request, deadline))
             received = sum(threads.map(_drain, streams, parts))
         finally:

@@ -8,7 +8,7 @@ from proofmill._core.arguments import lease_duration, require_known
 from proofmill._core.arrays import NDArray, is_array, np
 from proofmill._core.catalog import Spec
 from proofmill._errors import InvalidInput
-from proofmill._transport import streams
+from proofmill._transport import buffers
 from proofmill._transport.call import Call
 from proofmill._values.encodings import Encoding, element_bytes
 from proofmill._values.execution import Execution
@@ -69,6 +69,6 @@ class Destination:
         if result.HasField("data"):
             target.data[:] = result.data
         elif result.HasField("buffer"):
-            streams.read(connection, result.buffer, target, self._call.deadline)
+            buffers.read(connection, result.buffer, result.ticket, target, self._call.deadline)
             connection.release_quietly([result.buffer])
         return Packed(target.data, self._encoding)

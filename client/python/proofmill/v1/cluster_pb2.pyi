@@ -47,7 +47,7 @@ class ReportRequest(_message.Message):
     def __init__(self, tenants: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ReportResponse(_message.Message):
-    __slots__ = ("worker_id", "status", "tenants", "max_calls", "nominal_speed", "speeds", "fault", "store")
+    __slots__ = ("worker_id", "status", "tenants", "max_calls", "nominal_speed", "speeds", "fault", "store", "is_transferring")
     class SpeedsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -63,6 +63,7 @@ class ReportResponse(_message.Message):
     SPEEDS_FIELD_NUMBER: _ClassVar[int]
     FAULT_FIELD_NUMBER: _ClassVar[int]
     STORE_FIELD_NUMBER: _ClassVar[int]
+    IS_TRANSFERRING_FIELD_NUMBER: _ClassVar[int]
     worker_id: str
     status: _devices_pb2.WorkerStatus
     tenants: _containers.RepeatedScalarFieldContainer[str]
@@ -71,7 +72,8 @@ class ReportResponse(_message.Message):
     speeds: _containers.ScalarMap[str, float]
     fault: str
     store: str
-    def __init__(self, worker_id: _Optional[str] = ..., status: _Optional[_Union[_devices_pb2.WorkerStatus, _Mapping]] = ..., tenants: _Optional[_Iterable[str]] = ..., max_calls: _Optional[int] = ..., nominal_speed: _Optional[float] = ..., speeds: _Optional[_Mapping[str, float]] = ..., fault: _Optional[str] = ..., store: _Optional[str] = ...) -> None: ...
+    is_transferring: bool
+    def __init__(self, worker_id: _Optional[str] = ..., status: _Optional[_Union[_devices_pb2.WorkerStatus, _Mapping]] = ..., tenants: _Optional[_Iterable[str]] = ..., max_calls: _Optional[int] = ..., nominal_speed: _Optional[float] = ..., speeds: _Optional[_Mapping[str, float]] = ..., fault: _Optional[str] = ..., store: _Optional[str] = ..., is_transferring: _Optional[bool] = ...) -> None: ...
 
 class DescribeRequest(_message.Message):
     __slots__ = ("handle",)

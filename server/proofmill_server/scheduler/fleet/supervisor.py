@@ -64,6 +64,14 @@ class Supervisor:
         changes: dict[str, object] = {"backend": "cpu", "device_index": None, "memory_limit": None, "pin": []}
         self._start_monitor(self._settings.model_copy(update=changes), 0, 1, is_standby=True).first_start(stop)
 
+    def await_transfers(self, deadline: float) -> None:
+        """Waits for the clients that are still downloading results from these workers, which no scheduler sees."""
+        while time.monotonic() < deadline:
+            local = [worker for worker in list(self._fleet.workers.values()) if worker.endpoint.is_local]
+            if not any(worker.is_up and worker.report.is_transferring for worker in local):
+                return
+            time.sleep(_POLL_SECONDS)
+
     def close(self) -> None:
         for monitor in self._monitors:
             monitor.endpoint.close()

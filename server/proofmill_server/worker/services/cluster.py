@@ -37,6 +37,7 @@ class ClusterServicer:
             speeds={method: speed.value for method, speed in list(worker.workload.speeds.items())},
             fault=worker.announced_fault,
             store=worker.device.artifacts.stores.identity,
+            is_transferring=bool(worker.transfer_port and worker.transfer_port.is_busy()),
         )
 
     def describe(self, request: pb.DescribeRequest, call: Call) -> pb.DescribeResponse:

@@ -29,6 +29,7 @@ _POLL_SECONDS = 0.02
 _QUIET_SECONDS = 0.5
 
 _requests = cache(metrics.TRANSFER_REQUESTS.labels)
+_requests("OK")  # so that the series exists before the first request
 
 
 class TransferPort:

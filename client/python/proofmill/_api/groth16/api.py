@@ -14,7 +14,7 @@ from proofmill._core.arguments import file_path, listed, optional_text, require_
 from proofmill._core.arrays import np
 from proofmill._core.catalog import FIELDS
 from proofmill._errors import InvalidInput, with_file_name
-from proofmill._transport import streams
+from proofmill._transport import buffers
 from proofmill._transport.call import Call, Transport
 from proofmill._values import packing
 from proofmill._values.execution import Execution
@@ -135,9 +135,9 @@ class Groth16:
         call.set_operand(request.r1cs, Packed(circuit.content, "le"))
 
         def fetch(response: pb.SetupResponse) -> memoryview:
-            made = response.zkey
+            made, key = response.zkey, np.empty(response.zkey.length, np.uint8)
             try:
-                streams.read(self._connection, made.handle, key := np.empty(made.length, np.uint8), call.deadline)
+                buffers.read(self._connection, made.handle, response.ticket, key, call.deadline)
             finally:
                 self._connection.release_quietly([made.handle])
             return key.data

@@ -1,0 +1,169 @@
+"""The kept-alive HTTP connections to workers' transfer ports, and the memory of which ports cannot be reached."""
+
+import re
+import socket
+import threading
+import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from proofmill._transport.credentials import Trust
+from proofmill._transport.retries import Deadline
+from proofmill.v1.common_pb2 import Ticket
+from proofmill.wire.http import WORKER_HEADER, WORKER_PATH, MalformedHead, Stream
+
+CONNECT_SECONDS = 2.0
+FIRST_SHUN_SECONDS = 10.0
+
+_IDLE_SECONDS = 30
+_LONGEST_SHUN_SECONDS = 600
+_MOST_SHUNNED = 1024
+_TARGET = re.compile(r"(?:dns:(?://[^/]*/)?|ipv[46]:)?(?:\[([^\]]+)\]|([^:/]+))(?::[0-9]+)?")
+# A handle and a token go into a request's head as they are.
+_WORD = re.compile(r"[\w.~+=-]+", re.ASCII)
+
+
+class Route(NamedTuple):
+    """The way to one worker process."""
+
+    host: str
+    port: int
+    server_name: str
+    worker: str
+
+    @property
+    def authority(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+class Link(Stream):
+    """A connection on which a worker has named itself."""
+
+    def __init__(self, connection: socket.socket, route: Route) -> None:
+        super().__init__(connection)
+        self.route = route
+        self.idle_since = 0.0
+
+    def set_timeout(self, seconds: float | None) -> None:
+        if self.connection.gettimeout() != seconds:  # which spares a system call
+            self.connection.settimeout(seconds)
+
+    def ask(self, method: str, path: str, *headers: str) -> None:
+        """Sends the head of a request."""
+        lines = [f"{method} {path} HTTP/1.1", f"Host: {self.route.authority}", *headers, "", ""]
+        self.connection.sendall("\r\n".join(lines).encode())
+
+
+class Ports:
+    """A pool of connections to transfer ports, with the threads that help a caller to use several at once."""
+
+    def __init__(self, address: str, server_name: str, trust: Trust | None, width: int) -> None:
+        """`address` and `server_name` are the service's, and `width` is how many connections a transfer may use."""
+        self.width = width
+        self.helpers = ThreadPoolExecutor(max(1, width - 1), "proofmill-transfer")
+        self._service_host = host_of(address)
+        self._server_name = server_name
+        self._trust = trust
+        self._idle: list[Link] = []
+        """The longest idle comes first."""
+        self._lent: set[Link] = set()
+        self._shunned: dict[Route, tuple[float, float]] = {}
+        """Until when each route is not tried, and how long that pause is."""
+        self._is_closed = False
+        self._lock = threading.Lock()
+        weakref.finalize(self, _close_all, self._idle)
+
+    def route(self, handle: str, ticket: Ticket, deadline: Deadline) -> Route | None:
+        """Returns the way to a ticket's worker, with a connection open, or None if the ticket is of no use here."""
+        host = ticket.host or self._service_host
+        is_sound = host and 0 < ticket.port < 65536 and _WORD.fullmatch(handle) and _WORD.fullmatch(ticket.token)
+        if not is_sound or ticket.tls != bool(self._trust) or (self._trust and not self._trust.context):
+            return None
+        server_name = ticket.server_name or self._server_name or self._service_host
+        route = Route(host, ticket.port, server_name, handle.partition(".")[0])
+        if time.monotonic() < self._shunned.get(route, (0, 0))[0]:
+            return None
+        try:
+            self.give_back(self.take(route, deadline), is_sound=True)
+        except OSError:
+            return None
+        return route
+
+    def take(self, route: Route, deadline: Deadline, *, is_new: bool = False) -> Link:
+        """Lends a connection, or raises an OSError. One that is not new may have been closed by the worker."""
+        with self._lock:
+            while self._idle and time.monotonic() - self._idle[0].idle_since > _IDLE_SECONDS:
+                self._idle.pop(0).connection.close()
+            if link := None if is_new else next((each for each in reversed(self._idle) if each.route == route), None):
+                self._idle.remove(link)
+        link = link or self._connect(route, deadline)
+        with self._lock:
+            self._lent.add(link)
+            if self._is_closed:
+                link.hang_up()
+        return link
+
+    def give_back(self, link: Link, *, is_sound: bool) -> None:
+        """Takes a connection back. It is sound if its last exchange was complete."""
+        with self._lock:
+            self._lent.remove(link)
+            if is_sound and not self._is_closed:
+                link.idle_since = time.monotonic()
+                self._idle.append(link)
+            else:
+                link.connection.close()
+
+    def shun(self, route: Route) -> None:
+        """Stops trying a route for a while, which is twice as long if it had failed shortly before."""
+        now = time.monotonic()
+        with self._lock:
+            until, pause = self._shunned.pop(route, (0, 0))
+            if now >= until:
+                pause = min(2 * pause, _LONGEST_SHUN_SECONDS) if now < until + _LONGEST_SHUN_SECONDS else 0
+                pause = max(pause, FIRST_SHUN_SECONDS)
+            self._shunned[route] = now + pause, pause
+            if len(self._shunned) > _MOST_SHUNNED:
+                del self._shunned[next(iter(self._shunned))]
+
+    def close(self) -> None:
+        """Closes every connection, which ends the transfers on them."""
+        with self._lock:
+            self._is_closed = True
+            for link in (*self._lent, *self._idle):
+                link.hang_up()  # since a forked child may have its descriptor too
+            _close_all(self._idle)
+        self.helpers.shutdown(wait=False)
+
+    def _connect(self, route: Route, deadline: Deadline) -> Link:
+        remaining = deadline.remaining()
+        seconds = CONNECT_SECONDS if remaining is None else min(remaining, CONNECT_SECONDS)
+        if self._is_closed or not seconds:
+            raise ConnectionAbortedError
+        connection = None
+        try:
+            connection = socket.create_connection((route.host, route.port), seconds)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if self._trust and self._trust.context:
+                connection = self._trust.context.wrap_socket(connection, server_hostname=route.server_name)
+            (link := Link(connection, route)).ask("HEAD", WORKER_PATH)
+            if link.read_response().headers.get(WORKER_HEADER.lower()) != route.worker:
+                raise ConnectionRefusedError("the address leads to another worker")
+        except (OSError, MalformedHead, ValueError) as error:  # the last is for a name that cannot be one
+            if connection:
+                connection.close()
+            if deadline.remaining() != 0:
+                self.shun(route)
+            raise ConnectionError from error
+        return link
+
+
+def host_of(address: str) -> str:
+    """Returns the host in a gRPC target, or nothing if it names a Unix socket or several hosts."""
+    target = None if address.startswith(("unix:", "unix-abstract:")) else _TARGET.fullmatch(address)
+    return (target[1] or target[2]) if target else ""
+
+
+def _close_all(links: list[Link]) -> None:
+    while links:
+        links.pop().connection.close()

@@ -1,0 +1,45 @@
+"""This version beside the released one, with operands and results that need buffers."""
+
+import sys
+
+import pytest
+
+from tests.processes import await_ready, free_address, output_of
+from tests.released import released_environment
+from tests.robustness.test_transfers import VALUES, round_trip
+from tests.tickets import transferred
+
+pytestmark = pytest.mark.integration
+
+CLIENT = """
+import sys, numpy, proofmill
+assert not hasattr(proofmill, "MutualTls")
+values = numpy.arange(3 << 20, dtype=numpy.uint32)
+with proofmill.Client(sys.argv[1]) as mill:
+    print(numpy.array_equal(mill.field("babybear").add(values, 1).to_numpy().ravel(), values + 1))
+"""
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    return released_environment(tmp_path_factory.mktemp("released"))
+
+
+def test_a_released_client_calls_this_service(processes, released):
+    service = processes.proofmill("serve", metrics=(metrics := free_address()))
+    assert output_of(sys.executable, "-c", CLIENT, service.address, env=released) == "True\n"
+    assert transferred(metrics) == {("upload", "grpc"): VALUES.nbytes, ("download", "grpc"): VALUES.nbytes}
+
+
+def test_this_client_calls_a_released_service(processes, released):
+    round_trip(processes.client(processes.proofmill("serve", env=released)).field("babybear"))
+
+
+@pytest.mark.parametrize("old", ["worker", "scheduler"])
+def test_a_fleet_works_in_the_middle_of_an_upgrade(processes, released, old):
+    worker = processes.proofmill("worker", free_address("127.0.0.2"), env=released if old == "worker" else ())
+    scheduler = processes.proofmill(
+        "scheduler", worker_addresses=worker.address, env=() if old == "worker" else released
+    )
+    await_ready(mill := processes.client(scheduler), 1)
+    round_trip(mill.field("babybear"))
