@@ -25,7 +25,7 @@ services:
   service:
     <<: *confined
     build: *build
-    command: [serve, --listen, "0.0.0.0:50051", --metrics, "0.0.0.0:9464"]
+    command: [serve, --listen, "0.0.0.0:50051", --transfer-listen, "0.0.0.0:50052", --metrics, "0.0.0.0:9464"]
     environment:
       PROOFMILL_TLS_CERTIFICATE: file:/credentials/tls.crt
       PROOFMILL_TLS_KEY: file:/credentials/tls.key
@@ -33,7 +33,8 @@ services:
       PROOFMILL_STORE: /data/store
     depends_on:
       credentials: { condition: service_completed_successfully }
-    ports: ["127.0.0.1:50051:50051"]
+    # From 50052 on, a transfer port for each worker. Tickets name them, so their numbers must be the same outside.
+    ports: ["127.0.0.1:50051-50059:50051-50059"]
     volumes: ["credentials:/credentials:ro", "data:/data", "cache:/cache"]
     init: true
     restart: unless-stopped

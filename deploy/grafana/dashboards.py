@@ -59,6 +59,13 @@ def service() -> str:
         _panel("Failed operations", "ops", {"{{operation}}": _rate("operation_errors_total", "operation")}),
         _panel("Field products", "ops", {"{{operation}}": _rate("work_products_total", "operation")}),
     ]
+    transfers = [
+        _panel(
+            "Bulk data", "Bps", {"{{direction}} by {{protocol}}": _rate("transfer_bytes_total", "direction, protocol")}
+        ),
+        _panel("Requests at transfer ports", "reqps", {"{{code}}": _rate("transfer_requests_total", "code")}),
+        _panel("Connections to transfer ports", "none", {_DEVICE: "proofmill_transfer_connections"}),
+    ]
     depth = {
         "on workers": 'max(proofmill_queue_depth_seconds{stage="workers"})',
         "waiting": 'sum(proofmill_queue_depth_seconds{stage="waiting"})',
@@ -82,9 +89,8 @@ def service() -> str:
         _panel("Stale secrets", "none", {"{{secret}}": "sum by (secret) (proofmill_secret_stale)"}),
         _panel("Certificate left", "s", {"soonest": "min(proofmill_certificate_expiry_timestamp_seconds) - time()"}),
     ]
-    return _dashboard(
-        "service", {"Calls": calls, "Time": times, "Work": work, "Scheduling": scheduling, "Trust": trust}
-    )
+    rows = {"Calls": calls, "Time": times, "Work": work, "Transfers": transfers, "Scheduling": scheduling}
+    return _dashboard("service", rows | {"Trust": trust})
 
 
 def devices() -> str:

@@ -8,6 +8,7 @@ import sys
 
 import boto3
 import grpc
+import numpy as np
 import pytest
 import yaml
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -17,6 +18,7 @@ from tests.circuits import DEMO
 from tests.conftest import ROOT
 from tests.deploy.chart import CHART, helm, rendered
 from tests.processes import free_address, output_of, program, scrape
+from tests.tickets import transferred
 
 pytestmark = pytest.mark.integration
 
@@ -111,6 +113,19 @@ def test_a_scheduler_outlasts_its_endpoint_and_still_has_time_to_drain(given, se
     assert (pod["terminationGracePeriodSeconds"], container.get("lifecycle")) == (30 + 20, None)
 
 
+def test_the_transfer_port_is_open_to_those_who_may_call_the_schedulers():
+    clients = [{"namespaceSelector": {"matchLabels": {"team": "provers"}}}]
+    objects = rendered({"networkPolicy": {"clients": clients}, "credentials": {"mutualTls": True}})
+
+    def peers(role):
+        rules = objects["NetworkPolicy", f"proofmill-{role}"]["spec"]["ingress"]
+        return {port["port"]: rule.get("from") for rule in rules for port in rule["ports"]}
+
+    assert peers("worker")[50052] == peers("scheduler")[50051] == clients != peers("worker")[50051]
+    assert 50052 not in peers("scheduler")
+    assert pod_of(objects, "default-worker")[2]["PROOFMILL_TRANSFER_MUTUAL_TLS"] == "true"
+
+
 def test_each_pool_has_its_own_image_and_runtime():
     amd = {"backend": "opencl", "gpuResource": "amd.com/gpu", "image": "registry/rocm:1", "runtimeClassName": ""}
     objects = rendered({"workerDefaults": {"runtimeClassName": "nvidia"}, "pools": {"amd": amd}})
@@ -167,6 +182,7 @@ def prove_through(container, token, ca):
     with proofmill.Client(container.ports["50051"], token=token, tls=ca, timeout=200) as mill:
         key = mill.groth16.upload(DEMO / "factors.zkey")
         assert mill.groth16.verify(key, mill.groth16.prove(key, DEMO / "factors.wtns"))
+        assert mill.field("babybear").sum(np.ones(1 << 20, np.uint32)).to_int() == 1 << 20
     assert 'proofmill_calls_total{code="OK",method="Groth16/Prove"} 1' in scrape(container.ports["9464"])
     with proofmill.Client(container.ports["50051"], tls=ca) as stranger, pytest.raises(proofmill.Unauthenticated):
         stranger.devices()
@@ -191,7 +207,8 @@ def test_the_charts_commands_give_a_proof(processes, minio, tmp_path):
 
     worker = start("proofmill-default-worker")
     scheduler = start("proofmill-scheduler", {"proofmill-workers.proving.svc:50051": worker.ports["50051"]})
-    prove_through(scheduler, files["tokens"].decode(), grpc.ssl_channel_credentials(files["ca.crt"]))
+    prove_through(scheduler, files["tokens"].decode(), files["ca.crt"])
+    assert transferred(worker.ports["9464"]) == {("upload", "http"): 4 << 20}
     assert 'operation="groth16.prove"' in scrape(worker.ports["9464"])
 
     scaler = rendered(EVERYTHING)["ScaledObject", "proofmill-spot-worker"]
@@ -231,6 +248,8 @@ def test_the_compose_files_commands_give_a_proof(processes, tmp_path):
     service.environment["PROOFMILL_BACKEND"] = "cpu"
     service.start(processes)
     prove_through(service, (tmp_path / "credentials/tokens").read_text(), tmp_path / "credentials/ca.crt")
+    assert transferred(service.ports["9464"]) == {("upload", "http"): 4 << 20}
+    assert ("50052", 50052) in [(port["published"], port["target"]) for port in services["service"]["ports"]]
     assert len((tmp_path / services["grafana"]["environment"]["GF_SECURITY_ADMIN_PASSWORD__FILE"][1:]).read_text()) > 32
 
 

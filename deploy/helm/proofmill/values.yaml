@@ -99,7 +99,7 @@ autoscaling:
 
 networkPolicy:
   enabled: true
-  # Peers that may call the schedulers, and that may scrape. Empty means any.
+  # Peers that may call the schedulers and send bulk data to the workers, and peers that may scrape. Empty means any.
   clients: []
   scrapers: []
 

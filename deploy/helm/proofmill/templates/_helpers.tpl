@@ -65,6 +65,9 @@ containers:
       {{- end }}
     ports:
       - { name: grpc, containerPort: 50051 }
+      {{- if eq .role "worker" }}
+      - { name: transfer, containerPort: 50052 }
+      {{- end }}
       - { name: metrics, containerPort: 9464 }
       - { name: health, containerPort: 8080 }
     startupProbe: # a worker first loads its pinned keys

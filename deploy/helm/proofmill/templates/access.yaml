@@ -52,9 +52,9 @@ spec:
             matchLabels:
               {{- include "proofmill.selector" $ | nindent 14 }}
               app.kubernetes.io/component: scheduler
-      {{- else }}
-      from: {{ toJson $.Values.networkPolicy.clients }}
+    - ports: [{ port: 50052 }] # for clients' bulk data
       {{- end }}
+      from: {{ toJson $.Values.networkPolicy.clients }}
     - ports: [{ port: 9464 }]
       from: {{ toJson $.Values.networkPolicy.scrapers }}
     - ports: [{ port: 8080 }]

@@ -10,6 +10,8 @@
 {{- $storage := include "proofmill.storage" (dict "root" . "cache" .Values.workerDefaults.cacheVolume) | fromJson }}
 {{- $volumes = $storage.volumes }}
 {{- $_ := set $settings "PROOFMILL_STORE" $storage.store }}
+{{- /* Clients reach this pod through the Service, which could not lead them to the same pod again. */}}
+{{- $_ := set $settings "PROOFMILL_TRANSFER_LISTEN" "none" }}
 {{- end }}
 apiVersion: apps/v1
 kind: Deployment
