@@ -4,7 +4,7 @@ import asyncio
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from itertools import accumulate
 from random import Random
 
@@ -27,18 +27,20 @@ VALUES = np.arange(3 * MIB, dtype=np.uint32)
 ELSEWHERE = "127.0.0.2"
 
 
-@contextmanager
-def started(**settings):
-    metrics, transfer = free_address(), free_address()
-    with proofmill.local("cpu", listen="127.0.0.1:0", transfer_listen=transfer, metrics=metrics, **settings) as mill:
-        mill.metrics, mill.transfer = metrics, transfer
-        mill.field("babybear").neg([0])
-        yield mill
+def impatient(test):
+    """Runs a test against services that soon give up on a stalled client."""
+    services = {"worker": {"stall_seconds": 3}, "scheduler": {"stall_seconds": 3, "workers": 1}}
+    return pytest.mark.integration(
+        pytest.mark.parametrize("service", services.values(), ids=services, indirect=True)(test)
+    )
 
 
 @pytest.fixture(scope="module")
-def service():
-    with started() as mill:
+def service(request):
+    metrics, transfer, settings = free_address(), free_address(), getattr(request, "param", {})
+    with proofmill.local("cpu", listen="127.0.0.1:0", transfer_listen=transfer, metrics=metrics, **settings) as mill:
+        mill.metrics, mill.transfer = metrics, transfer
+        mill.field("babybear").neg([0])
         yield mill
 
 
@@ -240,49 +242,47 @@ def test_cancelling_a_task_ends_its_transfer(mill, detour, work, monkeypatch):
     asyncio.run(cancel_midway())
 
 
-@pytest.mark.integration
-class TestStalls:
-    @pytest.fixture(scope="class", params=[{}, {"workers": 1}], ids=["worker", "scheduler"])
-    def service(self, request):
-        with started(stall_seconds=3, **request.param) as mill:
-            yield mill
+@impatient
+def test_a_range_may_take_longer_than_the_service_waits_for_a_stalled_client(mill, detour):
+    detour.relay(SlowRelay, 130_000, seconds=8)
+    with ThreadPoolExecutor(1) as thread:
+        down = thread.submit(download, detour.field(connections=1))
+        assert upload(detour.field(connections=1)).to_int() == int(VALUES.sum()) % mill.field("babybear").modulus
+    assert down.result().to_bytes() == b"\7".ljust(VALUES.nbytes, b"\0")
+    assert mill.moved()["upload", "http"] == VALUES.nbytes
 
-    def test_a_range_may_take_longer_than_the_service_waits_for_a_stalled_client(self, mill, detour):
-        detour.relay(SlowRelay, 130_000, seconds=8)
-        with ThreadPoolExecutor(1) as thread:
-            down = thread.submit(download, detour.field(connections=1))
-            assert upload(detour.field(connections=1)).to_int() == int(VALUES.sum()) % mill.field("babybear").modulus
-        assert down.result().to_bytes() == b"\7".ljust(VALUES.nbytes, b"\0")
-        assert mill.moved().keys() == {("upload", "http"), ("download", "http")}
 
-    def test_an_upload_that_stalls_fails_clearly_and_the_next_goes_by_grpc(self, mill, detour):
-        detour.relay(Relay, 3 * MIB, cuts=False)
-        with refused("INCOMPLETE_DATA", saying="stalled"):
-            upload(field := detour.field(connections=1))
-        round_trip(field)
-        assert mill.moved()["upload", "grpc"] == VALUES.nbytes
+@impatient
+def test_an_upload_that_stalls_fails_clearly_and_the_next_goes_by_grpc(mill, detour):
+    detour.relay(Relay, 3 * MIB, cuts=False)
+    with refused("INCOMPLETE_DATA", saying="stalled"):
+        upload(field := detour.field(connections=1))
+    round_trip(field)
+    assert mill.moved()["upload", "grpc"] == VALUES.nbytes
 
-    def test_idlers_and_tricklers_are_dropped_and_their_tickets_expire(self, mill):
-        with grpc.insecure_channel(mill.address) as channel:
-            data = DataStub(channel)
-            made = data.Allocate(data_pb2.AllocateRequest(size_bytes=MIB))
-            buffer = Holder(made.handle, made.ticket)
-            with buffer.connect() as idler, buffer.connect() as mumbler, buffer.begin_put(0, MIB) as trickler:
-                mumbler.sendall(b"PUT /v1/buf")
-                with proofmill.Client(mill.address) as client:
-                    round_trip(client.field("babybear"))
 
-                def is_dropped():
-                    try:
-                        trickler.send(b"x")
-                    except OSError:
-                        return True
+@impatient
+def test_idlers_and_tricklers_are_dropped_and_their_tickets_expire(mill):
+    with grpc.insecure_channel(mill.address) as channel:
+        data = DataStub(channel)
+        made = data.Allocate(data_pb2.AllocateRequest(size_bytes=MIB))
+        buffer = Holder(made.handle, made.ticket)
+        with buffer.connect() as idler, buffer.connect() as mumbler, buffer.begin_put(0, MIB) as trickler:
+            mumbler.sendall(b"PUT /v1/buf")
+            with proofmill.Client(mill.address) as client:
+                round_trip(client.field("babybear"))
 
-                eventually(is_dropped, 60)
-                assert is_hung_up(idler)
-                assert is_hung_up(mumbler)
-            with buffer.connect() as clock:  # which is dropped once a ticket's lease has passed
-                assert is_hung_up(clock)
-            assert buffer.put(0, bytes(MIB)).refusal == (403, "TICKET_EXPIRED")
-            data.Write(iter([data_pb2.WriteRequest(handle=made.handle, data=bytes(MIB), last=True)]))
-            data.Release(data_pb2.ReleaseRequest(handles=[made.handle]))
+            def is_dropped():
+                try:
+                    trickler.send(b"x")
+                except OSError:
+                    return True
+
+            eventually(is_dropped, 60)
+            assert is_hung_up(idler)
+            assert is_hung_up(mumbler)
+        with buffer.connect() as clock:  # which is dropped once a ticket's lease has passed
+            assert is_hung_up(clock)
+        assert buffer.put(0, bytes(MIB)).refusal == (403, "TICKET_EXPIRED")
+        data.Write(iter([data_pb2.WriteRequest(handle=made.handle, data=bytes(MIB), last=True)]))
+        data.Release(data_pb2.ReleaseRequest(handles=[made.handle]))

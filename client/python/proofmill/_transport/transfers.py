@@ -75,7 +75,6 @@ class Transfer(ABC):
         self._failed: list[Part] = []
         self._links: set[Link] = set()
         self._helpers: list[Future[None]] = []
-        self._report = reporter("sending", sum(part.nbytes for part in parts))
         self._is_stopped = False
         self._lock = threading.RLock()
 
@@ -159,6 +158,10 @@ class Transfer(ABC):
 
 class Upload(Transfer):
     """A transfer into a buffer. It has no timeouts, since it is stopped when the operation that awaits it ends."""
+
+    def __enter__(self) -> Self:
+        self._report = reporter("sending", sum(part.nbytes for part in self._waiting))
+        return super().__enter__()
 
     def _exchange(self, link: Link, part: Part) -> None:
         link.set_timeout(None)
