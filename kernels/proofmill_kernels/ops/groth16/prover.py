@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, repeat
 
 from proofmill_kernels.codegen.constants import Check
 from proofmill_kernels.errors import InvalidInput, Miscomputed
@@ -17,7 +18,7 @@ from proofmill_kernels.runtime import CallBudget, Engine
 # Witnesses share launches until they have this many signals for each of the device's threads.
 _SIGNALS_A_THREAD = 8
 _MOST_TOGETHER = 256
-# A GPU takes about as long to blind and verify a batch of any size as the host takes for one proof on so many cores.
+# A GPU blinds and verifies any batch in about the time that the host takes if each proof has this many cores.
 _CORES_A_PROOF = 4
 # One batch of a call can fill the device while another is in its short last steps, or with the host.
 _BATCHES_AT_ONCE = 2
@@ -59,9 +60,7 @@ class Prover:
         if len(batches) <= 1:
             return self._prove_batch(witnesses, budget) if witnesses else []
         with ThreadPoolExecutor(_BATCHES_AT_ONCE, thread_name_prefix="prove") as threads:
-            return [
-                each for batch in threads.map(self._prove_batch, batches, [budget] * len(batches)) for each in batch
-            ]
+            return [*chain.from_iterable(threads.map(self._prove_batch, batches, repeat(budget)))]
 
     def _prove_batch(self, witnesses: Sequence[Witness], budget: CallBudget) -> list[Proof | InvalidInput]:
         engine, key = self._engine, self._key
@@ -73,6 +72,7 @@ class Prover:
         if on_device and unproven:
             verdicts = key.verifier.accepts(engine, self._host, [*unproven.values()], usual_size(len(results)), budget)
             unproven = {i: unproven[i] for i, is_valid in zip(unproven, verdicts, strict=True) if not is_valid}
+        # The host verifies a batch of its own, and otherwise only what the device has refused.
         for (i, proof), objection in zip(unproven.items(), self._objections([*unproven.values()], budget), strict=True):
             if objection or on_device:
                 results[i] = self._diagnose(witnesses[i], factors[i], proof, objection, budget)
