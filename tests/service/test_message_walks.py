@@ -9,8 +9,8 @@ from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.ops.limits import MAX_BATCH_ITEMS
 from proofmill_server.rpc.api import METHODS
 from proofmill_server.rpc.bounds import MAX_NUMBERS, require_bounded
+from proofmill_server.rpc.outline import outline
 from proofmill_server.scheduler.routing.inventory import inline_bytes, ranges_of
-from proofmill_server.scheduler.routing.outline import outline
 
 NUMBERS = ["double", "float", "fixed32", "fixed64", "sfixed32", "sfixed64", "uint64", "sint32", "bool"]
 

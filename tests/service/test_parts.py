@@ -10,8 +10,8 @@ from proofmill.v1.data_pb2 import ReadResponse, WriteRequest
 from proofmill.v1.msm_pb2 import BatchMultiplyRequest
 from proofmill.wire import chunks
 from proofmill_server.resources.spans import Spans
+from proofmill_server.rpc.outline import outline
 from proofmill_server.rpc.threads import CallThreads
-from proofmill_server.scheduler.routing.outline import outline
 
 
 @pytest.mark.parametrize("size", [0, 1, 127, 128, 1 << 20])

@@ -38,8 +38,7 @@ def test_marks_are_replaced_at_any_depth(build, seed):
 
         return build(rng, data), payloads
 
-    expected, spliced = request(False)[0].SerializeToString(), splicing.with_payloads(*request(True))
-    assert (spliced.SerializeToString(), spliced.ByteSize()) == (expected, len(expected))
+    assert b"".join(splicing.serialized(*request(True))) == request(False)[0].SerializeToString()
 
 
 def test_a_retry_sends_an_operand_as_it_was_before_the_result_replaced_it(mill, monkeypatch):

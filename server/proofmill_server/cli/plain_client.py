@@ -12,7 +12,7 @@ _SECRETS = "token", "tls_ca"
 _SETTINGS = "server", "timeout_seconds", "tls_server_name", *_SECRETS
 # A client ignores these. One that is missing here only makes the command slower, for those who set it.
 _OF_A_SERVICE = (
-    "listen transfer_listen frontends socket backend device_index metrics health tokens cluster_token "
+    "listen call_port transfer_listen frontends socket backend device_index metrics health tokens cluster_token "
     "secret_refresh_seconds insecure workers worker_addresses fallback pin memory_limit host_memory_limit table_share "
     "max_calls max_queued_calls max_queued_bytes stall_seconds hang_seconds worker_timeout_seconds drain_seconds store "
     "store_cache store_cache_limit kernel_cache log_level log_format transfer_mutual_tls"

@@ -77,6 +77,7 @@ class Settings(BaseSettings):
     )
 
     listen: _Address = "127.0.0.1:50051"
+    call_port: Annotated[Annotated[int, Field(ge=0, le=65535)] | Literal["none"], BeforeValidator(_lower)] = 0
     transfer_listen: Annotated[str, AfterValidator(_transfer_address)] = "auto"
     socket: _Location | None = None
     backend: Annotated[Backend, BeforeValidator(_lower)] = "auto"

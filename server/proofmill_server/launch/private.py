@@ -24,6 +24,7 @@ _DRAIN_SECONDS = 10
 _PRIVATE: dict[str, object] = {
     **dict.fromkeys(["listen", "metrics", "health"], "none"),
     **dict.fromkeys(["socket", "tokens", "cluster_token", "tls_certificate", "tls_key", "tls_client_ca", "tls_ca"]),
+    "call_port": 0,
     "transfer_listen": "auto",
     "worker_addresses": [],
     "pin": [],

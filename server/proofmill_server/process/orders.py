@@ -20,7 +20,9 @@ class FrontendConfig(BaseModel):
     socket: Path
     """The service's Unix socket, which the first frontend serves."""
     instance: str
-    """For a scheduler, the id by which a client tells that two addresses lead to it."""
+    """The id by which a client tells that two addresses lead to this service."""
+    call_listener: tuple[int, str] | None
+    """The call port's socket and id."""
     number: int
     board: int
     accepts: int

@@ -35,6 +35,10 @@ class Call:
     """The original caller's details, if a scheduler forwarded the call."""
     is_relayed: bool = False
     """Whether a scheduler or a frontend passed it on, and so counts it, logs it and watches its client."""
+    is_bounded: bool = False
+    """Whether another process of this service has checked the lengths of the request's lists."""
+    message: Bytes = b""
+    """The request's bytes, if its operands refer to them as `outline.OWN_MESSAGE`."""
     device_faults: int = 0
     """How many device faults this request has met on earlier attempts."""
     holds: ExitStack = field(default_factory=ExitStack)

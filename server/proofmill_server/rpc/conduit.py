@@ -61,7 +61,8 @@ class Opening(NamedTuple):
 
     def call(self, conduit: "Conduit") -> Call:
         """Returns the callee's context of the call."""
-        call = Call(CallBudget(time.monotonic() + self.seconds), self.peer.__str__, conduit.interrupt, is_relayed=True)
+        call = Call(CallBudget(time.monotonic() + self.seconds), self.peer.__str__, conduit.interrupt)
+        call.is_relayed = call.is_bounded = True
         if self.identity:
             call.caller, call.request_id, call.device_faults = self.identity
         else:

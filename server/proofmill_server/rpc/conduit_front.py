@@ -1,6 +1,5 @@
 """The serving side of the conduit transport, by which a worker takes calls from its scheduler or its frontends."""
 
-import select
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -8,6 +7,8 @@ from contextlib import closing, suppress
 
 from proofmill import Cancelled, Error
 from proofmill.wire import status
+from proofmill_kernels.runtime.cancellation import CancellationToken
+from proofmill_server.rpc import hang_ups
 from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.rpc.conduit import Conduit, Frame
 from proofmill_server.rpc.dispatcher import Dispatcher
@@ -22,16 +23,15 @@ class ConduitFront:
         self._dispatcher = dispatcher
         self._control = control
         self._on_orphaned = on_orphaned
-        self._hang_ups = select.epoll()
-        self._conduits: dict[int, Conduit] = {}
-        """The conduits whose other end is not known to have closed, by their descriptors."""
         self._calls: dict[Conduit, Call] = {}
         self._is_stopping = False
         self._changed = threading.Condition()
 
     def start(self) -> None:
-        self._hang_ups.register(self._control, select.EPOLLIN)
-        threading.Thread(target=self._watch, name="conduits", daemon=True).start()
+        threading.Thread(target=self._accept, name="conduits", daemon=True).start()
+
+    def tidy(self) -> None:
+        """Does nothing, since the callers close the conduits that they no longer need."""
 
     def report_unhealthy(self) -> None:
         """Does nothing, since the scheduler learns the worker's health from its reports."""
@@ -45,47 +45,27 @@ class ConduitFront:
                 call.cancel()
             self._changed.wait_for(lambda: not self._calls)
 
-    def _watch(self) -> None:
-        while True:
-            for descriptor, _ in self._hang_ups.poll():
-                if descriptor != self._control.fileno():
-                    self._cancel_abandoned(descriptor)
-                elif conduit := Conduit.accept(self._control):
-                    self._conduits[conduit.connection.fileno()] = conduit
-                    self._hang_ups.register(conduit.connection, select.EPOLLRDHUP | select.EPOLLONESHOT)
-                    threading.Thread(target=self._attend, args=[conduit], name="call", daemon=True).start()
-                else:
-                    self._hang_ups.unregister(self._control)
-                    self._on_orphaned()
-
-    def _cancel_abandoned(self, descriptor: int) -> None:
-        with self._changed:
-            if (conduit := self._conduits.get(descriptor)) and _is_shut(conduit):
-                del self._conduits[descriptor]
-                if call := self._calls.get(conduit):
-                    call.cancel()
+    def _accept(self) -> None:
+        while conduit := Conduit.accept(self._control):
+            threading.Thread(target=self._attend, args=[conduit], name="call", daemon=True).start()
+        self._on_orphaned()
 
     def _attend(self, conduit: Conduit) -> None:
-        descriptor = conduit.connection.fileno()
-        with closing(conduit):
-            try:
-                with suppress(OSError):
-                    while self._take_call(conduit, descriptor):
-                        pass
-            finally:
-                with self._changed:
-                    self._conduits.pop(descriptor, None)
+        with suppress(OSError), closing(conduit), hang_ups.watched(conduit.connection) as gone:
+            while self._take_call(conduit, gone):
+                pass
 
-    def _take_call(self, conduit: Conduit, descriptor: int) -> bool:
+    def _take_call(self, conduit: Conduit, gone: CancellationToken) -> bool:
         """Serves the conduit's next call, and returns whether it may take another."""
         opening, first = conduit.receive_opening()
         call = opening.call(conduit)
         with self._changed:
-            if self._is_stopping or descriptor not in self._conduits:
+            if self._is_stopping or gone.error:
                 return False
             self._calls[conduit] = call
         try:
-            self._serve(conduit, opening.method, first, call)
+            with gone.on_cancel(lambda error: call.cancel()):
+                self._serve(conduit, opening.method, first, call)
         finally:
             with self._changed:
                 del self._calls[conduit]
@@ -116,13 +96,3 @@ def _received(conduit: Conduit, frame: tuple[int, Bytes]) -> Iterator[Bytes]:
             frame = conduit.receive()
     except OSError:
         raise Cancelled("the caller went away") from None
-
-
-def _is_shut(conduit: Conduit) -> bool:
-    """Returns whether the other end has closed.
-
-    A poll event alone may be about an earlier conduit that had the same descriptor.
-    """
-    watcher = select.poll()
-    watcher.register(conduit.connection, select.POLLRDHUP)
-    return bool(watcher.poll(0))

@@ -15,9 +15,12 @@ from proofmill_server.process.board import Board
 from proofmill_server.rpc.accounting import accounted
 from proofmill_server.rpc.api import Access, Method, Traffic
 from proofmill_server.rpc.call import Bytes, Call
+from proofmill_server.rpc.outline import outline
 from proofmill_server.rpc.stalls import Stalls
 
 _LEAST_OTHER_CALLS = 16
+# Copying less takes less time than finding the operands in Python.
+_LEAST_OUTLINED_BYTES = 512 << 10
 
 Handler = Callable[[Any, Call], Any]
 """A function from a request to its response, which may be serialised already. A stream's messages are always bytes."""
@@ -105,7 +108,7 @@ class Dispatcher:
                     if traffic is Traffic.OPERATION and (limit := self.limits.request_bytes) < math.inf:
                         self._hold(self._request_bytes, len(message), limit, "bytes of queued requests", call)
                         call.holds.callback(self._release_bytes, len(message), call)
-                    yield method.parse(message) if route.is_parsed else message
+                    yield _parsed(method, message, call) if route.is_parsed else message
             except Exception as cause:
                 raise public(cause) from None
 
@@ -158,6 +161,13 @@ def _excess(
     if is_past_share and 0 < amount < holdings[call.tenant]:
         return "TENANT_BUSY", f"its share of the service's {limit:,} {unit}"
     return None
+
+
+def _parsed(method: Method, message: Bytes, call: Call) -> Any:
+    """Parses a request. The operands of a long one stay where they are, in `call.message`."""
+    if len(message) >= _LEAST_OUTLINED_BYTES:
+        call.message, message = message, outline(message, method.descriptor.input_type, 0)
+    return method.request.FromString(message) if call.is_bounded else method.parse(message)
 
 
 def _authorize(access: Access, caller: Caller) -> None:

@@ -16,6 +16,7 @@ from proofmill_server.process.board import Board
 from proofmill_server.process.orders import FrontendConfig, Order, WorkerNotice
 from proofmill_server.process.supervision import StartupReply, settings_from
 from proofmill_server.rpc.api import METHODS, Access, Traffic
+from proofmill_server.rpc.call_port import CallListener
 from proofmill_server.rpc.conduit_front import ConduitFront
 from proofmill_server.rpc.dispatcher import Dispatcher, Handler, Limits, Route
 from proofmill_server.rpc.grpc_front import GrpcFront
@@ -50,7 +51,9 @@ class Frontend:
         while not isinstance(self._orders.get(), orders.Start):
             pass
         prepare()
-        front = GrpcFront(dispatcher, self.settings, None if self.config.number else self.config.socket, guard)
+        config, inherited = self.config, self.config.call_listener
+        listener = inherited and CallListener(socket.socket(fileno=inherited[0]), inherited[1])
+        front = GrpcFront(dispatcher, self.settings, None if config.number else config.socket, guard, listener)
         front.start()
         self._control.send(StartupReply().model_dump_json().encode())
         while True:
@@ -58,6 +61,7 @@ class Frontend:
                 order = self._orders.get(timeout=_TIDY_SECONDS)
             except Empty:
                 dispatcher.hang_up_on_stalled(self.settings.stall_seconds)
+                front.tidy()
                 continue
             if isinstance(order, orders.Stop):
                 front.stop(order.grace_seconds, math.inf if order.hand_over_after is None else order.hand_over_after)

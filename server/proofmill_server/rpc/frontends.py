@@ -32,6 +32,7 @@ from proofmill_server.process.supervision import MAX_PACKET_BYTES, StartupReply
 from proofmill_server.rpc import sockets
 from proofmill_server.rpc.api import METHODS
 from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.call_port import CallListener
 from proofmill_server.rpc.conduit_link import ConduitLink
 from proofmill_server.rpc.grpc_front import Addresses, unix_target
 from proofmill_server.telemetry.metrics import Remembered
@@ -62,14 +63,15 @@ class Frontends:
         role: Literal["scheduler", "worker"],
         settings: Settings,
         unix_socket: Path,
-        *,
-        instance: str = "",
+        instance: str,
+        call_listener: CallListener | None,
         owner: socket.socket | None = None,
     ) -> None:
         count = frontend_count(settings)
         self._reservation = sockets.Reservation(settings.listen)
         self.addresses = Addresses(self._reservation.address, unix_target(unix_socket))
         self.board = Board.create(count)
+        self._call_listener = call_listener  # which stays open, for frontends that are yet to start
         self._standing: dict[Hashable, tuple[Order, socket.socket | None]] = {}
         """The orders that are in force, which a frontend that starts anew also gets."""
         self._lock = threading.Lock()
@@ -83,6 +85,7 @@ class Frontends:
                 given=settings.with_secrets() | changes,
                 socket=unix_socket,
                 instance=instance,
+                call_listener=call_listener and (call_listener.socket.fileno(), call_listener.identity),
                 number=number,
                 board=self.board.descriptor,
                 accepts=far.fileno(),
@@ -108,6 +111,9 @@ class Frontends:
             self._standing[subject] = order, attached and attached.dup()
             for child in self._children:
                 child.send(order, attached)
+
+    def tidy(self) -> None:
+        """Does nothing, since each frontend tidies for itself."""
 
     def report_unhealthy(self) -> None:
         self.order("health", orders.ReportUnhealthy())
@@ -201,7 +207,8 @@ class _Frontend(threading.Thread):
     def _run_once(self, has_started: bool) -> StartupReply | None:
         """Runs one process to its end, and returns why it never listened, if it did not."""
         config, (control, far) = self._config, socket.socketpair(type=socket.SOCK_SEQPACKET)
-        inherited = [config.board, config.accepts, *config.siblings, *([] if config.owner is None else [config.owner])]
+        optional = config.owner, config.call_listener and config.call_listener[0]
+        inherited = [config.board, config.accepts, *config.siblings, *filter(None, optional)]
         command = [sys.executable, "-P", "-m", "proofmill_server.launch.frontend"]
         with control:
             with far, self._lock:  # in a session of its own, since Ctrl-C is for the main process to handle

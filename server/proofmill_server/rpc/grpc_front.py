@@ -1,8 +1,6 @@
-"""The gRPC server, which passes calls to a dispatcher and also serves health and reflection."""
+"""The gRPC server, which passes calls to a dispatcher, serves health and reflection, and offers the call port."""
 
 import math
-import re
-import secrets
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,26 +12,22 @@ from urllib.parse import quote
 
 import grpc
 
-from proofmill import Error
-from proofmill.v1.cluster_pb2 import Forwarding
 from proofmill.wire import status
 from proofmill.wire.limits import MAX_MESSAGE_BYTES
 from proofmill_kernels.runtime import CallBudget
 from proofmill_server.core.config import Settings
-from proofmill_server.core.failures import public
 from proofmill_server.rpc import sockets
-from proofmill_server.rpc.accounting import UnauthenticatedLog
-from proofmill_server.rpc.api import FORWARDING_KEY, Access, Method, Traffic
+from proofmill_server.rpc.api import Method
 from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.call_port import CallListener, CallPort
 from proofmill_server.rpc.connections import Connections
 from proofmill_server.rpc.dispatcher import Dispatcher
-from proofmill_server.rpc.gate import Gate
+from proofmill_server.rpc.reception import Reception
 from proofmill_server.rpc.standard_services import MAX_OPEN_CALLS, Health, Reflection, received
 from proofmill_server.rpc.threads import CallThreads
 from proofmill_server.security.guard import Guard
 
 _SPARE_THREADS = 2 * MAX_OPEN_CALLS + 16  # for health, reflection and refusals
-_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 # A client gets this long after an answer to begin reading the results that it names.
 _LINGER_SECONDS = 1.5
 _ANSWER_SECONDS = 2
@@ -83,15 +77,16 @@ class GrpcFront:
         settings: Settings,
         socket: Path | None,
         guard: Guard,
+        call_listener: CallListener | None,
         *,
         may_hold_results: Callable[[], bool] = lambda: True,
     ) -> None:
         self._may_hold_results = may_hold_results
-        self._guard = guard
-        self._unauthenticated = UnauthenticatedLog()
+        self._stall_seconds = settings.stall_seconds
+        self._reception = Reception(dispatcher, guard)
         self._dispatcher = dispatcher
-        self._gate = Gate()
-        self._takes_forwarding = any(route.access is Access.SCHEDULER for route in dispatcher.routes.values())
+        self._gate = self._reception.gate
+        self._call_port = call_listener and CallPort(call_listener, guard.server_context(), self._reception)
         self._threads = CallThreads(sum(dispatcher.limits.places.values()) + _SPARE_THREADS)
         server = _server(self._threads, shares_port=dispatcher.board.is_shared)
         services = dict.fromkeys(route.method.descriptor.containing_service for route in dispatcher.routes.values())
@@ -125,6 +120,13 @@ class GrpcFront:
         self._dispatcher.board.post(_BUSY, True)
         for server in self._servers:
             server.start()
+        if self._call_port:
+            self._call_port.start()
+
+    def tidy(self) -> None:
+        """Ends the connections that have long been idle. It must be called now and then."""
+        if self._call_port:
+            self._call_port.connections.hang_up_on_idle(self._stall_seconds)
 
     def report_unhealthy(self) -> None:
         self._health.report_unhealthy()
@@ -142,8 +144,12 @@ class GrpcFront:
             self._connections.stop_listening()
         else:
             self._servers[0].stop(grace_seconds + 2 * _ANSWER_SECONDS)
+        if self._call_port:
+            self._call_port.stop_listening()
         self._gate.close(deadline - time.monotonic(), _ANSWER_SECONDS)
         self._connections.hang_up(_ANSWER_SECONDS)
+        if self._call_port:
+            self._call_port.hang_up()
         for server in self._servers:
             server.stop(None).wait()
         self._threads.shutdown()
@@ -164,7 +170,10 @@ class GrpcFront:
 
     def _is_busy(self) -> bool:
         quiet = self._gate.quiet_seconds()
-        return not quiet or (quiet < _LINGER_SECONDS and self._may_hold_results() and self._connections.any_open())
+        return not quiet or (quiet < _LINGER_SECONDS and self._may_hold_results() and self._has_clients())
+
+    def _has_clients(self) -> bool:
+        return bool(self._call_port and self._call_port.connections.all()) or self._connections.any_open()
 
     def _handler(self, method: Method) -> "grpc.RpcMethodHandler[bytes, bytes]":
         """Returns gRPC's handler for a method.
@@ -174,7 +183,10 @@ class GrpcFront:
 
         def respond(messages: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
             with self._calling(method.name, context) as call:
-                return bytes(self._dispatcher.respond(method, received(messages), call))
+                response = bytes(self._dispatcher.respond(method, received(messages), call))
+            if self._call_port:
+                context.set_trailing_metadata(((status.CALL_PORT_KEY, self._call_port.offer),))
+            return response
 
         def stream(messages: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
             with self._calling(method.name, context) as call:
@@ -190,28 +202,13 @@ class GrpcFront:
         if not context.add_callback(call.cancel):
             call.cancel()
         try:
-            self._read_metadata(method, dict(context.invocation_metadata()), call)
-            route = self._dispatcher.routes.get(method)
-            self._gate.enter(method, route.traffic if route else Traffic.BOOKKEEPING, call)
+            self._reception.identify(method, dict(context.invocation_metadata()), call)
+            self._reception.enter(method, call)
             # gRPC calls back once the answer is on the wire, which is later than the handler's return.
             if not context.add_callback(partial(self._gate.leave, call)):
                 self._gate.leave(call)
             yield call
         except Exception as cause:
-            error: Error = self._gate.explain(public(cause), call)
-            error.metadata["request_id"] = call.request_id
+            error = self._reception.error_for(cause, call)
             context.set_trailing_metadata(status.to_trailers(error))
             context.abort(error.code, str(error))
-
-    def _read_metadata(self, method: str, metadata: dict[str, str | bytes], call: Call) -> None:
-        given_id = str(metadata.get(status.REQUEST_ID_KEY, ""))
-        call.request_id = given_id if _REQUEST_ID.fullmatch(given_id) else secrets.token_hex(8)
-        try:
-            call.caller = self._guard.authenticate(metadata)
-        except Error as error:
-            self._unauthenticated.account(method, call, error)
-            raise
-        call.device_faults = int(metadata.get(status.DEVICE_FAULTS_KEY, "0") != "0")
-        forwarding = metadata.get(FORWARDING_KEY)
-        if self._takes_forwarding and call.caller.is_scheduler and isinstance(forwarding, bytes):
-            call.forwarded(Forwarding.FromString(forwarding))

@@ -1,5 +1,6 @@
 """A scheduler's main process from its start, where it finds or starts its workers, to its stop."""
 
+import hashlib
 import logging
 import math
 import secrets
@@ -14,6 +15,7 @@ from proofmill_server.core.config import Settings
 from proofmill_server.process import lifecycle
 from proofmill_server.process.board import Board
 from proofmill_server.rpc import sockets
+from proofmill_server.rpc.call_port import CallListener
 from proofmill_server.rpc.frontends import Frontends, frontend_count
 from proofmill_server.rpc.grpc_front import Addresses, GrpcFront
 from proofmill_server.scheduler.assembly import Scheduler, open_guard
@@ -44,11 +46,15 @@ def serve(
         guard.require_safe_to_listen()
         guard.require_safe_to_call_workers()
         socket, instance = stack.enter_context(sockets.claim_unix_socket(settings.socket)), secrets.token_hex(6)
-        frontends = None
+        # Replicas behind one address are as good as each other, so their call ports answer to one id.
+        identity = (
+            instance if with_devices else hashlib.sha256(str(settings.worker_addresses).encode()).hexdigest()[:12]
+        )
+        frontends, listener = None, CallListener.open(settings, identity)
         if frontend_count(settings):
-            frontends = stack.enter_context(closing(Frontends("scheduler", settings, socket, instance=instance)))
+            frontends = stack.enter_context(closing(Frontends("scheduler", settings, socket, instance, listener)))
         scheduler = Scheduler(settings, guard, socket, instance, frontends.board if frontends else Board())
-        front = frontends or GrpcFront(scheduler.dispatcher, settings, socket, guard)
+        front = frontends or GrpcFront(scheduler.dispatcher, settings, socket, guard, listener)
         sources: list[metrics.Source] = [partial(collect, scheduler), frontends.collect if frontends else tuple]
         stack.enter_context(metrics.exported(settings.metrics, *sources))
 
@@ -67,4 +73,5 @@ def serve(
         on_ready(front.addresses)
         while not stop.wait(_TIDY_SECONDS):
             scheduler.dispatcher.hang_up_on_stalled(settings.stall_seconds)
+            front.tidy()
         draining.callback(supervisor.await_transfers, time.monotonic() + settings.drain_seconds)

@@ -67,11 +67,11 @@ class Guard:
     def server_credentials(self) -> grpc.ServerCredentials | None:
         return tls.server_credentials(self.material) if self._settings.tls_certificate else None
 
-    def server_context(self) -> Callable[[], ssl.SSLContext] | None:
-        """Returns a function that gives the current TLS context for a transfer port, if there is to be one."""
+    def server_context(self, *, may_be_mutual: bool = True) -> Callable[[], ssl.SSLContext] | None:
+        """Returns a function that gives the current TLS context for an HTTP port, if there is to be one."""
         if not self._settings.tls_certificate:
             return None
-        return lambda: tls.server_context(self.material.value, may_be_mutual=self._settings.transfer_mutual_tls)
+        return lambda: tls.server_context(self.material.value, may_be_mutual=may_be_mutual)
 
     def channel_credentials(self) -> grpc.ChannelCredentials | None:
         return self.material.value.for_channel() if self._settings.tls_ca else None

@@ -60,9 +60,9 @@ def server_credentials(secret: Reloading[Material]) -> grpc.ServerCredentials:
     return grpc.dynamic_ssl_server_credentials(configuration(), if_changed, in_use.client_ca is not None)  # type: ignore[arg-type]
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def server_context(material: Material, *, may_be_mutual: bool) -> ssl.SSLContext:
-    """Returns the context of a transfer port."""
+    """Returns the context of an HTTP port."""
     assert material.key is not None
     assert material.certificate is not None
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

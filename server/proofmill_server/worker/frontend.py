@@ -8,6 +8,7 @@ from typing import Any
 
 from proofmill_server.operations.registry import REGISTRY
 from proofmill_server.rpc.api import Method
+from proofmill_server.rpc.bounds import require_bounded
 from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.rpc.conduit_link import ConduitLink
 from proofmill_server.rpc.dispatcher import Dispatcher
@@ -26,8 +27,10 @@ def serve(frontend: Frontend) -> None:
 
 
 def _relay(link: ConduitLink, method: Method, received: Any, call: Call) -> Bytes | Iterator[Bytes]:
-    requests = received if method.descriptor.client_streaming else iter([received])
-    responses = link.exchange(method, requests, call.forwarding, call)
+    if not method.descriptor.client_streaming:
+        require_bounded(received, method.descriptor.input_type)
+        received = iter([received])
+    responses = link.exchange(method, received, call.forwarding, call)
     if method.descriptor.server_streaming:
         return call.holds.enter_context(closing(responses))
     (response,) = responses

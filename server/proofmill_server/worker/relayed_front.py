@@ -4,6 +4,7 @@ import socket
 from pathlib import Path
 
 from proofmill_server.core.config import Settings
+from proofmill_server.rpc.call_port import CallListener
 from proofmill_server.rpc.conduit_front import ConduitFront
 from proofmill_server.rpc.dispatcher import Dispatcher
 from proofmill_server.rpc.frontends import Frontends
@@ -12,11 +13,18 @@ from proofmill_server.rpc.frontends import Frontends
 class RelayedFront(Frontends):
     """The frontends, with the conduits over which they relay calls to this process."""
 
-    def __init__(self, dispatcher: Dispatcher, settings: Settings, unix_socket: Path) -> None:
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        settings: Settings,
+        unix_socket: Path,
+        worker_id: str,
+        listener: CallListener | None,
+    ) -> None:
         self._theirs, ours = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._conduits = ConduitFront(dispatcher, ours)
         self._conduits.start()
-        super().__init__("worker", settings, unix_socket, owner=self._theirs)
+        super().__init__("worker", settings, unix_socket, worker_id, listener, owner=self._theirs)
 
     def stop(self, grace_seconds: float, hand_over_after: float = float("inf")) -> None:
         super().stop(grace_seconds, hand_over_after)

@@ -16,6 +16,7 @@ from proofmill_server.resources.device import Device, WorkerIndex
 from proofmill_server.resources.shared_memory import SharedMemory
 from proofmill_server.rpc import sockets
 from proofmill_server.rpc.api import Traffic
+from proofmill_server.rpc.call_port import CallListener
 from proofmill_server.rpc.dispatcher import Dispatcher, Limits
 from proofmill_server.rpc.frontends import frontend_count
 from proofmill_server.rpc.grpc_front import Addresses, GrpcFront, unix_target
@@ -47,6 +48,8 @@ class Front(Protocol):
 
     def start(self) -> None: ...
 
+    def tidy(self) -> None: ...
+
     def report_unhealthy(self) -> None: ...
 
     def stop(self, grace_seconds: float) -> None: ...
@@ -77,13 +80,18 @@ def serve(settings: Settings, stop: threading.Event, on_ready: Callable[[Address
         worker = service.worker
         worker.device.roster.own = lambda: guard.tenants
         sources: list[metrics.Source] = [lambda: metrics.labelled(collect(worker), device=worker.device.id)]
+        listener = CallListener.open(settings, worker_id := worker.device.worker_id)
         front: GrpcFront | RelayedFront
         if frontend_count(settings):
-            front = stack.enter_context(closing(RelayedFront(service.dispatcher, settings, socket)))
+            front = stack.enter_context(
+                closing(RelayedFront(service.dispatcher, settings, socket, worker_id, listener))
+            )
             sources.append(front.collect)
         else:
             count = worker.device.handles.count
-            front = GrpcFront(service.dispatcher, settings, socket, guard, may_hold_results=lambda: count() > 0)
+            front = GrpcFront(
+                service.dispatcher, settings, socket, guard, listener, may_hold_results=lambda: count() > 0
+            )
         stack.enter_context(metrics.exported(settings.metrics, *sources))
         stack.enter_context(service.transfers_opened(guard))
         front.start()
@@ -129,7 +137,8 @@ class Service:
         device = self.worker.device
         with ExitStack() as stack:
             if (address := device.settings.transfer_address()) != "none":
-                port = TransferPort(address, guard.server_context(), device, self.dispatcher)
+                tls = guard.server_context(may_be_mutual=device.settings.transfer_mutual_tls)
+                port = TransferPort(address, tls, device, self.dispatcher)
                 self.worker.transfer_port = stack.enter_context(closing(port))
                 logger.info("%s takes transfers on %s", device.id, port.address)
             yield
@@ -139,6 +148,7 @@ class Service:
         try:
             while not stop.wait(_TIDY_SECONDS):
                 self._tidy()
+                front.tidy()
             deadline = time.monotonic() + self.worker.device.settings.drain_seconds
             front.report_unhealthy()
             self._drain(deadline, has_scheduler)

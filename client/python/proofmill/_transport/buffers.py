@@ -11,6 +11,7 @@ from proofmill._core.arrays import NDArray, np
 from proofmill._core.cancellation import current_scope
 from proofmill._errors import InvalidInput
 from proofmill._transport import streams
+from proofmill._transport.call_port import Pieces
 from proofmill._transport.connection import Connection
 from proofmill._transport.retries import Deadline
 from proofmill._transport.transfers import Download, Part, Upload, parts_of
@@ -22,7 +23,7 @@ from proofmill.wire import status
 def call_while_writing(
     connection: Connection,
     method: str,
-    request: Any,
+    request: Pieces,
     buffer: AllocateResponse,
     pieces: Sequence[memoryview],
     deadline: Deadline,

@@ -24,7 +24,7 @@ from proofmill.wire.names import ENCODINGS
 R = TypeVar("R")
 
 INLINE_BYTES = 1 << 20
-"""The most data that goes inside a request where tickets work. Beyond it, a buffer is worth its extra round trip."""
+"""The most data in a gRPC request where tickets work. Beyond it, a buffer is worth its extra round trip."""
 
 # Leaves the rest of a message to the request's other fields.
 _OPERAND_OVERHEAD = 32
@@ -54,7 +54,8 @@ class Call:
         """Whether a result stays on the device."""
         self.handles: list[str] = []
         """The vectors and artifacts that the request names."""
-        self._inline_room = INLINE_BYTES if self.connection.expects_tickets else MAX_INLINE_BYTES
+        prefers_buffers = self.connection.expects_tickets and not self.connection.uses_call_port
+        self._inline_room = INLINE_BYTES if prefers_buffers else MAX_INLINE_BYTES
         self._out_of_band: list[tuple[Operand, memoryview]] = []
         self._outs: list[tuple[Output, memoryview]] = []
         self._attempts: list[Attempt] = []
@@ -125,7 +126,8 @@ class Call:
     def _call(self, method: str, request: Any, response: type[M], deadline: Deadline) -> M:
         bulk = self._place_in_shared_memory()
         if not bulk:
-            return self.connection.call_once(method, splicing.with_payloads(request, self._spliced), response, deadline)
+            message = splicing.serialized(request, self._spliced)
+            return response.FromString(self.connection.exchange(method, message, deadline))
         allocation = AllocateRequest(
             size_bytes=sum(data.nbytes for _, data in bulk),
             single_use=True,
@@ -137,13 +139,13 @@ class Call:
         for operand, data in bulk:
             operand.buffer.handle, operand.buffer.offset, operand.buffer.length = handle, offset, data.nbytes
             offset += data.nbytes
-        request = splicing.with_payloads(request, self._spliced)
+        message = splicing.serialized(request, self._spliced)
         try:
-            if request.ByteSize() > MAX_MESSAGE_BYTES:
+            if sum(map(len, message)) > MAX_MESSAGE_BYTES:
                 raise InvalidInput("the request names too many operands; split the batch", "LIMIT_EXCEEDED")
             pieces = [data for _, data in bulk]
             return response.FromString(
-                buffers.call_while_writing(self.connection, method, request, buffer, pieces, deadline)
+                buffers.call_while_writing(self.connection, method, message, buffer, pieces, deadline)
             )
         except Error as error:
             if is_refusal(error):  # otherwise the buffer goes with all else that the attempt made

@@ -10,6 +10,7 @@ import grpc
 
 from proofmill._core import forks
 from proofmill._errors import Unavailable
+from proofmill._transport.call_port import CallPort
 from proofmill._transport.ports import Ports
 from proofmill.wire.limits import MAX_RESPONSE_BYTES
 
@@ -45,7 +46,8 @@ class Channels:
     def __init__(self, address: str, open_channel: Callable[[Options], grpc.Channel], ports: Ports) -> None:
         self.main, *self.bulk_channels = [open_channel(_OPTIONS) for _ in range(1 + ports.width)]
         self.ports = ports
-        """The connections to workers' transfer ports, which close with the channels."""
+        """The HTTP connections, which close with the channels."""
+        self.call_port = CallPort(ports, address)
         self.failure: Unavailable | None = None
         """What the calls are to raise, where the channels were closed under them."""
         self._address = address

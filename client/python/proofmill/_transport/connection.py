@@ -15,7 +15,8 @@ from google.protobuf.message import Message
 from proofmill._core import forks
 from proofmill._core.arguments import span_seconds, text
 from proofmill._core.cancellation import current_scope
-from proofmill._errors import Cancelled, Error, InvalidInput, client_closed, closed_during_call
+from proofmill._errors import Cancelled, Error, InvalidInput, Unavailable, client_closed, closed_during_call
+from proofmill._transport.call_port import Metadata, Pieces
 from proofmill._transport.channels import Channels, Options
 from proofmill._transport.credentials import Tls, Token, current_token, trust_of
 from proofmill._transport.orphans import Orphans
@@ -87,6 +88,10 @@ class Connection:
         """The connections to workers' transfer ports."""
         return self._current().ports
 
+    @property
+    def uses_call_port(self) -> bool:
+        return self._channels is not None and self._channels.call_port.route is not None
+
     def with_address(self, address: str) -> "Connection":
         """Returns a connection to another address of the same service, such as its Unix socket."""
         return Connection(
@@ -104,17 +109,31 @@ class Connection:
 
     def call_once(self, method: str, request: Message, response: type[M], deadline: Deadline) -> M:
         """Makes a unary RPC without retries."""
-        with self.translating_errors():
-            if current_scope.get() is not None:
-                return response.FromString(self.start(method, request, deadline).result())
-            return response.FromString(
-                self._current().unary(method)(request.SerializeToString(), **self._options(deadline))
-            )
+        return response.FromString(self.exchange(method, [request.SerializeToString()], deadline))
 
-    def start(self, method: str, request: Message, deadline: Deadline) -> Any:
+    def exchange(self, method: str, request: Pieces, deadline: Deadline) -> Any:
+        """Returns the bytes of the response to a serialised request, by the call port if that is in use."""
+        with self.translating_errors():
+            channels = self._current()
+            if channels.call_port.route:
+                try:
+                    answer = channels.call_port.call(method, request, self._metadata(deadline), deadline)
+                except Unavailable:
+                    self._raise_if_ended(channels)
+                    raise
+                if answer is not None:
+                    return memoryview(answer)
+            if current_scope.get() is None:
+                answer, call = channels.unary(method).with_call(b"".join(request), **self._options(deadline))
+            else:
+                answer = (call := self.start(method, request, deadline)).result()
+            if offer := dict(call.trailing_metadata() or ()).get(status.CALL_PORT_KEY):
+                channels.call_port.consider(offer)
+            return answer
+
+    def start(self, method: str, request: Pieces, deadline: Deadline) -> Any:
         """Starts a unary RPC, and returns a grpc.Future of the response's bytes."""
-        unary = self._current().unary(method)
-        return _tracked(unary.future(request.SerializeToString(), **self._options(deadline)))
+        return _tracked(self._current().unary(method).future(b"".join(request), **self._options(deadline)))
 
     def start_stream(self, channel: grpc.Channel, method: str, messages: Iterator[bytes], deadline: Deadline) -> Any:
         """Starts a client-streaming RPC, and returns a grpc.Future of the response's bytes."""
@@ -145,9 +164,7 @@ class Connection:
                 channels.watch(call)
                 yield
             except grpc.RpcError as error:
-                if self._closed:
-                    raise closed_during_call() from None
-                _raise_failure_of(channels)
+                self._raise_if_ended(channels)
                 raise status.from_call(error, self.address) from None
             except grpc.FutureCancelledError:
                 _raise_failure_of(channels)
@@ -200,13 +217,22 @@ class Connection:
         if self._closed:
             raise client_closed()
 
+    def _raise_if_ended(self, channels: Channels) -> None:
+        """Raises the cause of a broken call, if that lies with this client."""
+        if self._closed:
+            raise closed_during_call() from None
+        _raise_failure_of(channels)
+
     def _options(self, deadline: Deadline) -> dict[str, Any]:
+        return {"timeout": deadline.remaining(), "metadata": self._metadata(deadline)}
+
+    def _metadata(self, deadline: Deadline) -> Metadata:
         metadata = [(status.REQUEST_ID_KEY, deadline.request_id)]
         if deadline.device_faults:
             metadata.append((status.DEVICE_FAULTS_KEY, str(deadline.device_faults)))
         if token := current_token(self._token):
             metadata.append(("authorization", f"Bearer {token}"))
-        return {"timeout": deadline.remaining(), "metadata": metadata}
+        return metadata
 
 
 def _raise_failure_of(channels: Channels) -> None:

@@ -1,4 +1,4 @@
-"""The kept-alive HTTP connections to workers' transfer ports, and the memory of which ports cannot be reached."""
+"""The kept-alive connections to the call port and to transfer ports, and the memory of which cannot be reached."""
 
 import re
 import socket
@@ -11,21 +11,24 @@ from typing import NamedTuple
 from proofmill._transport.credentials import Trust
 from proofmill._transport.retries import Deadline
 from proofmill.v1.common_pb2 import Ticket
-from proofmill.wire.http import WORKER_HEADER, WORKER_PATH, MalformedHead, Stream
+from proofmill.wire.http import WORKER_HEADER, WORKER_PATH, MalformedHead, Stream, tune
 
 CONNECT_SECONDS = 2.0
 FIRST_SHUN_SECONDS = 10.0
 
 _IDLE_SECONDS = 30
+# A connection that was in use more recently than this is taken to be open still.
+_FRESH_SECONDS = 0.02
 _LONGEST_SHUN_SECONDS = 600
 _MOST_SHUNNED = 1024
 _TARGET = re.compile(r"(?:dns:(?://[^/]*/)?|ipv[46]:)?(?:\[([^\]]+)\]|([^:/]+))(?::[0-9]+)?")
 # A handle and a token go into a request's head as they are.
 _WORD = re.compile(r"[\w.~+=-]+", re.ASCII)
+_OFFER = re.compile(r"([0-9]{1,5}) ([0-9a-f]{1,64}) (https?)")
 
 
 class Route(NamedTuple):
-    """The way to one worker process."""
+    """The way to one port, and the id with which it should answer."""
 
     host: str
     port: int
@@ -38,7 +41,7 @@ class Route(NamedTuple):
 
 
 class Link(Stream):
-    """A connection on which a worker has named itself."""
+    """A connection on which the port has named itself."""
 
     def __init__(self, connection: socket.socket, route: Route) -> None:
         super().__init__(connection)
@@ -49,21 +52,34 @@ class Link(Stream):
         if self.connection.gettimeout() != seconds:  # which spares a system call
             self.connection.settimeout(seconds)
 
+    def head(self, method: str, path: str, *headers: str) -> bytes:
+        return "\r\n".join([f"{method} {path} HTTP/1.1", f"Host: {self.route.authority}", *headers, "", ""]).encode()
+
     def ask(self, method: str, path: str, *headers: str) -> None:
         """Sends the head of a request."""
-        lines = [f"{method} {path} HTTP/1.1", f"Host: {self.route.authority}", *headers, "", ""]
-        self.connection.sendall("\r\n".join(lines).encode())
+        self.connection.sendall(self.head(method, path, *headers))
+
+    def is_open(self) -> bool:
+        """Returns whether an idle connection is still open. Its server sends nothing unasked, but its end."""
+        if time.monotonic() - self.idle_since < _FRESH_SECONDS:
+            return True
+        self.set_timeout(0)
+        try:
+            socket.socket.recv(self.connection, 1, socket.MSG_PEEK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
 
 class Ports:
-    """A pool of connections to transfer ports, with the threads that help a caller to use several at once."""
+    """A pool of connections to HTTP ports, with the threads that help a caller to use several at once."""
 
     def __init__(self, address: str, server_name: str, trust: Trust | None, width: int) -> None:
         """`address` and `server_name` are the service's, and `width` is how many connections a transfer may use."""
         self.width = width
         self.helpers = ThreadPoolExecutor(max(1, width - 1), "proofmill-transfer")
         self._service_host = host_of(address)
-        self._server_name = server_name
+        self._server_name = server_name or self._service_host
         self._trust = trust
         self._idle: list[Link] = []
         """The longest idle comes first."""
@@ -77,26 +93,31 @@ class Ports:
     def route(self, handle: str, ticket: Ticket, deadline: Deadline) -> Route | None:
         """Returns the way to a ticket's worker, with a connection open, or None if the ticket is of no use here."""
         host = ticket.host or self._service_host
-        is_sound = host and 0 < ticket.port < 65536 and _WORD.fullmatch(handle) and _WORD.fullmatch(ticket.token)
-        if not is_sound or ticket.tls != bool(self._trust) or (self._trust and not self._trust.context):
+        route = Route(host, ticket.port, ticket.server_name or self._server_name, handle.partition(".")[0])
+        is_sound = _WORD.fullmatch(handle) and _WORD.fullmatch(ticket.token) and self._may_try(route, ticket.tls)
+        return route if is_sound and self.reaches(route, deadline) else None
+
+    def offered(self, offer: str) -> Route | None:
+        """Returns the way to the call port that a gRPC response offers, or None if that is of no use here."""
+        if (match := _OFFER.fullmatch(offer)) is None:
             return None
-        server_name = ticket.server_name or self._server_name or self._service_host
-        route = Route(host, ticket.port, server_name, handle.partition(".")[0])
-        if time.monotonic() < self._shunned.get(route, (0, 0))[0]:
-            return None
+        route = Route(self._service_host, int(match[1]), self._server_name, match[2])
+        return route if self._may_try(route, match[3] == "https") else None
+
+    def reaches(self, route: Route, deadline: Deadline) -> bool:
+        """Returns whether a connection is open or can be opened."""
         try:
             self.give_back(self.take(route, deadline), is_sound=True)
         except OSError:
-            return None
-        return route
+            return False
+        return True
 
     def take(self, route: Route, deadline: Deadline, *, is_new: bool = False) -> Link:
-        """Lends a connection, or raises an OSError. One that is not new may have been closed by the worker."""
+        """Lends a connection, or raises an OSError. One that is not new may yet turn out to be closed."""
         with self._lock:
             while self._idle and time.monotonic() - self._idle[0].idle_since > _IDLE_SECONDS:
                 self._idle.pop(0).connection.close()
-            if link := None if is_new else next((each for each in reversed(self._idle) if each.route == route), None):
-                self._idle.remove(link)
+            link = None if is_new else self._reuse(route)
         link = link or self._connect(route, deadline)
         with self._lock:
             self._lent.add(link)
@@ -112,6 +133,7 @@ class Ports:
                 link.idle_since = time.monotonic()
                 self._idle.append(link)
             else:
+                link.hang_up()  # since a forked child may have its descriptor too
                 link.connection.close()
 
     def shun(self, route: Route) -> None:
@@ -135,6 +157,19 @@ class Ports:
             _close_all(self._idle)
         self.helpers.shutdown(wait=False)
 
+    def _may_try(self, route: Route, has_tls: bool) -> bool:
+        can_speak = has_tls == bool(self._trust) and (self._trust is None or self._trust.context is not None)
+        is_shunned = time.monotonic() < self._shunned.get(route, (0, 0))[0]
+        return can_speak and bool(route.host) and 0 < route.port < 65536 and not is_shunned
+
+    def _reuse(self, route: Route) -> Link | None:
+        for link in [each for each in reversed(self._idle) if each.route == route]:
+            self._idle.remove(link)
+            if link.is_open():
+                return link
+            link.connection.close()
+        return None
+
     def _connect(self, route: Route, deadline: Deadline) -> Link:
         remaining = deadline.remaining()
         seconds = CONNECT_SECONDS if remaining is None else min(remaining, CONNECT_SECONDS)
@@ -143,7 +178,7 @@ class Ports:
         connection = None
         try:
             connection = socket.create_connection((route.host, route.port), seconds)
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            tune(connection)
             if self._trust and self._trust.context:
                 connection = self._trust.context.wrap_socket(connection, server_hostname=route.server_name)
             (link := Link(connection, route)).ask("HEAD", WORKER_PATH)

@@ -1,4 +1,4 @@
-"""The HTTP/1.1 by which a ticket moves a buffer's bytes, as both ends speak it. common.proto has the contract.
+"""The HTTP/1.1 of the call port and the transfer port, as both ends speak it. common.proto has the contract.
 
 httptools parses each head. A body never passes through the parser: it goes from the socket to its place in memory.
 """
@@ -6,17 +6,21 @@ httptools parses each head. A body never passes through the parser: it goes from
 import os
 import socket
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import httptools
 
 WORKER_PATH = "/v1/worker"
 BUFFERS_PATH = "/v1/buffers/"
+CALLS_PATH = "/$rpc/proofmill.v1."
+PROTOBUF = "application/x-protobuf"
+TIMEOUT_HEADER = "x-server-timeout"
 WORKER_HEADER = "Proofmill-Worker"
 MAX_HEAD_BYTES = 4096
 
 _END_OF_HEAD = b"\r\n\r\n"
+_KEEPALIVE_SECONDS = 10
 
 
 class MalformedHead(Exception):
@@ -34,6 +38,10 @@ class Head:
         self.headers: dict[str, str] = {}
         """The values by their names in lower case. Those of a repeated name are joined by commas."""
         self.is_complete = False
+
+    @property
+    def body_length(self) -> int:
+        return int(self.headers.get("content-length", 0))  # the parser has checked that it is one number
 
     def on_url(self, part: bytes) -> None:
         self.path += part.decode("latin-1")
@@ -65,13 +73,15 @@ class Stream:
         head.status = parser.get_status_code()
         return head
 
-    def read_into(self, target: memoryview) -> None:
-        """Fills `target` with the next bytes, or raises an OSError."""
+    def read_into(self, target: memoryview, before_each: Callable[[], object] | None = None) -> None:
+        """Fills `target` with the next bytes, or raises an OSError. It calls `before_each` whenever it may wait."""
         size, filled = len(target), min(len(self._unread), len(target))
         target[:filled], self._unread = self._unread[:filled], self._unread[filled:]
         connection = self.connection
         is_tls = isinstance(connection, ssl.SSLSocket)
         while filled < size:
+            if before_each:
+                before_each()
             if is_tls:  # which gives one record of 16 KiB a call
                 count = connection.read(size - filled, target[filled:])  # type: ignore[attr-defined]
             else:
@@ -103,6 +113,15 @@ class Stream:
             if not (more := self.connection.recv(MAX_HEAD_BYTES - parsed)):
                 raise ConnectionResetError("the connection closed")
             received += more
+
+
+def tune(connection: socket.socket) -> None:
+    """Has a connection send at once, and probe its peer through a long call, which also keeps a NAT's mapping."""
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL"):
+        if hasattr(socket, name):
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _KEEPALIVE_SECONDS)
 
 
 def load_identity(context: ssl.SSLContext, certificate: bytes, key: bytes) -> None:

@@ -1,11 +1,12 @@
-"""Serialises a request with one copy of each large operand, where protobuf's library would make four.
+"""Serialises a request around its large operands, each of which protobuf's library would copy four times.
 
 Each copy of some hundred kilobytes gets fresh pages from the system, and those cost more than the rest of the call.
 So the request holds a short mark in place of the operand's bytes, which are spliced into what the library serialises.
 """
 
 import os
-from typing import Any
+
+from google.protobuf.message import Message
 
 from proofmill.wire.chunks import LENGTH_DELIMITED, VARINT, read_varint, varint
 
@@ -17,42 +18,30 @@ _MARK = os.urandom(16)
 _FIXED_BYTES = {1: 8, 5: 4}
 
 
-def with_payloads(request: Any, payloads: list[memoryview]) -> Any:
-    """Returns what to send for a request that holds a mark for each payload."""
-    return _Spliced(request, payloads) if payloads else request
-
-
 def mark(index: int) -> bytes:
     """Returns what a `bytes` field holds to stand for the payload with this index."""
     return _MARK + b"%d" % index
 
 
-class _Spliced:
-    """A request that holds marks, with their payloads. It is serialised as the request would be if it held those."""
+def serialized(request: Message, payloads: list[memoryview]) -> list[bytes | memoryview]:
+    """Returns the bytes that a request would have if it held the payloads and not their marks, in pieces."""
+    message = request.SerializeToString()
+    return _pieces(message, payloads) if payloads else [message]
 
-    def __init__(self, request: Any, payloads: list[memoryview]) -> None:
-        self._request = request
-        self._payloads = payloads
 
-    def SerializeToString(self) -> bytes:  # noqa: N802, as in protobuf
-        return b"".join(self._pieces(self._request.SerializeToString()))
-
-    def ByteSize(self) -> int:  # noqa: N802
-        return sum(map(len, self._pieces(self._request.SerializeToString())))
-
-    def _pieces(self, content: bytes) -> list[bytes | memoryview]:
-        """Returns what takes the place of a mark, or of a message, in which each field around a mark grows."""
-        if content.startswith(_MARK):
-            return [self._payloads[int(content[len(_MARK) :])]]
-        pieces: list[bytes | memoryview] = []
-        taken = position = 0
-        while (next_mark := content.find(_MARK, position)) >= 0:
-            while position <= next_mark:
-                after_tag, start, position = _field_at(content, position)
-            inner = self._pieces(content[start:position])
-            pieces += content[taken:after_tag], varint(sum(map(len, inner))), *inner
-            taken = position
-        return [*pieces, content[taken:]]
+def _pieces(content: bytes, payloads: list[memoryview]) -> list[bytes | memoryview]:
+    """Returns what takes the place of a mark, or of a message, in which each field around a mark grows."""
+    if content.startswith(_MARK):
+        return [payloads[int(content[len(_MARK) :])]]
+    pieces: list[bytes | memoryview] = []
+    taken = position = 0
+    while (next_mark := content.find(_MARK, position)) >= 0:
+        while position <= next_mark:
+            after_tag, start, position = _field_at(content, position)
+        inner = _pieces(content[start:position], payloads)
+        pieces += content[taken:after_tag], varint(sum(map(len, inner))), *inner
+        taken = position
+    return [*pieces, content[taken:]]
 
 
 def _field_at(message: bytes, position: int) -> tuple[int, int, int]:

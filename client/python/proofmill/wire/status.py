@@ -8,12 +8,22 @@ import grpc
 from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2
 
-from proofmill._errors import Error, HandleLost, Internal, UnsatisfiedWitness, place_of, require_success
+from proofmill._errors import (
+    DeadlineExceeded,
+    Error,
+    HandleLost,
+    Internal,
+    Unavailable,
+    UnsatisfiedWitness,
+    place_of,
+    require_success,
+)
 from proofmill.v1.common_pb2 import ItemError
 
 T = TypeVar("T")
 
 DEVICE_FAULTS_KEY = "proofmill-device-faults"
+CALL_PORT_KEY = "proofmill-call-port"
 REQUEST_ID_KEY = "x-request-id"
 """See common.proto."""
 MADE_BY_REQUEST = "request:"
@@ -121,8 +131,17 @@ def from_call(call: Any, address: str) -> Error:
         return error
     code, message = call.code(), call.details() or call.code().name
     if code == grpc.StatusCode.UNAVAILABLE:
-        advice = next(advice for sign, advice in _ADVICE.items() if sign in message.lower())
-        message = f"cannot reach a Proofmill service at {address}: {advice} ({message})"
-    elif code == grpc.StatusCode.DEADLINE_EXCEEDED:
-        message = f"the service at {address} did not answer within the timeout; allow more time"
+        return unreachable(address, message)
+    if code == grpc.StatusCode.DEADLINE_EXCEEDED:
+        return timed_out(address)
     return _error(code.value[0], message, code.name, None)
+
+
+def unreachable(address: str, cause: str) -> Error:
+    """Returns the error for a connection that failed or broke."""
+    advice = next(advice for sign, advice in _ADVICE.items() if sign in cause.lower())
+    return Unavailable(f"cannot reach a Proofmill service at {address}: {advice} ({cause})")
+
+
+def timed_out(address: str) -> Error:
+    return DeadlineExceeded(f"the service at {address} did not answer within the timeout; allow more time")

@@ -23,7 +23,8 @@ from proofmill_server.resources.buffers import Arriving, HostBuffer
 from proofmill_server.resources.device import Device
 from proofmill_server.resources.handles import H
 from proofmill_server.resources.resident import InUse
-from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.call import Bytes, Call
+from proofmill_server.rpc.outline import OWN_MESSAGE
 
 Packed = dict[HostBytes, common_pb2.Encoding]
 """Some operands in host memory, in order, each with the encoding that the request gives it."""
@@ -88,12 +89,9 @@ class Operands:
         """Returns an operand's bytes, or None if it is on the device."""
         match operand.WhichOneof("source"):
             case "data":
-                array = np.frombuffer(operand.data, np.uint8)
-                self._inline_bytes += array.nbytes
-                if self._inline_bytes > MAX_INLINE_BYTES:
-                    message = f"{label} brings the request past {MAX_INLINE_BYTES:,} inline bytes; use a buffer"
-                    raise InvalidInput(message, "LIMIT_EXCEEDED")
-                data = HostBytes(array)
+                data = self._inline(operand.data, label)
+            case "buffer" if (part := operand.buffer).handle == OWN_MESSAGE:
+                data = self._inline(memoryview(self._call.message)[part.offset : part.offset + part.length], label)
             case "buffer":
                 self._consume_afterwards(operand.buffer.handle)
                 data = self.arriving(operand.buffer, label)
@@ -130,6 +128,13 @@ class Operands:
         data = self.on_host(operand, label)
         data.require(data.array.nbytes, self._call.budget)
         return data.array
+
+    def _inline(self, data: Bytes, label: str) -> HostBytes:
+        self._inline_bytes += len(data)
+        if self._inline_bytes > MAX_INLINE_BYTES:
+            message = f"{label} brings the request past {MAX_INLINE_BYTES:,} inline bytes; use a buffer"
+            raise InvalidInput(message, "LIMIT_EXCEEDED")
+        return HostBytes(np.frombuffer(data, np.uint8))
 
     def _consume_afterwards(self, handle: str) -> None:
         """Releases a single-use buffer when the call ends, unless a scheduler may need it for a retry or a piece."""

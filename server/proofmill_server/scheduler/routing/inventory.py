@@ -17,8 +17,8 @@ from proofmill_server.core import handles
 from proofmill_server.operations.common import Operation, Sizes
 from proofmill_server.resources.kinds import Kinds
 from proofmill_server.rpc.call import Bytes, Call
+from proofmill_server.rpc.outline import outline
 from proofmill_server.scheduler.fleet.membership import Fleet
-from proofmill_server.scheduler.routing.outline import outline
 
 _REMEMBERED_ARTIFACTS = 4096
 # No sound request names more, and each may cost a call to a worker.

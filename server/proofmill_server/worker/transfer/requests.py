@@ -5,11 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from http import HTTPStatus
 
-from proofmill import Error, InvalidInput, NotFound, PermissionDenied, ResourceExhausted, Unauthenticated
-from proofmill.wire import status
-from proofmill.wire.http import BUFFERS_PATH, WORKER_HEADER, WORKER_PATH, Head
+from proofmill import Unauthenticated
+from proofmill.wire.http import BUFFERS_PATH, WORKER_PATH, Head
 from proofmill_kernels.ops.vectors import range_length
 from proofmill_server.resources.buffers import HostBuffer
 from proofmill_server.resources.device import Device
@@ -17,8 +15,9 @@ from proofmill_server.resources.tickets import Direction
 from proofmill_server.rpc.api import Traffic
 from proofmill_server.rpc.call import Call
 from proofmill_server.rpc.dispatcher import Dispatcher
+from proofmill_server.rpc.http_connections import Connection
+from proofmill_server.rpc.http_server import identification, malformed
 from proofmill_server.telemetry import metrics
-from proofmill_server.worker.transfer.connections import Connection
 
 _CONTENT_RANGE = re.compile(r"bytes ([0-9]{1,19})-([0-9]{1,19})/\*")
 _RANGE = re.compile(r"bytes=([0-9]{1,19})-([0-9]{1,19})")
@@ -27,17 +26,6 @@ _STRETCH_BYTES = 64 << 20
 
 _CONTINUE = b"HTTP/1.1 100 Continue\r\n\r\n"
 _WRITTEN = b"HTTP/1.1 204 No Content\r\n\r\n"
-_STATUS_BY_REASON = {
-    "ALREADY_WRITTEN": HTTPStatus.CONFLICT,
-    "RANGE_OUT_OF_BOUNDS": HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE,
-}
-_STATUS_BY_CODE = {
-    InvalidInput.code: HTTPStatus.BAD_REQUEST,
-    Unauthenticated.code: HTTPStatus.UNAUTHORIZED,
-    PermissionDenied.code: HTTPStatus.FORBIDDEN,
-    NotFound.code: HTTPStatus.NOT_FOUND,
-    ResourceExhausted.code: HTTPStatus.TOO_MANY_REQUESTS,
-}
 
 _moved = cache(metrics.TRANSFER_BYTES.labels)
 
@@ -49,13 +37,11 @@ class Requests:
         self._handles = device.handles
         self._tickets = device.tickets
         self._dispatcher = dispatcher
-        self._identity = f"HTTP/1.1 204 No Content\r\n{WORKER_HEADER}: {device.worker_id}\r\n\r\n".encode()
+        self._identity = identification(device.worker_id)
 
     def answer(self, request: Head, connection: Connection) -> None:
         """Sends the response to a sound request. It raises an OSError if the connection breaks."""
-        if "transfer-encoding" in request.headers:
-            raise malformed("it has a Transfer-Encoding, where a Content-Length is needed")
-        if request.method != "PUT" and _body_length(request):
+        if request.method != "PUT" and request.body_length:
             raise malformed("only a PUT has a body")
         if (request.method, request.path) == ("HEAD", WORKER_PATH):
             connection.send(self._identity)
@@ -69,7 +55,7 @@ class Requests:
     def _put(self, request: Head, connection: Connection) -> None:
         with self._admitted(request, Direction.UPLOAD, connection) as (buffer, call), buffer.being_written():
             offset, nbytes = _span(_CONTENT_RANGE, request, "content-range", "Content-Range: bytes FIRST-LAST/*")
-            if _body_length(request) != nbytes:
+            if request.body_length != nbytes:
                 raise malformed(f"its range has {nbytes:,} bytes, and its Content-Length differs")
 
             def give_up() -> None:
@@ -114,29 +100,9 @@ class Requests:
             self._dispatcher.place(Traffic.TRANSFER, call),
             self._handles.use(call.tenant, handle, HostBuffer) as buffer,
             grant.used_by(call),
-            connection.transferring(),
+            connection.serving(),
         ):
             yield buffer, call
-
-
-def malformed(why: str) -> InvalidInput:
-    return InvalidInput(f"the request is malformed: {why}", "MALFORMED_REQUEST")
-
-
-def refusal(error: Error) -> bytes:
-    """Returns the response that carries an error."""
-    code = _STATUS_BY_REASON.get(error.reason) or _STATUS_BY_CODE.get(error.code, HTTPStatus.INTERNAL_SERVER_ERROR)
-    challenge = "WWW-Authenticate: Bearer\r\n" if code is HTTPStatus.UNAUTHORIZED else ""
-    body = status.to_bytes(error)
-    return (
-        f"HTTP/1.1 {code.value} {code.phrase}\r\nContent-Type: application/x-protobuf\r\n{challenge}"
-        f"Content-Length: {len(body)}\r\nConnection: close\r\n\r\n".encode()
-        + body
-    )
-
-
-def _body_length(request: Head) -> int:
-    return int(request.headers.get("content-length", 0))  # the parser has checked that it is one number
 
 
 def _span(pattern: re.Pattern[str], request: Head, header: str, form: str) -> tuple[int, int]:

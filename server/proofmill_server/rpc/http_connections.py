@@ -1,12 +1,15 @@
-"""The open connections of the transfer port, with the limits on their number and on their idleness."""
+"""The open connections of an HTTP port, with the limits on their number and on their idleness."""
 
 import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 
 from proofmill.wire.http import Stream
+from proofmill_kernels.runtime.cancellation import CancellationToken
+from proofmill_server.rpc import hang_ups
 
 MAX_CONNECTIONS = 1024
 
@@ -15,24 +18,32 @@ _DISCARDED_BYTES = 256 << 10
 
 
 class Connection(Stream):
-    """One client's connection. It counts as idle unless a request with a valid ticket is in progress."""
+    """One client's connection. It counts as idle unless a request with a valid ticket or token is in progress."""
 
     def __init__(self, connection: socket.socket, host: str, port: int) -> None:
         super().__init__(connection)
         self.idle_since: float | None = time.monotonic()
-        self.has_shown_ticket = False
-        self._peer = f"tcp:{host.removeprefix('::ffff:')}:{port}"
+        self.is_known = False
+        """Whether it has ever shown a valid ticket or token."""
+        host = host.removeprefix("::ffff:")
+        self._peer = f"ipv6:[{host}]:{port}" if ":" in host else f"ipv4:{host}:{port}"  # as gRPC writes it
+        self._watching = ExitStack()
         self._closing = threading.Lock()
 
     def peer(self) -> str:
         return self._peer
 
+    @cached_property
+    def gone(self) -> CancellationToken:
+        """A token that is cancelled once the client hangs up."""
+        return self._watching.enter_context(hang_ups.watched(self.connection))
+
     def send(self, data: bytes | memoryview) -> None:
         self.connection.sendall(data)
 
     @contextmanager
-    def transferring(self) -> Iterator[None]:
-        self.idle_since, self.has_shown_ticket = None, True
+    def serving(self) -> Iterator[None]:
+        self.idle_since, self.is_known = None, True
         try:
             yield
         finally:
@@ -52,6 +63,7 @@ class Connection(Stream):
             super().hang_up()
 
     def close(self) -> None:
+        self._watching.close()
         with self._closing:
             self.connection.close()
 
@@ -67,11 +79,11 @@ class Connections:
         return len(self._open)
 
     def add(self, connection: Connection) -> None:
-        """Adds a connection, and then closes another if need be: first those that never showed a ticket."""
+        """Adds a connection, and then closes another if need be: first those that are not known."""
         with self._lock:
             self._open.add(connection)
             if len(self._open) > MAX_CONNECTIONS:
-                idle = {each: (each.has_shown_ticket, since) for each in self._open if (since := each.idle_since)}
+                idle = {each: (each.is_known, since) for each in self._open if (since := each.idle_since)}
                 del idle[connection]
                 self._open.remove(evicted := min(idle, key=idle.__getitem__, default=connection))
                 evicted.hang_up()
