@@ -1,5 +1,6 @@
 """The CUDA backend: cubins from NVRTC, loaded and launched by pycuda."""
 
+import os
 import threading
 import uuid
 from collections import deque
@@ -74,11 +75,18 @@ def _describe(index: int) -> DeviceInfo:
     )
 
 
+def _has_cores_to_spare() -> bool:
+    """Returns whether this thread may spin. One that is confined to a core would hold up the others there."""
+    return len(os.sched_getaffinity(0)) > 1
+
+
 class CudaEvent:
     """A CUDA event without timing."""
 
-    def __init__(self) -> None:
-        self.handle = driver.Event(driver.event_flags.DISABLE_TIMING)
+    def __init__(self, *, spins: bool) -> None:
+        """`spins` says whether a thread that waits for it spins or sleeps."""
+        flags = driver.event_flags
+        self.handle = driver.Event(flags.DISABLE_TIMING | (0 if spins else flags.BLOCKING_SYNC))
 
     def wait(self) -> None:
         self.handle.synchronize()
@@ -107,8 +115,9 @@ class CudaStream:
         # Waiting lets go of the GIL, which is slow to get back, so a stream that is known to be idle skips it.
         self._is_idle = True
         # Events are reused in rotation. Whoever still holds one that is recorded again merely waits a little longer.
-        self._events = deque(CudaEvent() for _ in range(_EVENTS_A_STREAM))
-        self._sleeping = driver.Event(driver.event_flags.DISABLE_TIMING | driver.event_flags.BLOCKING_SYNC)
+        self._events = {
+            spins: deque(CudaEvent(spins=spins) for _ in range(_EVENTS_A_STREAM)) for spins in (True, False)
+        }
         self._spinning = spinning
 
     def launch(self, kernel: Kernel, blocks: int, arguments: Sequence[Argument], shared_bytes: int = 0) -> None:
@@ -149,9 +158,7 @@ class CudaStream:
             bindings.cuGraphDestroy(graph)
 
     def record(self) -> CudaEvent:
-        self._events.rotate()
-        self._events[0].handle.record(self.handle)
-        return self._events[0]
+        return self._record(spins=_has_cores_to_spare())
 
     def follow(self, event: CudaEvent) -> None:
         self._busy().wait_for_event(event.handle)
@@ -159,7 +166,7 @@ class CudaStream:
     def synchronize(self) -> None:
         if self._is_idle:
             return
-        for lock in self._spinning:
+        for lock in self._spinning if _has_cores_to_spare() else ():
             if lock.acquire(blocking=False):
                 try:
                     self.handle.synchronize()
@@ -167,14 +174,18 @@ class CudaStream:
                     lock.release()
                 break
         else:
-            self._sleeping.record(self.handle)
-            self._sleeping.synchronize()
+            self._record(spins=False).wait()
         self._is_idle = True
 
     def close(self) -> None:
-        for event in self._events:
+        for event in (*self._events[True], *self._events[False]):
             del event.handle
-        del self._sleeping, self.handle
+        del self.handle
+
+    def _record(self, *, spins: bool) -> CudaEvent:
+        (events := self._events[spins]).rotate()
+        events[0].handle.record(self.handle)
+        return events[0]
 
     def _busy(self) -> Any:
         """Returns the handle, for queueing work."""

@@ -53,7 +53,7 @@ def main(control: socket.socket) -> int:
             device = service.worker.device
             control.send(StartupReply(device=device.id, devices=device.device_count).model_dump_json().encode())
             has_replied = True
-            front = ConduitFront(service.dispatcher, control, on_orphaned)
+            front = ConduitFront(service.dispatcher, control, on_orphaned, device.engine.device.pinning)
             front.start()
             service.run(front, stop, lambda: not is_orphaned)
     except (Error, EngineError) as error:

@@ -13,14 +13,18 @@ import pickle
 import socket
 import struct
 import time
-from contextlib import suppress
+import weakref
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, suppress
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from proofmill.v1.cluster_pb2 import Forwarding
-from proofmill.wire.limits import MAX_RESPONSE_BYTES
+from proofmill.wire.limits import MAX_MESSAGE_BYTES, MAX_RESPONSE_BYTES
+from proofmill_kernels.devices import HostArray
+from proofmill_kernels.devices.protocol import array_at
 from proofmill_kernels.runtime import CallBudget
 from proofmill_server.core.caller import Caller
 from proofmill_server.process import memory_files
@@ -30,6 +34,9 @@ from proofmill_server.rpc.call import Bytes, Call
 _HEAD = struct.Struct("<BI")
 _INLINE_BYTES = 8 << 10
 _OPENING_LENGTH = struct.Struct("<I")
+
+Pinning = Callable[[HostArray], AbstractContextManager[None]]
+"""A function that lets a device read some memory directly, for the length of a block."""
 
 
 class Frame(IntEnum):
@@ -101,6 +108,12 @@ class Conduit:
             return None
         with os.fdopen(descriptors[1], "wb") as memory:
             return cls(socket.socket(fileno=descriptors[0]), memory.fileno())
+
+    def pin(self, pinning: Pinning) -> None:
+        """Pins the part of the slot that requests use, until the last view of it is gone."""
+        address = self._slot.ctypes.data
+        (pinned := ExitStack()).enter_context(pinning(array_at(address, MAX_MESSAGE_BYTES)))
+        weakref.finalize(self._slot, pinned.close).atexit = False
 
     def set_timeout(self, seconds: float | None) -> None:
         if seconds != self.connection.gettimeout():  # since setting it is a system call

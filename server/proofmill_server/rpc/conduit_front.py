@@ -10,16 +10,24 @@ from proofmill.wire import status
 from proofmill_kernels.runtime.cancellation import CancellationToken
 from proofmill_server.rpc import hang_ups
 from proofmill_server.rpc.call import Bytes, Call
-from proofmill_server.rpc.conduit import Conduit, Frame
-from proofmill_server.rpc.dispatcher import Dispatcher
+from proofmill_server.rpc.conduit import Conduit, Frame, Opening, Pinning
+from proofmill_server.rpc.dispatcher import LEAST_OUTLINED_BYTES, Dispatcher
+
+# Pinning a slot takes as long as a few copies of what lies there, which it then saves.
+_LONG_REQUESTS_BEFORE_PINNING = 4
 
 
 class ConduitFront:
     """Accepts conduits, and passes their calls to a dispatcher. Each conduit has a thread, which runs its calls."""
 
     def __init__(
-        self, dispatcher: Dispatcher, control: socket.socket, on_orphaned: Callable[[], object] = bool
+        self,
+        dispatcher: Dispatcher,
+        control: socket.socket,
+        on_orphaned: Callable[[], object] = bool,
+        pinning: Pinning | None = None,
     ) -> None:
+        self._pinning = pinning
         self._dispatcher = dispatcher
         self._control = control
         self._on_orphaned = on_orphaned
@@ -52,12 +60,18 @@ class ConduitFront:
 
     def _attend(self, conduit: Conduit) -> None:
         with suppress(OSError), closing(conduit), hang_ups.watched(conduit.connection) as gone:
-            while self._take_call(conduit, gone):
-                pass
+            long_requests = 0
+            while True:
+                opening, first = conduit.receive_opening()
+                if not self._take_call(conduit, opening, first, gone):
+                    return
+                if len(first) >= LEAST_OUTLINED_BYTES:
+                    long_requests += 1
+                    if long_requests == _LONG_REQUESTS_BEFORE_PINNING and self._pinning:
+                        conduit.pin(self._pinning)
 
-    def _take_call(self, conduit: Conduit, gone: CancellationToken) -> bool:
-        """Serves the conduit's next call, and returns whether it may take another."""
-        opening, first = conduit.receive_opening()
+    def _take_call(self, conduit: Conduit, opening: Opening, first: Bytes, gone: CancellationToken) -> bool:
+        """Serves a call, and returns whether the conduit may take another."""
         call = opening.call(conduit)
         with self._changed:
             if self._is_stopping or gone.error:

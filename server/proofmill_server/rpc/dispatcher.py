@@ -19,8 +19,9 @@ from proofmill_server.rpc.outline import outline
 from proofmill_server.rpc.stalls import Stalls
 
 _LEAST_OTHER_CALLS = 16
-# Copying less takes less time than finding the operands in Python.
-_LEAST_OUTLINED_BYTES = 512 << 10
+
+LEAST_OUTLINED_BYTES = 512 << 10
+"""The size from which a request's operands are used where they lie. Copying less is quicker than finding them."""
 
 Handler = Callable[[Any, Call], Any]
 """A function from a request to its response, which may be serialised already. A stream's messages are always bytes."""
@@ -165,7 +166,7 @@ def _excess(
 
 def _parsed(method: Method, message: Bytes, call: Call) -> Any:
     """Parses a request. The operands of a long one stay where they are, in `call.message`."""
-    if len(message) >= _LEAST_OUTLINED_BYTES:
+    if len(message) >= LEAST_OUTLINED_BYTES:
         call.message, message = message, outline(message, method.descriptor.input_type, 0)
     return method.request.FromString(message) if call.is_bounded else method.parse(message)
 

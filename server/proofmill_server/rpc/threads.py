@@ -1,4 +1,4 @@
-"""The thread pool on which gRPC runs calls."""
+"""The thread pool on which gRPC runs calls, and a worker its batches."""
 
 import threading
 from collections import deque

@@ -3,7 +3,7 @@
 import socket
 from pathlib import Path
 
-from proofmill_server.core.config import Settings
+from proofmill_server.resources.device import Device
 from proofmill_server.rpc.call_port import CallListener
 from proofmill_server.rpc.conduit_front import ConduitFront
 from proofmill_server.rpc.dispatcher import Dispatcher
@@ -16,15 +16,14 @@ class RelayedFront(Frontends):
     def __init__(
         self,
         dispatcher: Dispatcher,
-        settings: Settings,
+        device: Device,
         unix_socket: Path,
-        worker_id: str,
         listener: CallListener | None,
     ) -> None:
         self._theirs, ours = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self._conduits = ConduitFront(dispatcher, ours)
+        self._conduits = ConduitFront(dispatcher, ours, pinning=device.engine.device.pinning)
         self._conduits.start()
-        super().__init__("worker", settings, unix_socket, worker_id, listener, owner=self._theirs)
+        super().__init__("worker", device.settings, unix_socket, device.worker_id, listener, owner=self._theirs)
 
     def stop(self, grace_seconds: float, hand_over_after: float = float("inf")) -> None:
         super().stop(grace_seconds, hand_over_after)

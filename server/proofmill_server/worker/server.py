@@ -12,6 +12,7 @@ from typing import Protocol
 from proofmill_server.core.config import Settings
 from proofmill_server.operations.registry import REGISTRY
 from proofmill_server.process import lifecycle
+from proofmill_server.process.confinement import Confinement
 from proofmill_server.resources.device import Device, WorkerIndex
 from proofmill_server.resources.shared_memory import SharedMemory
 from proofmill_server.rpc import sockets
@@ -80,12 +81,10 @@ def serve(settings: Settings, stop: threading.Event, on_ready: Callable[[Address
         worker = service.worker
         worker.device.roster.own = lambda: guard.tenants
         sources: list[metrics.Source] = [lambda: metrics.labelled(collect(worker), device=worker.device.id)]
-        listener = CallListener.open(settings, worker_id := worker.device.worker_id)
+        listener = CallListener.open(settings, worker.device.worker_id)
         front: GrpcFront | RelayedFront
         if frontend_count(settings):
-            front = stack.enter_context(
-                closing(RelayedFront(service.dispatcher, settings, socket, worker_id, listener))
-            )
+            front = stack.enter_context(closing(RelayedFront(service.dispatcher, worker.device, socket, listener)))
             sources.append(front.collect)
         else:
             count = worker.device.handles.count
@@ -124,7 +123,10 @@ class Service:
         lifecycle.raise_descriptor_limit()
         with ExitStack() as stack:
             device = stack.enter_context(Device(settings, index, REGISTRY.kinds))
-            worker = Worker(device, Workload(device.engine.traits.products_per_second, lambda: device.fault))
+            # On the CPU backend, a call's own thread runs its kernels.
+            confinement = stack.enter_context(closing(Confinement())) if device.info.is_gpu else None
+            speed = device.engine.traits.products_per_second
+            worker = Worker(device, Workload(speed, lambda: device.fault, confinement))
             worker.device.artifacts.start(settings.pin)
             shared = stack.enter_context(
                 closing(SharedMemory(worker.device.engine, worker.device.handles, Path(f"{socket}.fd")))
@@ -188,6 +190,8 @@ class Service:
         worker.device.handles.expire()
         worker.device.roster.tidy()
         worker.totals.tick()
+        if confinement := worker.workload.confinement:
+            confinement.tidy()
         self._shared.expire()
         if worker.transfer_port:
             worker.transfer_port.tidy()

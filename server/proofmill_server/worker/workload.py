@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from proofmill import ResourceExhausted, Unavailable
 from proofmill.v1.devices_pb2 import CallStatus
 from proofmill_kernels.errors import DeviceFault, OutOfMemory
+from proofmill_server.process.confinement import Confinement
 from proofmill_server.rpc.accounting import describe_call
 from proofmill_server.rpc.call import Call
 
@@ -19,6 +20,10 @@ _PRIOR_SECONDS = 0.02
 _DECAY = 0.85
 # A device that hangs ends no call, so those that wait for their turn to run alone look for its fault.
 _FAULT_POLL_SECONDS = 0.1
+# A call with less work for the device than this is bound by the interpreter.
+_SMALL_SECONDS = 1.5e-3
+# Calls count as concurrent for this long after two have overlapped.
+_CONCURRENT_SECONDS = 0.02
 
 
 class Speed:
@@ -40,7 +45,14 @@ class Speed:
 class Workload:
     """Tracks a worker's running operations for its reports, and isolates those whose input has met a device fault."""
 
-    def __init__(self, nominal_speed: float, fault: Callable[[], DeviceFault | None]) -> None:
+    def __init__(
+        self, nominal_speed: float, fault: Callable[[], DeviceFault | None], confinement: Confinement | None = None
+    ) -> None:
+        """With a `confinement`, concurrent small calls run on its core."""
+        self.confinement = confinement
+        self._was_small: dict[str, bool] = {}
+        """Whether each method's last call was small, which is the best guess at its next."""
+        self._last_overlap = 0.0
         self.speeds: dict[str, Speed] = {}
         self._nominal_speed = nominal_speed
         self._fault = fault
@@ -62,12 +74,17 @@ class Workload:
         """Counts an operation as running for the block, and learns the method's speed from it."""
         try:
             self._admit(method, call)
-            with self.awaiting_memory(lambda: len(self._running) > 1):
-                yield
+            self._choose_cores(method, call.began)
+            yield
+        except OutOfMemory as error:
+            raise self._retryable(error, call.began, len(self._running) > 1) or error from None
         finally:
             self._leave(call)
+        self._was_small[method] = (
+            not call.budget.is_cold and call.budget.products < self._nominal_speed * _SMALL_SECONDS
+        )
         if call.forwarding and not call.budget.is_cold:
-            speed = self.speeds.setdefault(method, Speed(self._nominal_speed))
+            speed = self.speeds.get(method) or self.speeds.setdefault(method, Speed(self._nominal_speed))
             speed.observe(call.forwarding.products, call.budget.device_seconds)
 
     @contextmanager
@@ -77,9 +94,21 @@ class Workload:
         try:
             yield
         except OutOfMemory as error:
-            if error.might_fit_later and (is_contended() or self._last_ended > started):
-                raise ResourceExhausted(str(error), error.reason, retry_after=RETRY_SECONDS) from None
-            raise
+            raise self._retryable(error, started, is_contended()) or error from None
+
+    def _retryable(self, error: OutOfMemory, started: float, is_contended: bool) -> ResourceExhausted | None:
+        if error.might_fit_later and (is_contended or self._last_ended > started):
+            return ResourceExhausted(str(error), error.reason, retry_after=RETRY_SECONDS)
+        return None
+
+    def _choose_cores(self, method: str, now: float) -> None:
+        if self.confinement:
+            if len(self._running) > 1:
+                self._last_overlap = now
+            if self._was_small.get(method) and now - self._last_overlap < _CONCURRENT_SECONDS:
+                self.confinement.confine()
+            else:
+                self.confinement.release()
 
     def _admit(self, method: str, call: Call) -> None:
         """Runs a call alone once it has met a fault. A fault fails every call, so only then is the next its own."""

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -14,6 +13,8 @@ from typing import Any, TypeVar
 from proofmill_kernels.errors import Cancelled
 from proofmill_kernels.runtime import CallBudget
 from proofmill_server.core.failures import ITEM_FAILURES
+from proofmill_server.process import confinement
+from proofmill_server.rpc.threads import CallThreads
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ LANES = 2
 # The numbers of calls that a batch may have. They are few, so that the engine meets the same shapes again.
 _BATCH_SIZES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 3, 2, 1)
 # It only starts a thread when none is idle, and there are never more batches than calls.
-_RUNNERS = ThreadPoolExecutor(1 << 16, thread_name_prefix="batch")
+_RUNNERS = CallThreads(1 << 16)
 
 
 class Inconclusive(Exception):
@@ -55,6 +56,8 @@ class _Member:
     budget: CallBudget
     answered: threading.Condition
     arrived: float
+    cores: set[int] = field(default_factory=confinement.own_cores)
+    """Where its thread may run. Its batch runs there too."""
     batch: "_Batch | None" = None
     answer: Sequence[Any] | BaseException | _Turn | None = None
 
@@ -223,6 +226,7 @@ class Coalescer:
 def _answers(batch: _Batch) -> Sequence[Sequence[Any] | BaseException | _Turn]:
     """Computes a batch, and returns the answer to each of its members."""
     members = batch.members
+    confinement.adopt(members[0].cores)
     try:
         with batch.budget.timed_as_one():
             results = iter(members[0].work([item for member in members for item in member.items], batch.budget))

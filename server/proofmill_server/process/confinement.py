@@ -1,0 +1,79 @@
+"""Keeps the threads that serve many small calls on one core.
+
+They only take turns at the GIL, so more cores give them nothing. But each turn on another core waits for that to wake,
+and finds the interpreter's memory in the last one's cache. On one core they serve twice as many calls.
+"""
+
+import os
+import random
+import socket
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+_LEAST_CORES = 4
+_LASTS_SECONDS = 0.2
+
+
+class Confinement:
+    """One core, to which a thread confines itself for a moment. Whatever runs for longer is given all cores again."""
+
+    def __init__(self) -> None:
+        self._cores = own_cores()
+        self._claim = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self._core = _unclaimed(self._cores, self._claim) if len(self._cores) >= _LEAST_CORES else None
+        self._confined: dict[int, float] = {}
+        """When each confined thread last asked to be."""
+
+    def confine(self) -> None:
+        if self._core is not None:
+            if (thread := threading.get_native_id()) not in self._confined:
+                _move(thread, {self._core})
+            self._confined[thread] = time.monotonic()
+
+    def release(self) -> None:
+        if self._confined and self._confined.pop(thread := threading.get_native_id(), 0):
+            _move(thread, self._cores)
+
+    def tidy(self) -> None:
+        """Releases the threads that have not asked lately, and those that only inherited the core from another."""
+        if not self._confined:
+            return
+        oldest = time.monotonic() - _LASTS_SECONDS
+        for thread in [thread for thread, since in list(self._confined.items()) if since < oldest]:
+            self._confined.pop(thread, None)
+        for thread in (int(task.name) for task in Path("/proc/self/task").iterdir()):
+            with suppress(OSError):  # it has ended
+                if thread not in self._confined and os.sched_getaffinity(thread) == {self._core}:
+                    _move(thread, self._cores)
+
+    def close(self) -> None:
+        self._claim.close()
+
+
+def own_cores() -> set[int]:
+    return os.sched_getaffinity(0)
+
+
+def adopt(cores: set[int]) -> None:
+    """Gives this thread the cores of another, for which it works."""
+    if own_cores() != cores:
+        _move(0, cores)
+
+
+def _move(thread: int, cores: set[int]) -> None:
+    with suppress(OSError):  # the process may have lost the core since, as when its cpuset changes
+        os.sched_setaffinity(thread, cores)
+
+
+def _unclaimed(cores: set[int], claim: socket.socket) -> int | None:
+    """Claims a core by a socket's name, so that workers on one host get different ones.
+
+    Those in other containers have other names, so the choice is also random.
+    """
+    for core in random.sample(sorted(cores), len(cores)):
+        with suppress(OSError):
+            claim.bind(f"\0proofmill-core-{core}")
+            return core
+    return None
