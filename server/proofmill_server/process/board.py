@@ -60,7 +60,13 @@ class Board:
 
     def read(self, topic: Hashable) -> list[Any]:
         """Returns the value of each other process that has posted one."""
-        return [posted[topic] for start in self._seen if topic in (posted := self._row(start))]
+        values = []
+        for start, (known, posted) in self._seen.items():
+            if _HEAD.unpack_from(self._memory, start) != known:
+                posted = self._reread(start)
+            if topic in posted:
+                values.append(posted[topic])
+        return values
 
     def holdings(self, topic: Hashable) -> Holdings:
         """Returns a count of what each tenant holds in all the processes."""
@@ -70,18 +76,14 @@ class Board:
         """Withdraws all that a process posted before it ended."""
         _HEAD.pack_into(self._memory, row * _ROW_BYTES, 0, 0)
 
-    def _row(self, start: int) -> dict[Hashable, Any]:
+    def _reread(self, start: int) -> dict[Hashable, Any]:
         """Returns a row's topics, or what they last were if it stays half-written."""
-        known, posted = self._seen[start]
         for _ in range(_READ_ATTEMPTS):
-            if (head := _HEAD.unpack_from(self._memory, start)) == known:
-                break
-            length, checksum = head
+            length, checksum = head = _HEAD.unpack_from(self._memory, start)
             if zlib.crc32(content := self._memory[start + _HEAD.size : start + _HEAD.size + length]) == checksum:
-                posted = marshal.loads(content) if content else {}
-                self._seen[start] = head, posted
+                self._seen[start] = head, marshal.loads(content) if content else {}
                 break
-        return posted
+        return self._seen[start][1]
 
 
 class _SharedHoldings(Holdings):

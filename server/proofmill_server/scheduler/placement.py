@@ -72,12 +72,12 @@ class Candidate:
     _booked_seconds: float = 0
     _last_progress: float = 0
     _last_booked: float = 0
-    _awaited: Counter[ArtifactKey] = field(default_factory=Counter)
+    _awaited: dict[ArtifactKey, int] = field(default_factory=dict)
     _expected: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     def loads(self) -> list[Load]:
         """Returns the load from each process of this scheduler."""
-        expected = sum(seconds for seconds, _ in self._expected.values())
+        expected = sum([seconds for seconds, _ in self._expected.values()]) if self._expected else 0
         return [Load(self.calls, self._booked_seconds, self._last_progress, len(self._expected), expected)]
 
     def load_changed(self) -> None:
@@ -89,7 +89,8 @@ class Candidate:
         if not self.calls:
             self._last_progress = now
         self.calls, self._booked_seconds, self._last_booked = self.calls + 1, self._booked_seconds + seconds, now
-        self._awaited.update(demand.artifacts.keys())
+        for key in demand.artifacts:
+            self._awaited[key] = self._awaited.get(key, 0) + 1
         self.load_changed()
         return seconds
 
@@ -97,7 +98,9 @@ class Candidate:
         """Removes a call that has ended from the worker's load."""
         self.calls, self._last_progress = self.calls - 1, now
         self._booked_seconds = self._booked_seconds - seconds if self.calls else 0
-        self._awaited -= Counter(demand.artifacts.keys())
+        for key in demand.artifacts:
+            if calls := self._awaited.pop(key) - 1:
+                self._awaited[key] = calls
         if succeeded:
             self.resident.update(demand.artifacts)
         self.load_changed()

@@ -17,6 +17,8 @@ def start_logging(settings: Settings, process: str) -> None:
     is_json = settings.log_format == "json" or (settings.log_format == "auto" and not sys.stderr.isatty())
     (handler := logging.StreamHandler()).setFormatter(_Formatter(process, is_json))
     logging.basicConfig(handlers=[handler])
+    # No line names these, and finding them takes longer than writing it. See "Optimization" in the logging HOWTO.
+    logging._srcfile, logging.logThreads, logging.logMultiprocessing = None, False, False
     for package in ("proofmill_kernels", "proofmill_server"):
         logging.getLogger(package).setLevel(settings.log_level.upper())
 

@@ -90,6 +90,8 @@ def varint(value: int) -> bytes:
 
 def read_varint(message: bytes | memoryview, position: int) -> tuple[int, int]:
     """Decodes a protobuf varint, and returns it with the position after it."""
+    if (value := message[position]) < 0x80:
+        return value, position + 1
     value = 0
     for shift in range(0, 70, 7):
         value |= (message[position] & 0x7F) << shift

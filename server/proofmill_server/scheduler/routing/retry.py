@@ -124,7 +124,8 @@ class Retrier:
             raise InvalidInput(message, "NOT_LOCAL")
         if not pins and not inventory.placement.device and (held := inventory.lengths_by_worker(inventory.vectors)):
             pins = {worker for worker in holders.values() if worker.id == max(held, key=held.__getitem__)}
-        return replace(routed.constraints, pinned=next(iter(pins), None), placement=inventory.placement)
+        own, pinned = routed.constraints, next(iter(pins), None)
+        return Constraints(pinned, placement=inventory.placement, suits=own.suits, preferred=own.preferred)
 
     def consume(self, inventory: Inventory, call: Call) -> None:
         """Releases the single-use buffers that their workers have not released."""

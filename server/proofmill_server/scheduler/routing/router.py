@@ -90,6 +90,8 @@ class Router:
         inventory, split_of = routed.inventory, routed.inventory.operation.split
         if not (split_of or inventory.operation.shards):
             return None
+        if len(known := list(self._fleet.workers.values())) == 1 and routed.constraints.suits(known[0]):
+            return None
         if not self._assigner.eligible(Constraints()) and self._resident_bytes(inventory):
             self._retrier.on_any(lambda worker: None, call)  # only a device can tell whether they fit
         try:
