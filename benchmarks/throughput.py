@@ -25,6 +25,8 @@ _CLIENTS = 6
 _SCALAR_SETS = 3
 _WARM_UP_SECONDS = 1.2
 _SECONDS = 2.5
+_WARM_UP_COUNTS = 1, 2, 4, 8, 16, 64
+"""The sizes of the batches of proofs that come first, since each may need other kernels."""
 _SAMPLE_SECONDS = 0.1
 
 
@@ -130,6 +132,7 @@ def warm_up(mill: proofmill.Client, works: list[Work]) -> None:
             group, scalars = mill.group("bn254.g1"), np.load(work.details["cases"][0][0])
             group.msm_batch(group.bases(artifact), [scalars] * work.in_flight)
         else:
-            witnesses = [(SEMAPHORE / "witness.wtns").read_bytes()] * work.details["batch"]
-            proofs = mill.groth16.prove_batch(mill.groth16.key(artifact), witnesses)
+            witness = (SEMAPHORE / "witness.wtns").read_bytes()
+            for count in _WARM_UP_COUNTS:
+                proofs = mill.groth16.prove_batch(mill.groth16.key(artifact), [witness] * count)
             mill.groth16.verify_batch(SEMAPHORE / "verification_key.json", proofs)

@@ -15,7 +15,8 @@ from proofmill_kernels.errors import DeviceFault, OutOfMemory
 from proofmill_kernels.runtime.admission import Admission
 from proofmill_kernels.runtime.budget import CallBudget
 from proofmill_kernels.runtime.cache import Cache
-from proofmill_kernels.runtime.plan import Plan, Replayable
+from proofmill_kernels.runtime.host_bytes import HostBytes, await_whole
+from proofmill_kernels.runtime.plan import Plan, Replayable, Shape
 from proofmill_kernels.runtime.programs import Compiled, Programs
 from proofmill_kernels.runtime.recordings import Recordings
 from proofmill_kernels.runtime.slots import DeviceSlots
@@ -24,6 +25,9 @@ from proofmill_kernels.runtime.task import SharedResources, Task
 
 T = TypeVar("T")
 
+# With so many plans running, the device has work while the next one's input arrives.
+_BUSY_PLANS = 2
+_SHORT_INPUT_BYTES = 64 << 20
 _CONCURRENT_PLANS = 4
 _SELF_TEST_BYTES = 64 << 20
 # So few threads, and so fast a memory, that plans take the paths of large inputs for a self-test's small ones.
@@ -88,6 +92,8 @@ class Engine:
         budget = budget or CallBudget()
         budget.check()
         if isinstance(plan, Replayable) and self.recordings is not None:
+            if budget.streamed_inputs and len(self._shared.slots.running()) >= _BUSY_PLANS:
+                _await_short_inputs(plan.shape(), budget)
             plan = self.recordings.substitute(plan, budget)
         queued = time.perf_counter()
         with (
@@ -205,3 +211,13 @@ class Engine:
         except DeviceFault as fault:
             self.fault = fault
             raise
+
+
+def _await_short_inputs(shape: Shape | None, budget: CallBudget) -> None:
+    """Waits for a plan's inputs, unless they are long.
+
+    Taking them chunk by chunk as they arrive would hold a slot meanwhile, and cost more launches and turns at the GIL.
+    """
+    inputs = [data for data in shape.inputs if isinstance(data, HostBytes)] if shape else []
+    if sum(data.array.nbytes for data in inputs) <= _SHORT_INPUT_BYTES:
+        await_whole(inputs, budget)

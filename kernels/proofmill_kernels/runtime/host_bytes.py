@@ -1,6 +1,7 @@
 """An operation's input in host memory."""
 
 import time
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -42,6 +43,15 @@ class HostBytes:
         started = budget.last_checked
         self.wait_for(nbytes, budget)
         budget.transfer_seconds += time.monotonic() - started
+
+
+def await_whole(inputs: Iterable[HostBytes], budget: CallBudget) -> None:
+    """Waits for the last byte of each input. That counts as compute time, as it does when a plan waits."""
+    for data in inputs:
+        if not data.is_complete():
+            started = time.perf_counter()
+            data.require(data.array.nbytes, budget)
+            budget.compute_seconds += time.perf_counter() - started
 
 
 class _Part(HostBytes):

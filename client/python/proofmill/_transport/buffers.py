@@ -9,7 +9,7 @@ import grpc
 
 from proofmill._core.arrays import NDArray, np
 from proofmill._core.cancellation import current_scope
-from proofmill._errors import InvalidInput
+from proofmill._errors import Error, InvalidInput
 from proofmill._transport import streams
 from proofmill._transport.call_port import Pieces
 from proofmill._transport.connection import Connection
@@ -27,7 +27,7 @@ def call_while_writing(
     buffer: AllocateResponse,
     pieces: Sequence[memoryview],
     deadline: Deadline,
-) -> bytes:
+) -> Any:
     """Makes a unary RPC while the pieces go end to end into the buffer that it reads, and returns its response."""
     with connection.translating_errors(), ExitStack() as stack:
         ports, parts, upload = connection.ports, parts_of(pieces), None
@@ -41,8 +41,8 @@ def call_while_writing(
             parts = upload.finish()
         try:
             return _await_while_streaming(connection, operation, buffer.handle, parts, deadline)
-        except grpc.RpcError as failed:
-            reason = status.from_call(failed, connection.address).reason
+        except (grpc.RpcError, Error) as failed:
+            reason = (failed if isinstance(failed, Error) else status.from_call(failed, connection.address)).reason
             if route and reason in ("INCOMPLETE_DATA", "ALREADY_WRITTEN"):
                 ports.shun(route)
                 if reason == "ALREADY_WRITTEN":  # a range arrived and its answer did not; a new buffer is the cure

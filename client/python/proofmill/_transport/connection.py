@@ -16,7 +16,7 @@ from proofmill._core import forks
 from proofmill._core.arguments import span_seconds, text
 from proofmill._core.cancellation import current_scope
 from proofmill._errors import Cancelled, Error, InvalidInput, Unavailable, client_closed, closed_during_call
-from proofmill._transport.call_port import Metadata, Pieces
+from proofmill._transport.call_port import Pieces
 from proofmill._transport.channels import Channels, Options
 from proofmill._transport.credentials import Tls, Token, current_token, trust_of
 from proofmill._transport.orphans import Orphans
@@ -114,26 +114,24 @@ class Connection:
     def exchange(self, method: str, request: Pieces, deadline: Deadline) -> Any:
         """Returns the bytes of the response to a serialised request, by the call port if that is in use."""
         with self.translating_errors():
-            channels = self._current()
-            if channels.call_port.route:
-                try:
-                    answer = channels.call_port.call(method, request, self._metadata(deadline), deadline)
-                except Unavailable:
-                    self._raise_if_ended(channels)
-                    raise
-                if answer is not None:
-                    return memoryview(answer)
+            channels, options = self._current(), self._options(deadline)
+            if exchange := channels.call_port.open(deadline):
+                return _in_scope(exchange).run(method, request, options["metadata"])
+            unary, message = channels.unary(method), b"".join(request)
             if current_scope.get() is None:
-                answer, call = channels.unary(method).with_call(b"".join(request), **self._options(deadline))
+                answer, call = unary.with_call(message, **options)
             else:
-                answer = (call := self.start(method, request, deadline)).result()
+                answer = (call := _tracked(unary.future(message, **options))).result()
             if offer := dict(call.trailing_metadata() or ()).get(status.CALL_PORT_KEY):
                 channels.call_port.consider(offer)
             return answer
 
     def start(self, method: str, request: Pieces, deadline: Deadline) -> Any:
-        """Starts a unary RPC, and returns a grpc.Future of the response's bytes."""
-        return _tracked(self._current().unary(method).future(b"".join(request), **self._options(deadline)))
+        """Starts a unary RPC, and returns a future of the response's bytes, which can be cancelled at any time."""
+        channels, options = self._current(), self._options(deadline)
+        if exchange := channels.call_port.open(deadline):
+            return _in_scope(exchange).start(method, request, options["metadata"])
+        return _tracked(channels.unary(method).future(b"".join(request), **options))
 
     def start_stream(self, channel: grpc.Channel, method: str, messages: Iterator[bytes], deadline: Deadline) -> Any:
         """Starts a client-streaming RPC, and returns a grpc.Future of the response's bytes."""
@@ -166,6 +164,9 @@ class Connection:
             except grpc.RpcError as error:
                 self._raise_if_ended(channels)
                 raise status.from_call(error, self.address) from None
+            except Unavailable:
+                self._raise_if_ended(channels)
+                raise
             except grpc.FutureCancelledError:
                 _raise_failure_of(channels)
                 raise Cancelled("the call was cancelled") from None
@@ -224,15 +225,12 @@ class Connection:
         _raise_failure_of(channels)
 
     def _options(self, deadline: Deadline) -> dict[str, Any]:
-        return {"timeout": deadline.remaining(), "metadata": self._metadata(deadline)}
-
-    def _metadata(self, deadline: Deadline) -> Metadata:
         metadata = [(status.REQUEST_ID_KEY, deadline.request_id)]
         if deadline.device_faults:
             metadata.append((status.DEVICE_FAULTS_KEY, str(deadline.device_faults)))
         if token := current_token(self._token):
             metadata.append(("authorization", f"Bearer {token}"))
-        return metadata
+        return {"timeout": deadline.remaining(), "metadata": metadata}
 
 
 def _raise_failure_of(channels: Channels) -> None:
@@ -242,6 +240,11 @@ def _raise_failure_of(channels: Channels) -> None:
 
 def _tracked(call: Any) -> Any:
     forks.hold_off_until_done(call)
+    return _in_scope(call)
+
+
+def _in_scope(call: Any) -> Any:
+    """Has the cancellation of the task that makes a call cancel the call."""
     if scope := current_scope.get():
         scope.on_cancel(call.cancel)
     return call

@@ -15,7 +15,7 @@ from proofmill._transport.ports import Link, Ports, Route
 from proofmill._transport.retries import Deadline
 from proofmill.wire.http import BUFFERS_PATH, MalformedHead
 
-LEAST_RANGE_BYTES = 2 << 20
+LEAST_RANGE_BYTES = 4 << 20
 MOST_RANGE_BYTES = 8 << 20
 
 

@@ -1,6 +1,5 @@
 """Admission to dynamic batching: which calls are small and sound enough, and how much of a batch each takes up."""
 
-import time
 from collections.abc import Collection, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 from proofmill_kernels.codegen.constants import Layout
 from proofmill_kernels.ops.encodings import layout_of
 from proofmill_kernels.params import Field
-from proofmill_kernels.runtime import CallBudget, Engine, HostBytes
+from proofmill_kernels.runtime import Engine, HostBytes
 from proofmill_server.operations.common.coalescing import Coalescer
 from proofmill_server.operations.common.operands import Packed, encoding_of
 from proofmill_server.telemetry import metrics
@@ -50,14 +49,6 @@ class Demand(NamedTuple):
             nbytes / min(_MAX_BATCH_BYTES, engine.scratch_bytes // 4),
             cost / engine.traits.short_cost,
         )
-
-    def await_inputs(self, budget: CallBudget) -> None:
-        """Waits for the last of the operands' bytes, so that no batch has to."""
-        for data in self.inputs:
-            if not data.is_complete():
-                started = time.perf_counter()
-                data.require(data.array.nbytes, budget)
-                budget.compute_seconds += time.perf_counter() - started  # as when a plan waits for them
 
 
 def are_canonical(field: Field, operands: Packed) -> bool:

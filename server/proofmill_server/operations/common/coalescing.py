@@ -24,8 +24,8 @@ R = TypeVar("R")
 Work = Callable[[Sequence[T], CallBudget], Sequence[R]]
 """Computes a result for each item. The items are those of one call or of several, and the budget is theirs."""
 
-# One batch can be on the device while the host prepares or finishes another. More would only make them smaller.
-LANES = 2
+# As many as the engine runs plans at once. A small batch leaves most of a card idle, so several overlap there.
+LANES = 4
 # The numbers of calls that a batch may have. They are few, so that the engine meets the same shapes again.
 _BATCH_SIZES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 3, 2, 1)
 # It only starts a thread when none is idle, and there are never more batches than calls.
@@ -85,7 +85,7 @@ class _Queue:
 class Coalescer:
     """A set of queues that merge waiting calls into batches.
 
-    A call runs at once, on its own thread, unless both of its key's lanes are in use. The calls that have gathered when
+    A call runs at once, on its own thread, unless all of its key's lanes are in use. The calls that have gathered when
     a lane comes free run as one batch. That has a thread of its own, so any of its calls can leave at any time.
     """
 

@@ -8,6 +8,7 @@ from proofmill import InvalidInput
 from proofmill.v1.common_pb2 import ItemError
 from proofmill.v1.data_pb2 import Artifact
 from proofmill_kernels.runtime import Plan
+from proofmill_kernels.runtime.host_bytes import await_whole
 from proofmill_server.core.failures import to_item
 from proofmill_server.operations.common.batching import SMALL_FILL, Demand, coalescer_of
 from proofmill_server.operations.common.coalescing import Work
@@ -71,7 +72,7 @@ class Context:
         assert operation.max_batch_size, f"the descriptor of {operation.rpc} says that it has no batch form"
         if not items or (fill := demand.fill(self.engine, operation.max_batch_size)) > SMALL_FILL:
             return work(items, self.budget)
-        demand.await_inputs(self.budget)
+        await_whole(demand.inputs, self.budget)
         key = self.engine, call.tenant, operation.rpc, key
         return coalescer_of(operation.metric).run(key, items, fill, work, self.budget, call.holds, is_sound)
 
