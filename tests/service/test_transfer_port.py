@@ -9,7 +9,7 @@ import pytest
 from proofmill.v1 import data_pb2 as pb
 from proofmill.v1.common_pb2 import Operand
 from proofmill.wire.http import MAX_HEAD_BYTES
-from proofmill_server.worker.transfer import connections
+from proofmill_server.rpc import http_connections
 from tests.service.test_buffers import read, start_converting, write
 from tests.support import eventually, fails, reserved
 from tests.tickets import Holder, answer_on, is_hung_up
@@ -181,13 +181,13 @@ def test_fuzzed_heads_are_never_an_internal_error(raw, allocate):
 
 
 def test_idle_connections_make_way_and_those_without_a_ticket_first(monkeypatch):
-    monkeypatch.setattr(connections, "MAX_CONNECTIONS", 3)
-    table = connections.Connections()
+    monkeypatch.setattr(http_connections, "MAX_CONNECTIONS", 3)
+    table = http_connections.Connections()
     with ExitStack() as stack:
 
         def connect():
             near, far = map(stack.enter_context, socket.socketpair())
-            table.add(connection := connections.Connection(near, "127.0.0.1", 1))
+            table.add(connection := http_connections.Connection(near, "127.0.0.1", 1))
             return connection, far
 
         (busy, _), (known, known_end), (_, stranger_end) = connect(), connect(), connect()
