@@ -27,14 +27,15 @@ services:
     build: *build
     command: [serve, --listen, "0.0.0.0:50051", --transfer-listen, "0.0.0.0:50052", --metrics, "0.0.0.0:9464"]
     environment:
+      PROOFMILL_CALL_PORT: "50050"
       PROOFMILL_TLS_CERTIFICATE: file:/credentials/tls.crt
       PROOFMILL_TLS_KEY: file:/credentials/tls.key
       PROOFMILL_TOKENS: file:/credentials/tokens
       PROOFMILL_STORE: /data/store
     depends_on:
       credentials: { condition: service_completed_successfully }
-    # From 50052 on, a transfer port for each worker. Tickets name them, so their numbers must be the same outside.
-    ports: ["127.0.0.1:50051-50059:50051-50059"]
+    # The call port, gRPC, and each worker's transfer port. Responses name them, so the numbers must be the same outside.
+    ports: ["127.0.0.1:50050-50059:50050-50059"]
     volumes: ["credentials:/credentials:ro", "data:/data", "cache:/cache"]
     init: true
     restart: unless-stopped

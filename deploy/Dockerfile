@@ -32,10 +32,10 @@ RUN apt-get update \
     && install -d -o proofmill -g proofmill /data /cache /credentials /passwords
 ENV PATH=/opt/proofmill/bin:$PATH XDG_DATA_HOME=/data XDG_CACHE_HOME=/cache
 WORKDIR /data
-# The second is the first worker's transfer port. Each further worker takes the next.
-EXPOSE 50051 50052
+# The call port, gRPC, and the first worker's transfer port. Each further worker takes the next.
+EXPOSE 50050 50051 50052
 ENTRYPOINT ["proofmill"]
-CMD ["serve", "--listen", "0.0.0.0:50051", "--transfer-listen", "0.0.0.0:50052"]
+CMD ["serve", "--listen", "0.0.0.0:50051", "--call-port", "50050", "--transfer-listen", "0.0.0.0:50052"]
 
 FROM runtime AS cuda
 RUN mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd

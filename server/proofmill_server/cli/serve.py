@@ -21,6 +21,9 @@ _Command = Callable[..., None]
 # Each flag sets the setting of its name.
 _FLAGS: dict[str, object] = {
     "listen": Annotated[str | None, typer.Option(help="HOST:PORT, or none. The default is 127.0.0.1:50051.")],
+    "call_port": Annotated[
+        str | None, typer.Option(help="The port for calls over plain HTTP, or none. By default any free port.")
+    ],
     "transfer_listen": Annotated[
         str | None,
         typer.Option(help="HOST:PORT for the first worker's bulk data, or none. By default each takes any free port."),
@@ -47,7 +50,7 @@ _FLAGS: dict[str, object] = {
     ],
     "insecure": Annotated[bool, typer.Option("--insecure", help="Go beyond loopback without TLS and tokens.")],
 }
-_COMMON_FLAGS = "listen", "frontends", "socket", "metrics", "insecure"
+_COMMON_FLAGS = "listen", "call_port", "frontends", "socket", "metrics", "insecure"
 _DEVICE_FLAGS = "transfer_listen", "backend", "store", "memory_limit", "pin"
 
 

@@ -67,6 +67,8 @@ containers:
       - { name: grpc, containerPort: 50051 }
       {{- if eq .role "worker" }}
       - { name: transfer, containerPort: 50052 }
+      {{- else }}
+      - { name: calls, containerPort: 50050 }
       {{- end }}
       - { name: metrics, containerPort: 9464 }
       - { name: health, containerPort: 8080 }

@@ -45,7 +45,7 @@ spec:
       app.kubernetes.io/component: {{ $role }}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{ port: 50051 }]
+    - ports: [{ port: 50051 }{{ if eq $role "scheduler" }}, { port: 50050 }{{ end }}]
       {{- if eq $role "worker" }}
       from:
         - podSelector:

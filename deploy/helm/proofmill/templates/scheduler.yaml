@@ -5,6 +5,7 @@
 {{- $workers := include "proofmill.workersHost" . }}
 {{- $settings := dict "PROOFMILL_WORKER_ADDRESSES" (printf "%s:50051" $workers) }}
 {{- $_ := set $settings "PROOFMILL_TLS_SERVER_NAME" (.Values.credentials.workerName | default $workers) }}
+{{- $_ := merge $settings (dict "PROOFMILL_CALL_PORT" "50050" "PROOFMILL_FRONTENDS" "2") }}
 {{- $volumes := dict }}
 {{- if eq (get (merge (dict) $own.env .Values.env) "PROOFMILL_FALLBACK") "cpu" }}
 {{- $storage := include "proofmill.storage" (dict "root" . "cache" .Values.workerDefaults.cacheVolume) | fromJson }}
@@ -57,6 +58,7 @@ spec:
     app.kubernetes.io/component: scheduler
   ports:
     - { name: grpc, port: {{ $own.service.port }}, targetPort: grpc }
+    - { name: calls, port: 50050, targetPort: calls } # clients look for it under the pod's own number
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -23,6 +23,7 @@ spec:
 {{- $resources := deepCopy $own.resources }}
 {{- if $isGpu }}{{ $resources = merge $resources (dict "limits" (dict $own.gpuResource 1)) }}{{ end }}
 {{- $settings := dict "PROOFMILL_BACKEND" $own.backend "PROOFMILL_STORE" $storage.store "PROOFMILL_PIN" (join "," $own.pin) }}
+{{- $_ := merge $settings (dict "PROOFMILL_CALL_PORT" "none" "PROOFMILL_FRONTENDS" "2") }}
 {{- $_ := set $settings "PROOFMILL_TRANSFER_LISTEN" "0.0.0.0:50052" }}
 {{- $_ := set $settings "PROOFMILL_TRANSFER_MUTUAL_TLS" (ternary "false" "true" (empty $.Values.credentials.mutualTls)) }}
 {{- if $isGpu }}{{ $_ := set $settings "CUDA_CACHE_PATH" "/cache/nvidia" }}{{ end }}
