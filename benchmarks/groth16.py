@@ -6,7 +6,6 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import proofmill
@@ -56,22 +55,6 @@ def _prove(mill: proofmill.Client, wtns: Path) -> Row:
         "device_bytes": stored.device_bytes,
         "table_bytes": stored.table_bytes,
     }
-
-
-def semaphore_throughput() -> Iterator[Row]:
-    witness = (SEMAPHORE / "witness.wtns").read_bytes()
-    with proofmill.local("cuda", listen="127.0.0.1:0") as mill:
-        key = mill.groth16.upload(SEMAPHORE / "circuit.zkey")
-        mill.artifacts.load(key)
-        for callers, batch, calls in (1, 1, 30), (48, 1, 1000), (1, 256, 2), (4, 64, 24):
-            mill.groth16.prove_batch(key, [witness] * batch)
-            with ThreadPoolExecutor(callers) as threads:
-                started = time.perf_counter()
-                batches = list(threads.map(mill.groth16.prove_batch, [key] * calls, [[witness] * batch] * calls))
-                elapsed = time.perf_counter() - started
-            if not all(mill.groth16.verify_batch(SEMAPHORE / "verification_key.json", [p for b in batches for p in b])):
-                raise AssertionError("a timed run gave a wrong result")
-            yield {"callers": callers, "batch": batch, "proofs_a_second": batch * calls / elapsed}
 
 
 def beside_snarkjs() -> Iterator[Row]:

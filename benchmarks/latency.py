@@ -1,4 +1,4 @@
-"""Latency benchmarks: the smallest possible call, and the first call after a start."""
+"""The benchmark of the first call after a start."""
 
 import os
 import tempfile
@@ -8,16 +8,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 import proofmill
-from benchmarks.timing import Row, median_ms
-from benchmarks.wire import bare_grpc
+from benchmarks.timing import Row
 from proofmill_server.cli.known_msm import KnownMsm
-
-
-def one_element() -> Iterator[Row]:
-    with proofmill.local("cuda", listen="127.0.0.1:0") as mill, bare_grpc() as bare:
-        field = mill.field("bn254.fr")
-        call = median_ms(lambda: field.mul(6, 7), lambda product: product.to_int() == 42, 1000)
-        yield {"call": call, "bare_echo": bare.echo_ms(1000)}
 
 
 def first_msm() -> Iterator[Row]:

@@ -9,7 +9,6 @@ from py_arkworks_bls12381 import G1Point, Scalar
 import proofmill
 from benchmarks import peers
 from benchmarks.timing import RUNS, Row, median_ms
-from benchmarks.wire import bare_grpc
 from proofmill_kernels.params import GROUPS
 from proofmill_server.cli.known_msm import KnownMsm, measure_msm
 
@@ -19,7 +18,7 @@ _SIZES = {"bn254.g1": (16, 20, 22, 24), "bls12-381.g1": (16, 20, 22, 24), "bn254
 def beside_sppark() -> Iterator[Row]:
     from benchmarks import limit  # needs NVML
 
-    with proofmill.local("cuda", listen="127.0.0.1:0") as mill, bare_grpc() as bare:
+    with proofmill.local("cuda", listen="127.0.0.1:0") as mill:
         rate = limit.wide_multiplies_per_ms(mill.devices()[0])
         for name, sizes in _SIZES.items():
             for log_size in sizes:
@@ -29,15 +28,10 @@ def beside_sppark() -> Iterator[Row]:
                     sppark = peers.sppark_msm_ms(msm, points, RUNS)
                 # With a table row for each window, there is one addition for each point of the table.
                 additions = times.table_bytes // (GROUPS[name].nbytes << log_size) << log_size
-                data = msm.scalars.data.cast("B")
                 yield {
                     **asdict(times),
                     "sppark": sppark,
                     "multiplier_limit": additions * limit.wide_multiplies_to_add(GROUPS[name]) / rate,
-                    "bare_echo": bare.echo_ms(100),
-                    "bare_slow_echo": bare.slow_echo_ms(times.worker or 0, RUNS),
-                    "bare_transfer_1mib": bare.transfer_ms(data, 1 << 20, 3),
-                    "bare_transfer_3mib": bare.transfer_ms(data, 3 << 20, 3),
                 }
 
 

@@ -4,6 +4,7 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +13,11 @@ from numpy.typing import NDArray
 
 import proofmill
 from benchmarks import circuits
+from benchmarks.groth16 import SEMAPHORE
 from benchmarks.services import serving
 from benchmarks.sockets import plain_sockets
 from benchmarks.timing import RUNS, Row, median_ms
-from benchmarks.wire import bare_grpc
+from benchmarks.wire import bare_echo
 from proofmill.formats.files import open_file
 from proofmill.formats.wtns import read_witness
 from proofmill_server.cli.known_msm import KnownMsm
@@ -46,7 +48,9 @@ def by_each_path(
         plain, secure = (stack.enter_context(serving(backend, folder / "store", each)) for each in (limit, limit | tls))
         mill = stack.enter_context(proofmill.Client(plain.address))
         secure_mill = stack.enter_context(proofmill.Client(secure.address, tls=folder / "ca.crt"))
-        bare = stack.enter_context(bare_grpc())
+        echo_ms = stack.enter_context(bare_echo())
+        for _ in range(2 * RUNS):  # after which a client calls at the call port
+            mill.devices(), secure_mill.devices()
         sockets, tls_sockets = (stack.enter_context(plain_sockets(each)) for each in (None, folder))
 
         def measure(case: _Case) -> Row:
@@ -58,7 +62,7 @@ def by_each_path(
                 "call": case.name,
                 "worker": worker,
                 "shared_memory": shared,
-                "bare_echo": bare.echo_ms(100),
+                "bare_echo": echo_ms(100),
                 "tcp": _times(lambda: case.call(mill, private), case.is_right, runs)[0],
                 "sockets": sockets.transfer_ms(private.data.cast("B"), runs),
                 "tls": _times(lambda: case.call(secure_mill, private), case.is_right, runs)[0],
@@ -67,7 +71,11 @@ def by_each_path(
 
         field = mill.field("bn254.fr")
         call, worker = _times(lambda: field.mul(6, 7), lambda product: product.to_int() == 42, 500)
-        yield {"call": "One product", "worker": worker, "bare_echo": bare.echo_ms(500), "tcp": call}
+        yield {"call": "One product", "worker": worker, "bare_echo": echo_ms(500), "tcp": call}
+        key, witness = mill.groth16.upload(SEMAPHORE / "circuit.zkey"), (SEMAPHORE / "witness.wtns").read_bytes()
+        mill.artifacts.load(key)
+        call, worker = _times(lambda: mill.groth16.prove(key, witness), partial(mill.groth16.verify, key), 5 * RUNS)
+        yield {"call": "Semaphore proof", "worker": worker, "bare_echo": echo_ms(100), "tcp": call}
         for log_size in log_sizes:
             yield measure(_msm(mill, log_size))
         yield measure(_proof(mill, folder, proof_size))

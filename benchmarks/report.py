@@ -21,6 +21,14 @@ def _ms(key: str) -> Callable[[Row], str]:
     )
 
 
+def _if_present(key: str) -> Callable[[Row], str]:
+    return lambda row: _ms(key)(row) if key in row else ""
+
+
+def _percent(key: str) -> Callable[[Row], str]:
+    return lambda row: f"{row[key]:.0f}%"
+
+
 def _gib(key: str) -> Callable[[Row], str]:
     return lambda row: f"{row[key] / 2**30:.2f} GiB"
 
@@ -45,6 +53,8 @@ _KEY: list[Column] = [
 ]
 _CASE: list[Column] = [("Group", lambda row: row["group"]), ("Size", lambda row: f"2^{row['log_size']}")]
 
+_TEXT_COLUMNS = "Group", "Field", "Curve", "Circuit", "Call", "Command", "Hash", "Trace", "Path", "Work"
+
 _TABLES: dict[str, Sequence[Column]] = {
     "worker": [
         *_CASE,
@@ -56,15 +66,30 @@ _TABLES: dict[str, Sequence[Column]] = {
         ("Share of the limit", lambda row: f"{row['multiplier_limit'] / row['worker']:.0%}"),
         ("Tables", _gib("table_bytes")),
     ],
-    "client": [
-        *_CASE,
-        ("Worker", _ms("worker")),
-        ("Shared memory", _ms("shared_memory")),
-        ("Bare echo", _ms("bare_echo")),
-        ("Bare slow echo", _ms("bare_slow_echo")),
-        ("TCP", _ms("socket")),
-        ("Bare transfer", lambda row: _ms(min(("bare_transfer_1mib", "bare_transfer_3mib"), key=row.__getitem__))(row)),
+    "paths": [
+        ("Call", lambda row: row["call"]),
+        *(
+            (name, _if_present(key))
+            for name, key in [
+                ("Worker", "worker"),
+                ("Shared memory", "shared_memory"),
+                ("Bare echo", "bare_echo"),
+                ("TCP", "tcp"),
+                ("Plain sockets", "sockets"),
+                ("TLS", "tls"),
+                ("Plain TLS sockets", "tls_sockets"),
+            ]
+        ),
     ],
+    "rates": [
+        ("Work", lambda row: row["work"]),
+        ("Calls in flight, each", _count("in_flight")),
+        ("A second", _count("results")),
+        ("Card busy", _percent("utilization")),
+        ("0.1.0, a second", _count("released_results")),
+        ("0.1.0, card busy", _percent("released_utilization")),
+    ],
+    "commands": [("Command", lambda row: row["command"]), ("Start to exit", _ms("wall")), ("CPU time", _ms("cpu"))],
     "limits": [
         *_CASE,
         ("Memory limit", lambda row: row["memory_limit"]),
@@ -78,7 +103,6 @@ _TABLES: dict[str, Sequence[Column]] = {
         ("No tables", _ms("no_tables")),
         ("arkworks", _ms("arkworks")),
     ],
-    "small": [("One product", _ms("call")), ("Bare echo", _ms("bare_echo"))],
     "ntt": [("Field", lambda row: row["group"]), _CASE[1], ("Proofmill", _ms("worker")), ("sppark", _ms("sppark"))],
     "pairing": [("Curve", lambda row: row["group"]), ("Checks", _count("checks")), *_PATHS],
     "proofs": [*_KEY, ("Worker", _ms("worker")), *_PATHS],
@@ -89,11 +113,6 @@ _TABLES: dict[str, Sequence[Column]] = {
             for name, part in [("File", "file"), ("On the device", "device"), ("Tables", "table")]
         ),
         *((f"{step.title()}, s", _ms(f"{step}_seconds")) for step in ("setup", "upload", "load", "table")),
-    ],
-    "rates": [
-        ("Callers", _count("callers")),
-        ("Witnesses a call", _count("batch")),
-        ("Proofs a second", _count("proofs_a_second")),
     ],
     "snarkjs": [("Cores", _count("cores")), ("Proofmill", _ms("proofmill")), ("snarkjs", _ms("snarkjs"))],
     "hashes": [("Hash", lambda row: row["hash"]), ("Billion permutations a second", _ms("billions_a_second"))],
@@ -122,21 +141,11 @@ _TABLES: dict[str, Sequence[Column]] = {
         ("ckzg, all cores", _ms("ckzg_all_cores")),
     ],
     "offload": [*_CASE, ("Cores", _count("cores")), ("gnark-crypto", _ms("own")), ("Through `serve`", _ms("service"))],
-    "served": [
-        ("Call", lambda row: row["call"]),
-        ("To the worker", _ms("worker")),
-        ("Through `serve`", _ms("served")),
-    ],
     "refusals": [
         ("Offered", _count("offered")),
         ("Refused", _count("refused")),
         ("Median refusal", _ms("median")),
         ("99th percentile", _ms("percentile_99")),
-    ],
-    "saturation": [
-        ("Operand", lambda row: row["operand"]),
-        ("Calls a second", _count("calls_a_second")),
-        ("GB/s", _ms("gigabytes_a_second")),
     ],
     "simulated": [
         ("Devices", _count("devices")),
@@ -150,12 +159,7 @@ _TABLES: dict[str, Sequence[Column]] = {
 def _table(columns: Sequence[Column], rows: Iterable[Row]) -> str:
     lines = [
         [name for name, _ in columns],
-        [
-            "---"
-            if name in ("Group", "Field", "Curve", "Circuit", "Call", "Operand", "Hash", "Trace", "Path")
-            else "--:"
-            for name, _ in columns
-        ],
+        ["---" if name in _TEXT_COLUMNS else "--:" for name, _ in columns],
     ]
     lines += [[cell(row) for _, cell in columns] for row in rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)

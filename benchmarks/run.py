@@ -6,7 +6,22 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import blobs, cells, groth16, latency, msm, ntt, offload, pairing, scheduler, simulation, stark, startup
+from benchmarks import (
+    blobs,
+    cells,
+    groth16,
+    latency,
+    msm,
+    ntt,
+    offload,
+    pairing,
+    paths,
+    scheduler,
+    simulation,
+    stark,
+    startup,
+    throughput,
+)
 from benchmarks.timing import Row
 from proofmill_kernels.devices import discover
 
@@ -16,12 +31,12 @@ SECTIONS: dict[str, tuple[str | None, Callable[[], Iterator[Row]]]] = {
     "msm": ("cuda", msm.beside_sppark),
     "msm-limits": ("cuda", msm.at_the_limits),
     "msm-cpu": ("cpu", msm.beside_arkworks),
-    "one-element": ("cuda", latency.one_element),
+    "paths": ("cuda", paths.by_each_path),
+    "throughput": ("cuda", throughput.beside_the_release),
     "first-msm": ("cuda", latency.first_msm),
     "ntt": ("cuda", ntt.beside_sppark),
     "pairing": ("cuda", pairing.two_pair_checks),
     "groth16": ("cuda", groth16.large_circuits),
-    "semaphore": ("cuda", groth16.semaphore_throughput),
     "startup": ("cuda", startup.second_proof),
     "semaphore-cpu": ("cpu", groth16.beside_snarkjs),
     "poseidon2": ("cuda", stark.permutations),
@@ -31,9 +46,7 @@ SECTIONS: dict[str, tuple[str | None, Callable[[], Iterator[Row]]]] = {
     "cells": ("cuda", cells.on_a_gpu),
     "cells-cpu": ("cpu", cells.on_the_cpu),
     "offload": ("cuda", offload.beside_gnark),
-    "serve": ("cuda", scheduler.beside_the_worker),
     "overload": ("cuda", scheduler.overload),
-    "saturation": ("cpu", scheduler.saturation),
     "simulation": (None, simulation.mixed_fleet),
 }
 

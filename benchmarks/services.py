@@ -35,11 +35,20 @@ def released_environment() -> Iterator[Environment]:
     """
     with tempfile.TemporaryDirectory() as scratch:
         if not (source := os.environ.get("RELEASED_SOURCE")):
-            command = ["git", "-C", str(_ROOT), "archive", RELEASED_COMMIT, *_SOURCE_FOLDERS]
-            with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(command))) as archive:
-                archive.extractall(source := scratch, filter="data")
-        paths = [str(Path(source, folder)) for folder in _SOURCE_FOLDERS]
-        yield {"PYTHONPATH": os.pathsep.join(filter(None, [*paths, os.environ.get("PYTHONPATH")]))}
+            unpack_release(Path(source := scratch))
+        yield importing_from(Path(source))
+
+
+def unpack_release(directory: Path) -> None:
+    command = ["git", "-C", str(_ROOT), "archive", RELEASED_COMMIT, *_SOURCE_FOLDERS]
+    with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(command))) as archive:
+        archive.extractall(directory, filter="data")
+
+
+def importing_from(source: Path) -> Environment:
+    """Returns the variables under which Python imports the project from another copy of its source."""
+    paths = [*(str(source / folder) for folder in _SOURCE_FOLDERS), os.environ.get("PYTHONPATH")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
 @contextmanager

@@ -12,16 +12,15 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import proofmill
-from benchmarks.groth16 import VECTORS
+from benchmarks.groth16 import SEMAPHORE
 from benchmarks.services import Environment, released_environment, serving
 from benchmarks.timing import Row
 
-_SEMAPHORE = VECTORS / "groth16" / "bn254_semaphore32"
-_RUNS = 15
+_RUNS = 9
 
 
 def second_proof(backend: str = "cuda") -> Iterator[Row]:
-    """Times the command beside a bare import of gRPC and, if RELEASED_SOURCE is set, beside the released command.
+    """Times the command beside a bare import of gRPC and beside the released command.
 
     They take turns, so that drift in the host's speed affects all. A first turn, which is not timed, hashes the key
     and writes Python's bytecode.
@@ -30,17 +29,16 @@ def second_proof(backend: str = "cuda") -> Iterator[Row]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         service = stack.enter_context(serving(backend, folder / "store"))
         mill = stack.enter_context(proofmill.Client(service.address))
-        mill.artifacts.load(mill.groth16.upload((_SEMAPHORE / "circuit.zkey").read_bytes()))
+        mill.artifacts.load(mill.groth16.upload((SEMAPHORE / "circuit.zkey").read_bytes()))
 
         outputs = folder / "proof.json", folder / "public.json"
-        files = _SEMAPHORE / "circuit.zkey", _SEMAPHORE / "witness.wtns", *outputs
+        files = SEMAPHORE / "circuit.zkey", SEMAPHORE / "witness.wtns", *outputs
         prove = ["-m", "proofmill_server", "prove", "--server", service.address, *map(str, files)]
         commands: dict[str, tuple[list[str], Environment]] = {
             "Python importing gRPC": (["-c", "import grpc"], {}),
             "`proofmill prove`": (prove, {}),
+            "`proofmill prove` of 0.1.0": (prove, stack.enter_context(released_environment())),
         }
-        if os.environ.get("RELEASED_SOURCE"):
-            commands["`proofmill prove` of 0.1.0"] = prove, stack.enter_context(released_environment())
 
         times: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
         for _ in range(1 + _RUNS):
@@ -68,7 +66,7 @@ def _children_seconds() -> float:
 
 def _check(mill: proofmill.Client, proof: Path, public: Path) -> None:
     """Verifies the proof, and removes it so that the next run must write its own."""
-    if not mill.groth16.verify(_SEMAPHORE / "verification_key.json", proofmill.Proof.from_json(proof, public)):
+    if not mill.groth16.verify(SEMAPHORE / "verification_key.json", proofmill.Proof.from_json(proof, public)):
         raise AssertionError("a timed run gave a wrong result")
     proof.unlink()
     public.unlink()

@@ -121,7 +121,13 @@ def test_the_transfer_port_is_open_to_those_who_may_call_the_schedulers():
         rules = objects["NetworkPolicy", f"proofmill-{role}"]["spec"]["ingress"]
         return {port["port"]: rule.get("from") for rule in rules for port in rule["ports"]}
 
-    assert peers("worker")[50052] == peers("scheduler")[50051] == peers("scheduler")[50050] == clients != peers("worker")[50051]
+    assert (
+        peers("worker")[50052]
+        == peers("scheduler")[50051]
+        == peers("scheduler")[50050]
+        == clients
+        != peers("worker")[50051]
+    )
     assert 50052 not in peers("scheduler")
     assert pod_of(objects, "default-worker")[2]["PROOFMILL_TRANSFER_MUTUAL_TLS"] == "true"
 
