@@ -30,6 +30,7 @@ _SLOW = "Eip7594/ProveBlobs", "Eip7594/ComputeCellsAndProofs", "Eip7594/RecoverC
 _UNKNOWN_FIELD = b"\xfa\x7f\x80\x80\x02" + bytes(1 << 15)
 _INCIDENTAL = {
     "Execution": None,
+    "Ticket": None,
     "ItemError": ["code", "reason", "message", "index"],
     "Artifact": ["create_time", "device_bytes", "table_bytes", "names"],
     "Proof": ["a", "b", "c"],

@@ -46,7 +46,7 @@ def test_ranges_are_written_in_any_order_and_read_back(raw, handle):
 
 def test_an_operation_waits_for_its_bytes(mill, raw, handle):
     call = start_converting(raw, handle)
-    eventually(lambda: reserved(mill)[0] > 0)
+    eventually(lambda: mill.status().workers[0].calls == 1)
     write(raw, handle, 8, b"12345678")
     assert not call.done()
     write(raw, handle, 0, b"abcdefgh")
@@ -97,7 +97,8 @@ def test_a_cancelled_stream_fails_the_operation(raw, handle):
 
 
 def test_releasing_a_buffer_fails_whoever_waits_for_it(mill, raw, handle):
-    call = start_converting(raw, handle)
+    request = pb.ConvertRequest(field="babybear", values={"buffer": {"handle": handle}}, output={"keep": {}})
+    call = raw.data.Convert.future(request)  # which keeps its result, and so reserves memory while it waits
     eventually(lambda: reserved(mill)[0] > 0)
     raw.data.Release(pb.ReleaseRequest(handles=[handle, handle, "unknown"]))
     with fails("INVALID_ARGUMENT", "INCOMPLETE_DATA"):

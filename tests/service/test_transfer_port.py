@@ -191,14 +191,14 @@ def test_idle_connections_make_way_and_those_without_a_ticket_first(monkeypatch)
             return connection, far
 
         (busy, _), (known, known_end), (_, stranger_end) = connect(), connect(), connect()
-        stack.enter_context(busy.transferring())
-        with known.transferring():
+        stack.enter_context(busy.serving())
+        with known.serving():
             pass
         fourth, _ = connect()
         assert is_hung_up(stranger_end)
-        stack.enter_context(fourth.transferring())
+        stack.enter_context(fourth.serving())
         fifth, _ = connect()
         assert is_hung_up(known_end)
-        stack.enter_context(fifth.transferring())
+        stack.enter_context(fifth.serving())
         assert is_hung_up(connect()[1])
         assert set(table.all()) == {busy, fourth, fifth}

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from http import HTTPStatus
 
+from grpc import StatusCode
+
 from proofmill import Error, InvalidInput
 from proofmill.wire import status
 from proofmill.wire.http import PROTOBUF, WORKER_HEADER, Head, MalformedHead, tune
@@ -25,15 +27,15 @@ _STATUS_BY_REASON = {
     "RANGE_OUT_OF_BOUNDS": HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE,
 }
 _STATUS_BY_CODE = {
-    "INVALID_ARGUMENT": HTTPStatus.BAD_REQUEST,
-    "FAILED_PRECONDITION": HTTPStatus.BAD_REQUEST,
-    "UNAUTHENTICATED": HTTPStatus.UNAUTHORIZED,
-    "PERMISSION_DENIED": HTTPStatus.FORBIDDEN,
-    "NOT_FOUND": HTTPStatus.NOT_FOUND,
-    "ALREADY_EXISTS": HTTPStatus.CONFLICT,
-    "RESOURCE_EXHAUSTED": HTTPStatus.TOO_MANY_REQUESTS,
-    "UNAVAILABLE": HTTPStatus.SERVICE_UNAVAILABLE,
-    "DEADLINE_EXCEEDED": HTTPStatus.GATEWAY_TIMEOUT,
+    StatusCode.INVALID_ARGUMENT: HTTPStatus.BAD_REQUEST,
+    StatusCode.FAILED_PRECONDITION: HTTPStatus.BAD_REQUEST,
+    StatusCode.UNAUTHENTICATED: HTTPStatus.UNAUTHORIZED,
+    StatusCode.PERMISSION_DENIED: HTTPStatus.FORBIDDEN,
+    StatusCode.NOT_FOUND: HTTPStatus.NOT_FOUND,
+    StatusCode.ALREADY_EXISTS: HTTPStatus.CONFLICT,
+    StatusCode.RESOURCE_EXHAUSTED: HTTPStatus.TOO_MANY_REQUESTS,
+    StatusCode.UNAVAILABLE: HTTPStatus.SERVICE_UNAVAILABLE,
+    StatusCode.DEADLINE_EXCEEDED: HTTPStatus.GATEWAY_TIMEOUT,
 }
 
 
@@ -134,7 +136,7 @@ def identification(identity: str) -> bytes:
 
 def refusal(error: Error, headers: str = "") -> bytes:
     """Returns the response that carries an error."""
-    code = _STATUS_BY_REASON.get(error.reason) or _STATUS_BY_CODE.get(error.code.name, HTTPStatus.INTERNAL_SERVER_ERROR)
+    code = _STATUS_BY_REASON.get(error.reason) or _STATUS_BY_CODE.get(error.code, HTTPStatus.INTERNAL_SERVER_ERROR)
     headers += "WWW-Authenticate: Bearer\r\n" if code is HTTPStatus.UNAUTHORIZED else ""
     body = status.to_bytes(error)
     head = f"HTTP/1.1 {code.value} {code.phrase}\r\nContent-Type: {PROTOBUF}\r\nContent-Length: {len(body)}\r\n"

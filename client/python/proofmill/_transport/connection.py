@@ -164,8 +164,9 @@ class Connection:
             except grpc.RpcError as error:
                 self._raise_if_ended(channels)
                 raise status.from_call(error, self.address) from None
-            except Unavailable:
-                self._raise_if_ended(channels)
+            except Unavailable as error:
+                if error.reason == error.code.name:  # a connection to the call port broke
+                    self._raise_if_ended(channels)
                 raise
             except grpc.FutureCancelledError:
                 _raise_failure_of(channels)
