@@ -87,7 +87,7 @@ class Ports:
         self._shunned: dict[Route, tuple[float, float]] = {}
         """Until when each route is not tried, and how long that pause is."""
         self._is_closed = False
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a signal handler may close the client
         weakref.finalize(self, _close_all, self._idle)
 
     def route(self, handle: str, ticket: Ticket, deadline: Deadline) -> Route | None:
