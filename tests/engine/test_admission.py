@@ -239,28 +239,12 @@ def test_a_mixed_load_ends_and_gives_all_memory_back(memory, monkeypatch):
     assert memory.reserved == 0
 
 
-def test_a_sequence_keeps_what_its_plans_free_until_it_ends(memory, monkeypatch):
-    monkeypatch.setattr(admission, "_SETTLE_SECONDS", 60)
-    with memory.admission.reserve_sequence(12 * KIB, budget := CallBudget()):
-        rest, other = memory.ask(4), memory.ask(4)
-        memory.keep(12, budget).release()
-        result = memory.keep(2, budget)
-        with pytest.raises(AssertionError, match="declared"):
-            memory.keep(11, budget)
-        memory.keep(10, budget).release()
-        assert (rest.is_served(), other.held, memory.reserved) == (True, None, 16)
-    assert (other.is_served(), memory.reserved) == (True, 4 + 4 + 2)
-    result.release()
-    assert memory.reserved == 4 + 4
-
-
 def test_a_plan_that_begins_to_wait_for_its_input_lets_others_pass_the_head(memory):
-    with memory.admission.reserve_sequence(4 * KIB, budget := CallBudget()):
+    with memory.admission.reserve(4 * KIB, CallBudget()) as reservation:
         _, small = memory.ask(15), memory.ask(2)
         assert small.held is None
-        with memory.admission.reserve(KIB, budget) as reservation:
-            reservation.mark_receiving()
-            assert small.is_served()
+        reservation.mark_receiving()
+        assert small.is_served()
 
 
 def test_a_waiter_is_refused_once_held_memory_has_settled(memory, monkeypatch):

@@ -53,7 +53,6 @@ class Admission:
         self._running: list[_Request] = []
         self._waiting: FairQueue[_Request] = FairQueue()
         self._wakeups: dict[_Request, Wakeup] = {}
-        self._sequences: dict[tuple[int, CallBudget], Reservation] = {}  # by thread and call
         self._last_ended = self._respite_until = -math.inf
         self._headroom, self._headroom_until = 0, -math.inf
         self._lock = threading.RLock()
@@ -72,10 +71,9 @@ class Admission:
             missing = nbytes - (self._pool.limit - self._pool.reserved) - sum(r.nbytes for r in self._running)
             return missing <= 0 or missing <= self._cache.evictable_bytes()
 
-    def has_room(self, nbytes: int, budget: CallBudget) -> bool:
-        """Returns whether that much is free for a call right now, with no waiting and no evicting."""
-        parent = self._sequences.get((threading.get_ident(), budget))
-        return nbytes <= (parent.room if parent else self._pool.limit - self._pool.reserved)
+    def has_room(self, nbytes: int) -> bool:
+        """Returns whether that much is free right now, with no waiting and no evicting."""
+        return nbytes <= self._pool.limit - self._pool.reserved
 
     def headroom_bytes(self) -> int:
         """Returns what background work should leave free, so as not to be cancelled again."""
@@ -94,14 +92,7 @@ class Admission:
 
     @contextmanager
     def reserve(self, nbytes: int, budget: CallBudget) -> Iterator[Reservation]:
-        """Reserves memory for one plan: at once inside `reserve_sequence`, and otherwise through the queue."""
-        if parent := self._sequences.get((threading.get_ident(), budget)):
-            nested = Reservation(self._pool, budget, nbytes, self._wake_one, parent)
-            try:
-                yield nested
-            finally:
-                nested.close()
-            return
+        """Reserves memory for one plan, through the queue."""
         request = _Request(self._pool, budget, nbytes, self._wake_one)
         try:
             with self._lock:
@@ -113,17 +104,6 @@ class Admission:
         finally:
             with self._lock:
                 self._end(request)
-
-    @contextmanager
-    def reserve_sequence(self, nbytes: int, budget: CallBudget) -> Iterator[None]:
-        """Reserves memory once for all the plans that this thread runs for the call inside the block."""
-        if (key := (threading.get_ident(), budget)) in self._sequences:
-            raise AssertionError("sequences do not nest")
-        with self.reserve(nbytes, budget) as self._sequences[key]:
-            try:
-                yield
-            finally:
-                del self._sequences[key]
 
     def _wait(self, request: _Request) -> None:
         """Queues the request, and returns once it is granted. Whichever waiter wakes up dispatches for them all."""

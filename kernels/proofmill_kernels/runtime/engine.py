@@ -111,19 +111,6 @@ class Engine:
         budget.products += plan.cost()
         return result
 
-    @contextmanager
-    def reserve(self, nbytes: int, budget: CallBudget) -> Iterator[None]:
-        """Reserves device memory once for the plans that this thread runs for the call inside the block.
-
-        None of them then queues or fails for memory. `nbytes` is their peak: the most, over the plans, of a plan's
-        `peak_bytes` plus the footprint of the earlier plans' results that are still held while it runs.
-        """
-        budget.check()
-        queued = time.perf_counter()
-        with self.admission.reserve_sequence(nbytes, budget):
-            budget.queue_seconds += time.perf_counter() - queued
-            yield
-
     def find_hang(self, seconds: float) -> None:
         """Sets `fault` if a running plan has made no progress for that long. Time spent compiling does not count."""
         programs = self._shared.programs

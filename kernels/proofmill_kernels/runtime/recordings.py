@@ -79,7 +79,7 @@ class Recordings:
             return plan
         nbytes, cost = known.sizes = known.sizes or (plan.peak_bytes() + own_bytes(shape), plan.cost())
         is_short = nbytes <= self._memory.limit // _SINGLE_SHARE and cost <= self._most_cost
-        if is_short and self._admission.has_room(nbytes, budget):
+        if is_short and self._admission.has_room(nbytes):
             return _Replay(self, known, plan, shape, nbytes, cost)
         return plan
 
