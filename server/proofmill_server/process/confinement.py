@@ -14,6 +14,7 @@ from pathlib import Path
 
 _LEAST_CORES = 4
 _LASTS_SECONDS = 0.2
+_CLAIM_PREFIX = "\0proofmill-core-"
 
 
 class Confinement:
@@ -25,12 +26,14 @@ class Confinement:
         self._core = _unclaimed(self._cores, self._claim) if len(self._cores) >= _LEAST_CORES else None
         self._confined: dict[int, float] = {}
         """When each confined thread last asked to be."""
+        self._is_tidy = True
 
     def confine(self) -> None:
         if self._core is not None:
             if (thread := threading.get_native_id()) not in self._confined:
                 _move(thread, {self._core})
             self._confined[thread] = time.monotonic()
+            self._is_tidy = False
 
     def release(self) -> None:
         if self._confined and self._confined.pop(thread := threading.get_native_id(), 0):
@@ -38,8 +41,9 @@ class Confinement:
 
     def tidy(self) -> None:
         """Releases the threads that have not asked lately, and those that only inherited the core from another."""
-        if not self._confined:
+        if self._is_tidy and not self._confined:
             return
+        self._is_tidy = not self._confined  # or a thread may yet inherit the core after this look
         oldest = time.monotonic() - _LASTS_SECONDS
         for thread in [thread for thread, since in list(self._confined.items()) if since < oldest]:
             self._confined.pop(thread, None)
@@ -74,6 +78,6 @@ def _unclaimed(cores: set[int], claim: socket.socket) -> int | None:
     """
     for core in random.sample(sorted(cores), len(cores)):
         with suppress(OSError):
-            claim.bind(f"\0proofmill-core-{core}")
+            claim.bind(f"{_CLAIM_PREFIX}{core}")
             return core
     return None
