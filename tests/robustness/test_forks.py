@@ -83,6 +83,27 @@ with proofmill.local("cpu") as service, ThreadPoolExecutor(4) as threads:
     assert run(program).startswith("[None, None, None, Unavailable('this process forked")
 
 
+def test_a_fork_interrupts_calls_at_the_call_port_and_leaves_the_parent_its_connections(run):
+    program = """
+from tests.call_ports import takes_up_the_port
+
+proofmill._core.forks.WAIT_SECONDS = 0.2
+with proofmill.local("cpu", listen="127.0.0.1:0") as service, ThreadPoolExecutor(2) as threads:
+    patient, hasty = (takes_up_the_port(proofmill.Client(service.address, retry_seconds=s)) for s in (60, 0))
+    in_child(lambda: (multiplies(takes_up_the_port(hasty)), hasty.close()))
+    multiplies(hasty)
+    os.kill(service.pid, signal.SIGSTOP)
+    try:
+        calls = [threads.submit(multiplies, client) for client in (patient, hasty)]
+        eventually(lambda: all(client._transport.connection.ports._lent for client in (patient, hasty)))
+        in_child(lambda: multiplies(proofmill.Client(address)))
+    finally:
+        os.kill(service.pid, signal.SIGCONT)
+    print([call.exception() for call in calls])
+"""
+    assert run(program).startswith("[None, Unavailable('this process forked")
+
+
 def test_an_asynchronous_client_works_in_a_child(run):
     program = """
 mill = proofmill.AsyncClient(address)

@@ -36,7 +36,8 @@ def service(request, tmp_path_factory):
     settings = {"workers": 2} if request.param == "scheduler" else {}
     store, health = tmp_path_factory.mktemp("store"), free_address()
     limits = {"memory_limit": "256MiB", "host_memory_limit": "128MiB", "max_calls": 4, "max_queued_calls": 4}
-    addresses = {"listen": "127.0.0.1:0", "transfer_listen": "none", "health": health}  # so all goes through a relay
+    # With no other ports, all goes through a relay.
+    addresses = {"listen": "127.0.0.1:0", "transfer_listen": "none", "call_port": "none", "health": health}
     with proofmill.local("cpu", store=store, stall_seconds=2, **addresses, **limits, **settings) as mill:
         mill.store, mill.health = store, health
         yield mill

@@ -17,11 +17,12 @@ from tests.support import refused
 pytestmark = pytest.mark.integration
 
 MIB = 1 << 20
+ONLY_GRPC = {"listen": "127.0.0.1:0", "transfer_listen": "none", "call_port": "none"}  # so all goes through a relay
 
 
 @pytest.fixture(scope="module")
 def mill():
-    with proofmill.local("cpu", listen="127.0.0.1:0", transfer_listen="none") as mill:
+    with proofmill.local("cpu", **ONLY_GRPC) as mill:
         mill.field("babybear").neg(mill.field("babybear").pad([1], 2))
         yield mill
 
@@ -79,7 +80,7 @@ def test_a_slow_link_to_a_worker_is_no_silence(mill, processes):
 @pytest.mark.parametrize("settings", [{}, {"workers": 1}], ids=["worker", "scheduler"])
 def test_a_chunk_may_take_longer_than_the_service_waits_for_a_stalled_client(settings):
     with (
-        proofmill.local("cpu", listen="127.0.0.1:0", transfer_listen="none", stall_seconds=3, **settings) as mill,
+        proofmill.local("cpu", stall_seconds=3, **ONLY_GRPC, **settings) as mill,
         closing(SlowRelay(mill.address, 130_000, seconds=10)) as link,
         proofmill.Client(link.address, connections=1, retry_seconds=0) as client,
         ThreadPoolExecutor(1) as thread,

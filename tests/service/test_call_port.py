@@ -10,16 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from random import Random
 
-import grpc
 import numpy as np
 import pytest
 
 import proofmill
 from proofmill.v1 import data_pb2 as pb
-from proofmill.v1 import data_pb2_grpc
 from proofmill.v1.common_pb2 import Operand, Range
 from proofmill.wire import status
 from proofmill.wire.limits import MAX_INLINE_BYTES, MAX_MESSAGE_BYTES
+from tests.call_ports import offer_of, takes_up_the_port
 from tests.processes import free_address, frontends_of, resident_bytes, stop
 from tests.released import released_environment
 from tests.robustness.relay import Relay
@@ -29,12 +28,6 @@ from tests.support import eventually, refused, reserved
 CONVERT = "/$rpc/proofmill.v1.Data/Convert"
 SEVEN = pb.ConvertRequest(field="babybear", values=Operand(data=b"\7\0\0\0")).SerializeToString()
 LONG_EXPONENT = 2**8000 - 1
-
-
-def offer_of(address):
-    with grpc.insecure_channel(address) as channel:
-        _, call = data_pb2_grpc.DataStub(channel).Release.with_call(pb.ReleaseRequest())
-        return dict(call.trailing_metadata()).get("proofmill-call-port")
 
 
 def connect(address):
@@ -61,15 +54,6 @@ def outcome(connection):
 def ask(connection, *arguments, **options):
     send(connection, *arguments, **options)
     return outcome(connection)
-
-
-def takes_up_the_port(mill):
-    def is_taken_up():
-        mill.devices()
-        return mill._transport.connection.uses_call_port
-
-    eventually(is_taken_up)
-    return mill
 
 
 @pytest.fixture

@@ -109,6 +109,7 @@ class _Body:
         """Reads past the message of a call that was refused, so that its connection can serve another."""
         scratch = memoryview(bytearray(min(self._unread, _STRETCH_BYTES)))
         for left in range(self._unread, 0, -_STRETCH_BYTES):
+            self._connection.idle_since = time.monotonic()
             self._connection.read_into(scratch[:left])
 
 

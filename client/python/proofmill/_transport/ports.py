@@ -15,6 +15,8 @@ from proofmill.wire.http import WORKER_HEADER, WORKER_PATH, MalformedHead, Strea
 
 CONNECT_SECONDS = 2.0
 FIRST_SHUN_SECONDS = 10.0
+UNACKNOWLEDGED_SECONDS = 20
+"""After this long the kernel gives up on a peer that takes nothing, as for gRPC. By default it waits 15 minutes."""
 
 _IDLE_SECONDS = 30
 # A connection that was in use more recently than this is taken to be open still.
@@ -179,6 +181,8 @@ class Ports:
         try:
             connection = socket.create_connection((route.host, route.port), seconds)
             tune(connection)
+            if hasattr(socket, "TCP_USER_TIMEOUT"):
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * UNACKNOWLEDGED_SECONDS)
             if self._trust and self._trust.context:
                 connection = self._trust.context.wrap_socket(connection, server_hostname=route.server_name)
             (link := Link(connection, route)).ask("HEAD", WORKER_PATH)
