@@ -23,8 +23,8 @@ from proofmill_server.cli.known_msm import KnownMsm
 
 _CLIENTS = 6
 _SCALAR_SETS = 3
-_WARM_UP_SECONDS = 1.2
-_SECONDS = 2.5
+_WARM_UP_SECONDS = 2.5
+_SECONDS = 3
 _WARM_UP_COUNTS = 1, 2, 4, 8, 16, 64
 """The sizes of the batches of proofs that come first, since each may need other kernels."""
 _SAMPLE_SECONDS = 0.1
@@ -113,9 +113,7 @@ def prepare(mill: proofmill.Client, folder: Path, log_sizes: tuple[int, ...]) ->
             cases.append((str(path), msm.expected.xy))
         with msm.points() as points:
             details = {"artifact": msm.group.upload(points, check="none").id, "cases": cases}
-        works += [
-            Work(f"MSMs of 2^{log_size}", in_flight, details) for in_flight in ((1, 4) if log_size < 20 else (1,))
-        ]
+        works.append(Work(f"MSMs of 2^{log_size}", 1, details))
     key = {"artifact": mill.groth16.upload(SEMAPHORE / "circuit.zkey").id, "folder": str(SEMAPHORE)}
     return [
         *works,
@@ -130,7 +128,7 @@ def warm_up(mill: proofmill.Client, works: list[Work]) -> None:
         mill.artifacts.load(artifact := work.details["artifact"])
         if "cases" in work.details:
             group, scalars = mill.group("bn254.g1"), np.load(work.details["cases"][0][0])
-            group.msm_batch(group.bases(artifact), [scalars] * work.in_flight)
+            group.msm(group.bases(artifact), scalars)
         else:
             witness = (SEMAPHORE / "witness.wtns").read_bytes()
             for count in _WARM_UP_COUNTS:

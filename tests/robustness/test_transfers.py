@@ -167,7 +167,7 @@ def test_a_range_whose_answer_was_lost_is_not_missed(mill, detour, monkeypatch):
     monkeypatch.setattr(transfers.Upload, "_exchange", losing)
     detour.relay(SlowRelay, 1, seconds=0)
     round_trip(detour.field())
-    assert len(lost) == 3
+    assert len(lost) == 4
     assert ("upload", "grpc") not in mill.moved()
 
 

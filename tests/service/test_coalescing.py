@@ -85,6 +85,19 @@ def test_waiting_calls_share_batches_of_bounded_and_few_sizes(bench):
     assert bench.sizes == [6, 6]  # and not seven, which would fit
 
 
+def test_calls_do_not_start_beside_a_larger_batch(bench):
+    bench.gate.clear()
+    calls = [bench.call(i) for i in range(3)]
+    bench.lanes.release(LANES)
+    eventually(lambda: bench.coalescer._queues["key"].running == [3])
+    calls += [bench.call(3), bench.call(4)]
+    assert bench.coalescer.waiting() == 2
+    calls.append(bench.threads.submit(bench.coalescer.run, "key", [5], 0.1, bench.work, CallBudget(), ExitStack()))
+    eventually(lambda: bench.runs == [[0, 1, 2], [3, 4, 5]])
+    bench.gate.set()
+    assert [call.result() for call in calls] == [[i * i] for i in range(6)]
+
+
 def test_a_refused_batch_leaves_each_call_its_own_answer(bench):
     good, bad = bench.call(1, 2), bench.call(3, -4, 5)
     bench.open()

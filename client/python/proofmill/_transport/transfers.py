@@ -15,7 +15,7 @@ from proofmill._transport.ports import Link, Ports, Route
 from proofmill._transport.retries import Deadline
 from proofmill.wire.http import BUFFERS_PATH, MalformedHead
 
-LEAST_RANGE_BYTES = 4 << 20
+LEAST_RANGE_BYTES = 2 << 20
 MOST_RANGE_BYTES = 8 << 20
 
 
@@ -36,7 +36,7 @@ def parts_of(pieces: Sequence[memoryview]) -> list[Part]:
 
     An operation sees a range only once all of it has come, but each costs both sides some turns at the GIL.
     """
-    step = min(max(sum(piece.nbytes for piece in pieces) // 16, LEAST_RANGE_BYTES), MOST_RANGE_BYTES)
+    step = min(max(sum(piece.nbytes for piece in pieces) // 4, LEAST_RANGE_BYTES), MOST_RANGE_BYTES)
     groups: list[list[memoryview]] = []
     room = 0
     for piece in pieces:

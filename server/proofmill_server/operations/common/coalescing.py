@@ -24,8 +24,8 @@ R = TypeVar("R")
 Work = Callable[[Sequence[T], CallBudget], Sequence[R]]
 """Computes a result for each item. The items are those of one call or of several, and the budget is theirs."""
 
-# As many as the engine runs plans at once. A small batch leaves most of a card idle, so several overlap there.
-LANES = 4
+# A small batch leaves most of a card idle, so several overlap there. More would only make them smaller.
+LANES = 3
 # The numbers of calls that a batch may have. They are few, so that the engine meets the same shapes again.
 _BATCH_SIZES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 3, 2, 1)
 # It only starts a thread when none is idle, and there are never more batches than calls.
@@ -76,17 +76,42 @@ class _Batch:
 
 @dataclass
 class _Queue:
-    """The calls that wait under one key, and the number of that key's lanes that are in use."""
+    """The calls that wait under one key, and how many calls are in each of that key's lanes that is in use."""
 
-    running: int = 0
+    running: list[int] = field(default_factory=list)
     waiting: list[_Member] = field(default_factory=list)
+
+    def has_lane_for(self, calls: int) -> bool:
+        """Returns whether so many calls may start.
+
+        They do not start beside a larger batch. The device has work meanwhile, and a steady load then settles into
+        equal batches, which replay one recording.
+        """
+        return len(self.running) < LANES and calls >= max(self.running, default=0)
+
+    def next_batch(self) -> _Batch | None:
+        """Gives a lane to as many of the waiting calls as a batch has room for. Returns that, if they are several."""
+        if not (waiting := self.waiting) or not self.has_lane_for(len(waiting)):
+            return None
+        fitting = len([*takewhile(lambda total: total <= 1, accumulate(member.fill for member in waiting))])
+        size = next(size for size in _BATCH_SIZES if size <= max(1, fitting))
+        members, waiting[:size] = waiting[:size], []
+        self.running.append(size)
+        if size == 1:
+            _answer(members[0], _Turn.IN_LANE)
+            return None
+        is_under_way = any(member.budget.is_under_way for member in members)
+        batch = _Batch(members, CallBudget(owner=members[0].budget.owner, is_under_way=is_under_way), [*members])
+        for member in members:
+            member.batch = batch
+        return batch
 
 
 class Coalescer:
     """A set of queues that merge waiting calls into batches.
 
-    A call runs at once, on its own thread, unless all of its key's lanes are in use. The calls that have gathered when
-    a lane comes free run as one batch. That has a thread of its own, so any of its calls can leave at any time.
+    A call runs at once, on its own thread, unless its key's lanes are all in use or one holds a batch. The calls that
+    gather meanwhile run as one batch. That has a thread of its own, so any of its calls can leave at any time.
     """
 
     def __init__(self, on_batch: Callable[[int], object]) -> None:
@@ -136,41 +161,33 @@ class Coalescer:
         with self._lock:
             if (queue := self._queues.get(key)) is None:
                 queue = self._queues[key] = _Queue()
-            if is_free := queue.running < LANES:
-                queue.running += 1
+            if is_free := not queue.waiting and queue.has_lane_for(1):
+                queue.running.append(1)
             return is_free
 
     def _free_lane(self, key: Hashable) -> None:
-        if batch := self._pass_lane(key):
+        """Ends a call that has run alone in a lane."""
+        self._submit(key, self._pass_lane(key, 1))
+
+    def _submit(self, key: Hashable, batch: _Batch | None) -> None:
+        if batch:
             _RUNNERS.submit(self._run_batches, key, batch)
 
-    def _pass_lane(self, key: Hashable) -> _Batch | None:
-        """Gives a lane to as many of the waiting calls as a batch has room for. Returns that, if they are several."""
+    def _pass_lane(self, key: Hashable, size: int) -> _Batch | None:
+        """Frees the lane of a batch of so many calls, and returns the next batch."""
         with self._lock:
-            queue = self._queues[key]
-            if not (waiting := queue.waiting):
-                queue.running -= 1
-                if not queue.running:
-                    del self._queues[key]
-                return None
-            fitting = len([*takewhile(lambda total: total <= 1, accumulate(member.fill for member in waiting))])
-            size = next(size for size in _BATCH_SIZES if size <= max(1, fitting))
-            members, waiting[:size] = waiting[:size], []
-            if size == 1:
-                _answer(members[0], _Turn.IN_LANE)
-                return None
-            is_under_way = any(member.budget.is_under_way for member in members)
-            batch = _Batch(members, CallBudget(owner=members[0].budget.owner, is_under_way=is_under_way), [*members])
-            for member in members:
-                member.batch = batch
-            return batch
+            (queue := self._queues[key]).running.remove(size)
+            if not queue.running and not queue.waiting:
+                del self._queues[key]
+            return queue.next_batch()
 
     def _wait(self, key: Hashable, member: _Member, holds: ExitStack) -> Sequence[Any] | BaseException | _Turn:
         """Queues a call, and returns its answer. Raises if it is cancelled or its deadline passes first."""
         with self._lock:
             if self._take_lane(key):  # which came free while the call's input was looked at
                 return _Turn.IN_LANE
-            self._queues[key].waiting.append(member)
+            (queue := self._queues[key]).waiting.append(member)
+            self._submit(key, queue.next_batch())
             try:
                 while member.answer is None:
                     member.budget.wait(member.answered)
@@ -220,7 +237,7 @@ class Coalescer:
                         _charge(member.budget, batch.budget, member.fill / total)
                     _answer(member, answer)
             self._on_batch(len(batch.members))
-            return self._pass_lane(key)
+            return self._pass_lane(key, len(batch.members))
 
 
 def _answers(batch: _Batch) -> Sequence[Sequence[Any] | BaseException | _Turn]:
