@@ -17,6 +17,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
 
 	pb "proofmill/internal/v1"
 )
@@ -24,6 +26,7 @@ import (
 const (
 	maxResponseBytes = 8 << 20
 	maxConnections   = 64
+	pingInterval     = 10 * time.Second
 	// A ping waits behind the data that was sent before it. The service allows a minute for each message by default,
 	// and a bulk connection may have four in transit, so a shorter wait would drop links that the service still accepts.
 	mainPingTimeout = time.Minute
@@ -61,9 +64,10 @@ type Client struct {
 	hasAnswered atomic.Bool
 	isClosed    atomic.Bool
 
-	ports   ports
-	regions regions
-	stages  stages
+	ports    ports
+	callPort callPort
+	regions  regions
+	stages   stages
 	// alive ends with Close, and so do the connections to workers and their shared memory.
 	alive context.Context
 	end   context.CancelFunc
@@ -81,7 +85,7 @@ func New(address string, options Options) (*Client, error) {
 	reconnecting := backoff.Config{BaseDelay: 10 * firstPause, Multiplier: 1.6, Jitter: 0.2, MaxDelay: longestPause}
 	connections := make([]*grpc.ClientConn, 1+cmp.Or(options.Connections, 4))
 	for i := range connections {
-		pings := keepalive.ClientParameters{Time: 10 * time.Second, Timeout: bulkPingTimeout}
+		pings := keepalive.ClientParameters{Time: pingInterval, Timeout: bulkPingTimeout}
 		if i == 0 {
 			pings.Timeout = mainPingTimeout
 		}
@@ -127,9 +131,18 @@ func (c *Client) Close() error {
 	return err
 }
 
-// call makes one unary RPC. The method is spelt like "Data/Release".
+// call makes one unary RPC, at the call port if that is in use. The method is spelt like "Data/Release".
 func (c *Client) call(ctx context.Context, method string, request, response any) error {
-	return c.main.Invoke(ctx, "/proofmill.v1."+method, request, response)
+	path := "/proofmill.v1." + method
+	if err := c.callPort.call(ctx, path, request.(proto.Message), response.(proto.Message)); !errors.Is(err, errUnreachable) {
+		return err
+	}
+	var trailer metadata.MD
+	err := c.main.Invoke(ctx, path, request, response, grpc.Trailer(&trailer))
+	if offers := trailer["proofmill-call-port"]; len(offers) > 0 && !isUnix(c.address) {
+		c.callPort.consider(offers[0], &c.ports)
+	}
+	return err
 }
 
 func (o Options) check(address string) error {

@@ -14,7 +14,7 @@ import (
 
 const (
 	maxInlineBytes = 3 << 20
-	// Where tickets work, more than this is worth a buffer's extra round trip.
+	// Where tickets work and calls go by gRPC, more than this is worth a buffer's extra round trip.
 	maxInlineBytesWithTickets = 1 << 20
 	// An operation can answer before its last range is acknowledged, and to cancel that range would close its connection.
 	acknowledgementGrace = time.Second
@@ -73,7 +73,7 @@ func (c *Client) send(ctx context.Context, e operation) error {
 		return c.sendStaged(ctx, e, stage, rest, ask)
 	}
 	var err error
-	if total <= maxInlineBytesWithTickets || (total <= maxInlineBytes && c.ports.hadNoRoute.Load()) {
+	if total <= maxInlineBytesWithTickets || (total <= maxInlineBytes && (c.ports.hadNoRoute.Load() || c.callPort.inUse.Load() != nil)) {
 		err = ask(ctx)
 	} else {
 		err = c.sendBuffered(ctx, rest, total, slices.Concat(e.usedWith, shared), ask)

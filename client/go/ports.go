@@ -29,7 +29,7 @@ const (
 	maxIdleConnection = 30 * time.Second
 )
 
-var errUnreachable = errors.New("the ticket's address does not lead to its worker")
+var errUnreachable = errors.New("the port is out of reach, or is another's")
 
 // ports are the HTTP ports of the workers that a client has had tickets from.
 type ports struct {
@@ -48,7 +48,7 @@ type ports struct {
 	byWorker map[string]*port
 }
 
-// port is one worker's HTTP port, with its open connections.
+// port is a worker's HTTP port or the call port, with its open connections.
 type port struct {
 	worker, address string
 	tls             *tls.Config
@@ -71,7 +71,7 @@ func (p *ports) route(handle string, ticket *pb.Ticket) (way route) {
 	if found == nil {
 		// Workers come and go. The connections of a port that is forgotten close once they have been idle.
 		maps.DeleteFunc(p.byWorker, func(_ string, old *port) bool { return time.Since(old.lastUsed) > avoidFor })
-		found = p.newPort(worker, ticket)
+		found = p.newPort(worker, ticket, p.connections)
 		p.byWorker[worker] = found
 	}
 	found.lastUsed = time.Now()
@@ -81,7 +81,7 @@ func (p *ports) route(handle string, ticket *pb.Ticket) (way route) {
 	return route{handle, ticket.Token, found}
 }
 
-func (p *ports) newPort(worker string, ticket *pb.Ticket) *port {
+func (p *ports) newPort(worker string, ticket *pb.Ticket, connections int) *port {
 	address := net.JoinHostPort(cmp.Or(ticket.Host, p.host), strconv.Itoa(int(ticket.Port)))
 	made := &port{worker: worker, address: address, tls: p.tls.Clone(), alive: p.alive}
 	if made.tls != nil {
@@ -90,8 +90,8 @@ func (p *ports) newPort(worker string, ticket *pb.Ticket) *port {
 	// A bare transport uses no proxy and follows no redirect.
 	made.transport = &http.Transport{
 		DialContext:         made.dial,
-		MaxConnsPerHost:     p.connections,
-		MaxIdleConnsPerHost: p.connections,
+		MaxConnsPerHost:     connections,
+		MaxIdleConnsPerHost: connections,
 		IdleConnTimeout:     maxIdleConnection,
 		DisableCompression:  true,
 	}
@@ -116,26 +116,42 @@ func (p *port) dial(context.Context, string, string) (net.Conn, error) {
 	if p.isAvoided() {
 		return nil, errUnreachable
 	}
-	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(p.alive, "tcp", p.address)
+	conn, err := p.open(p.alive, connectTimeout, greetingTimeout)
 	if err != nil {
 		p.avoid()
+		return nil, errUnreachable
+	}
+	return conn, nil
+}
+
+func (p *port) open(ctx context.Context, toConnect, toGreet time.Duration) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: toConnect}).DialContext(ctx, "tcp", p.address)
+	if err != nil {
 		return nil, err
 	}
-	opened := &link{Conn: conn, forget: context.AfterFunc(p.alive, func() { conn.Close() })}
+	opened := &link{Conn: conn, forget: context.AfterFunc(ctx, func() { conn.Close() })}
 	if p.tls != nil {
 		opened.Conn = tls.Client(conn, p.tls)
 	}
-	if err := p.greet(opened); err != nil {
+	if err := p.greet(opened, toGreet); err != nil {
 		opened.Close()
-		p.avoid()
 		return nil, err
 	}
 	return opened, nil
 }
 
-func (p *port) greet(conn net.Conn) error {
-	request := &http.Request{Method: http.MethodHead, URL: &url.URL{Host: p.address, Path: "/v1/worker"}}
-	if err := errors.Join(conn.SetDeadline(time.Now().Add(greetingTimeout)), request.Write(conn)); err != nil {
+// url has the same scheme with TLS, which the port adds as it dials.
+func (p *port) url(path string) *url.URL {
+	return &url.URL{Scheme: "http", Host: p.address, Path: path}
+}
+
+func (p *port) greeting() *http.Request {
+	return &http.Request{Method: http.MethodHead, URL: p.url("/v1/worker"), Header: http.Header{}}
+}
+
+func (p *port) greet(conn net.Conn, timeout time.Duration) error {
+	request := p.greeting()
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(timeout)), request.Write(conn)); err != nil {
 		return err
 	}
 	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, 1<<16)), request)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -92,8 +91,7 @@ func (r route) get(ctx context.Context, part piece) error {
 }
 
 func (r route) request(ctx context.Context, method string) *http.Request {
-	// The scheme is the same with TLS, which the port adds as it dials.
-	target := &url.URL{Scheme: "http", Host: r.port.address, Path: "/v1/buffers/" + r.handle}
+	target := r.port.url("/v1/buffers/" + r.handle)
 	request := &http.Request{Method: method, URL: target, Header: http.Header{"Authorization": {"Bearer " + r.token}}}
 	return request.WithContext(ctx)
 }

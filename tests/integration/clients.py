@@ -1,11 +1,16 @@
 """Running the Rust and Go clients' own tests, and the secured service that they expect."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+import grpc
+
+from proofmill.wire.status import CALL_PORT_KEY
 from tests.conftest import ROOT
-from tests.processes import output_of, program
+from tests.processes import free_address, output_of, program
 
 
 def cargo(command, *arguments, env=()):
@@ -49,3 +54,37 @@ def secured_service(processes, **settings):
         "PROOFMILL_TOKEN": (directory / "credentials/tokens").read_text().strip(),
         "PROOFMILL_TLS_CA": directory / "credentials/ca.crt",
     }
+
+
+def call_port_of(address, trust=None, token=""):
+    """Returns the address and the id of the call port that a service offers."""
+    with grpc.secure_channel(address, trust) if trust else grpc.insecure_channel(address) as channel:
+        release = channel.unary_unary("/proofmill.v1.Data/Release")
+        _, call = release.with_call(b"", metadata=[("authorization", f"Bearer {token}")] if token else ())
+    number, identity, _ = dict(call.trailing_metadata())[CALL_PORT_KEY].split()
+    return f"127.0.0.1:{number}", identity
+
+
+@contextmanager
+def offering(port, identity, tls=None):
+    """Yields the variables that lead to a gRPC server which offers a call port, and answers each call with nothing.
+
+    Any real answer that a client gets has therefore come from that port.
+    """
+
+    def answer(request, context):
+        offer = f"{port.rpartition(':')[2]} {identity} {'https' if tls else 'http'}"
+        context.set_trailing_metadata([(CALL_PORT_KEY, offer)])
+        return b""
+
+    class EveryMethod(grpc.GenericRpcHandler):
+        def service(self, details):
+            return grpc.unary_unary_rpc_method_handler(answer)
+
+    server, address = grpc.server(ThreadPoolExecutor(2), [EveryMethod()]), free_address()
+    server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)
+    server.start()
+    try:
+        yield {"OFFERING_SERVER": address}
+    finally:
+        server.stop(None).wait()

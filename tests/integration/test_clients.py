@@ -12,10 +12,10 @@ import pytest
 from tests.circuits import DEMO
 from tests.cluster.rolling import RollingCluster
 from tests.conftest import ROOT
-from tests.integration.clients import LIVE_TESTS, cargo, go, secured_service
+from tests.integration.clients import LIVE_TESTS, call_port_of, cargo, go, offering, secured_service
 from tests.processes import free_address, output_of, program
 from tests.robustness.failing import failing
-from tests.robustness.relay import SlowRelay
+from tests.robustness.relay import Relay, SlowRelay
 from tests.support import eventually
 
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(2400)]
@@ -94,15 +94,27 @@ def test_rust_and_go_ride_out_a_rolling_restart(processes, tmp_path):
     assert [run.exception() for run in runs] == [None, None]
 
 
-def test_the_service_and_its_clients_bear_a_slow_upload(processes):
-    """Pings and their answers wait behind the data for longer than gRPC allows: 20 s in a client, 60 s in a server."""
-    service = processes.proofmill("worker", transfer_listen="none")
-    with closing(SlowRelay(service.address, 40_000, seconds=65)) as link, ThreadPoolExecutor() as threads:
+def test_a_slow_upload_is_borne_and_a_silent_call_port_is_not(processes):
+    """Both take over a minute, so they share it.
+
+    In the upload, pings and their answers wait behind the data for longer than gRPC allows: 20 s in a client, and 60 s
+    in a server.
+    """
+    service = processes.proofmill("worker", transfer_listen="none", call_port="none")
+    port, identity = call_port_of(processes.proofmill("worker").address)
+
+    def meet_silence(run):
+        with closing(Relay(port, 10_000, cuts=False)) as relay, offering(relay.address, identity) as env:
+            run("a_port_that_fails_is_given_up", env)
+        assert relay.has_failed.is_set()
+
+    with closing(SlowRelay(service.address, 40_000, seconds=65)) as link, ThreadPoolExecutor(4) as threads:
         env = {"SLOW_SERVER": link.address}
         runs = [threads.submit(run, "a_slow_link_is_no_silence", env) for run in LIVE_TESTS.values()]
+        runs += [threads.submit(meet_silence, run) for run in LIVE_TESTS.values()]
         mill = processes.client(link, connections=1, retry_seconds=0)
         assert mill.field("babybear").sum(np.ones(1 << 21, np.uint32)).to_int() == 1 << 21
-    assert [run.exception() for run in runs] == [None, None]
+    assert [run.exception() for run in runs] == [None] * 4
 
 
 def test_the_examples(processes):

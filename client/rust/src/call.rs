@@ -15,7 +15,7 @@ use crate::{
 };
 
 const MAX_INLINE_BYTES: usize = 3 << 20;
-/// Where tickets work, more than this is worth a buffer's extra round trip.
+/// Where tickets work and calls go by gRPC, more than this is worth a buffer's extra round trip.
 const MAX_INLINE_BYTES_WITH_TICKETS: usize = 1 << 20;
 const MOST_HINTS: usize = 8;
 /// An operation can answer before its last range is acknowledged, and to drop that range would close its connection.
@@ -145,7 +145,8 @@ impl Client {
             self.stages.put(stage);
             return Ok((answer, true));
         }
-        if total <= if self.ports.had_no_route() { MAX_INLINE_BYTES } else { MAX_INLINE_BYTES_WITH_TICKETS } {
+        let prefers_inline = self.call_port.is_in_use() || self.ports.had_no_route();
+        if total <= if prefers_inline { MAX_INLINE_BYTES } else { MAX_INLINE_BYTES_WITH_TICKETS } {
             return Ok((ask(build(operands.on_wire(|_, bytes| Source::Data(bytes.into())), None)).await?, false));
         }
         let allocation = v1::AllocateRequest {

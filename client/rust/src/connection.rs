@@ -16,6 +16,7 @@ use tonic::{
 use tonic_prost::ProstCodec;
 
 use crate::{
+    call_port::CallPort,
     options::{host_of, is_loopback},
     ports::Ports,
     regions::Regions,
@@ -25,10 +26,10 @@ use crate::{
     Error, Options, Result,
 };
 
-const MAX_RESPONSE_BYTES: usize = 8 << 20;
+pub(crate) const MAX_RESPONSE_BYTES: usize = 8 << 20;
 // A ping waits behind the data that was sent before it. The service allows a minute for each message by default, and a
 // bulk connection may have four in transit, so a shorter wait would give up links that the service still accepts.
-const MAIN_PING_TIMEOUT: Duration = Duration::from_secs(60);
+pub(crate) const MAIN_PING_TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) const BULK_PING_TIMEOUT: Duration = Duration::from_secs(240);
 
 /// An async client of one Proofmill service. It connects on first use, and its clones share the connections.
@@ -46,6 +47,7 @@ pub struct Client {
     /// Whether the address is one on this host.
     pub(crate) is_local: bool,
     pub(crate) ports: Arc<Ports>,
+    pub(crate) call_port: Arc<CallPort>,
     pub(crate) regions: Arc<Regions>,
     pub(crate) stages: Arc<Stages>,
 }
@@ -71,6 +73,7 @@ impl Client {
             has_answered: Arc::default(),
             is_local: is_loopback(host),
             ports: Ports::new(host.into(), tls, bulk_count).into(),
+            call_port: CallPort::new().into(),
             regions: Arc::default(),
             stages: Stages::new().into(),
         })
@@ -80,14 +83,23 @@ impl Client {
         self.address.starts_with("unix:")
     }
 
-    /// Makes one unary RPC. `method` is spelt like "Data/Release".
+    /// Makes one unary RPC, at the call port if that is in use. `method` is spelt like "Data/Release".
     pub(crate) async fn call<Q, A>(&self, method: &str, message: Q, attempt: Attempt) -> Result<A>
     where
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
+        // The box keeps the states of dialling and of HTTP out of every operation's future.
+        if let Some(exchange) = Box::pin(self.call_port.open()).await {
+            let request = self.request(message, Attempt { deadline: None, ..attempt });
+            return self.answer(Box::pin(exchange.run(method, request, attempt.deadline)).await);
+        }
         let (mut grpc, request) = (self.ready(&self.channel).await?, self.request(message, attempt));
-        Ok(self.answer(grpc.unary(request, path(method), ProstCodec::default()).await)?.into_inner())
+        let response = self.answer(grpc.unary(request, path(method), ProstCodec::default()).await)?;
+        if let Some(offer) = response.metadata().get("proofmill-call-port").filter(|_| !self.is_unix()) {
+            self.call_port.consider(offer.to_str().unwrap_or_default(), &self.ports);
+        }
+        Ok(response.into_inner())
     }
 
     pub(crate) async fn ready(&self, channel: &Channel) -> Result<Grpc<Channel>> {

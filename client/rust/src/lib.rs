@@ -8,6 +8,7 @@ mod blobs;
 pub mod blocking;
 mod buffers;
 mod call;
+mod call_port;
 mod connection;
 mod eip4844;
 mod eip7594;

@@ -17,7 +17,8 @@ use tonic::{
 
 use crate::{error::root_cause, Error, Result};
 
-const MAX_CONNECTIONS: usize = 64;
+pub(crate) const MAX_CONNECTIONS: usize = 64;
+pub(crate) const PING_INTERVAL: Duration = Duration::from_secs(10);
 
 /// The TLS settings, with certificates and keys in PEM. Build it with `..Default::default()`.
 #[derive(Clone, Default)]
@@ -87,7 +88,7 @@ impl Options {
         };
         Ok(endpoint
             .connect_timeout(Duration::from_secs(20))
-            .http2_keep_alive_interval(Duration::from_secs(10))
+            .http2_keep_alive_interval(PING_INTERVAL)
             .http2_adaptive_window(true))
     }
 

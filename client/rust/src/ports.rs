@@ -1,7 +1,9 @@
-//! The workers' HTTP ports, and the connections that are kept open to them.
+//! The workers' HTTP ports and the call port, and the connections that are kept open to them.
 
 use std::{
     collections::HashMap,
+    io::ErrorKind,
+    mem::MaybeUninit,
     sync::{
         atomic::{AtomicBool, Ordering},
         Arc, Mutex,
@@ -18,6 +20,7 @@ use hyper::{
     Request, Response, StatusCode,
 };
 use hyper_util::rt::TokioIo;
+use socket2::{SockRef, Socket, TcpKeepalive};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpStream,
@@ -27,7 +30,9 @@ use tokio::{
 };
 use tokio_rustls::{rustls::pki_types::ServerName, TlsConnector};
 
-use crate::{buffers::worker_of, connection::locked, retries::Avoidance, tickets::Route, v1::Ticket};
+use crate::{
+    buffers::worker_of, connection::locked, options::PING_INTERVAL, retries::Avoidance, tickets::Route, v1::Ticket,
+};
 
 /// A worker that cannot be reached delays one call by this much.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -81,6 +86,13 @@ impl Ports {
         Route { handle: handle.into(), direct }
     }
 
+    /// Returns the call port of an offer, unless that is of no use here.
+    pub(crate) fn offered(&self, offer: &str) -> Option<Port> {
+        let mut words = offer.split(' ');
+        let (port, id, scheme) = (words.next()?.parse().ok()?, words.next()?, words.next()?);
+        ((scheme == "https") == self.tls.is_some()).then(|| self.new_port(id, &Ticket { port, ..Ticket::default() }))
+    }
+
     fn port(&self, worker: &str, ticket: &Ticket) -> Arc<Port> {
         let mut known = locked(&self.by_worker);
         // Workers come and go.
@@ -105,7 +117,7 @@ impl Ports {
     }
 }
 
-/// One worker's port.
+/// A worker's port, or the call port.
 pub(crate) struct Port {
     pub(crate) address: String,
     pub(crate) connections: usize,
@@ -121,17 +133,35 @@ impl Port {
     /// Waits for a turn, and returns it with a connection.
     pub(crate) async fn link(&self) -> Result<(Link, SemaphorePermit<'_>), Failure> {
         let turn = self.turns.acquire().await.expect("the semaphore is never closed");
-        if let Some(link) = self.take_idle() {
-            return Ok((link, turn));
+        Ok((self.connect().await?, turn))
+    }
+
+    /// Returns an idle connection that is still open, or else a new one.
+    pub(crate) async fn connect(&self) -> Result<Link, Failure> {
+        while let Some(mut link) = self.take_idle() {
+            if link.is_open().await {
+                return Ok(link);
+            }
         }
         if self.avoidance.is_active() {
             return Err(Failure::Refused);
         }
-        let link = self.dial().await.ok_or(Failure::Refused).inspect_err(|_| self.avoid())?;
-        Ok((link, turn))
+        self.dial().await.ok_or(Failure::Refused).inspect_err(|_| self.avoid())
     }
 
-    /// Keeps a connection for the next range.
+    /// Returns whether a connection can be opened, and keeps it.
+    pub(crate) async fn answers(&self) -> bool {
+        self.connect().await.map(|link| self.keep(link)).is_ok()
+    }
+
+    /// Returns once the address has answered a new connection in any way.
+    pub(crate) async fn ping(&self) {
+        if let Ok(stream) = TcpStream::connect(&self.address).await {
+            self.greet(stream).await;
+        }
+    }
+
+    /// Keeps a connection for the next request.
     pub(crate) fn keep(&self, link: Link) {
         locked(&self.idle).push((link, Instant::now()));
     }
@@ -142,7 +172,7 @@ impl Port {
 
     fn take_idle(&self) -> Option<Link> {
         let mut idle = locked(&self.idle);
-        idle.retain(|(link, since)| !link.sender.is_closed() && since.elapsed() < MAX_IDLE_CONNECTION);
+        idle.retain(|(_, since)| since.elapsed() < MAX_IDLE_CONNECTION);
         idle.pop().map(|(link, _)| link)
     }
 
@@ -154,11 +184,15 @@ impl Port {
 
     /// Begins HTTP on a stream, and makes sure that the worker is at its other end.
     async fn greet(&self, stream: TcpStream) -> Option<Link> {
+        let socket = SockRef::from(&stream).try_clone().ok()?;
+        // The probes keep a NAT's mapping through a long call, and find out a host that has restarted.
+        socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(PING_INTERVAL)).ok()?;
         let mut link = match &self.tls {
             Some((connector, name)) => {
-                Link::over(connector.connect(ServerName::try_from(name.clone()).ok()?, stream).await.ok()?).await?
+                Link::over(connector.connect(ServerName::try_from(name.clone()).ok()?, stream).await.ok()?, socket)
+                    .await?
             }
-            None => Link::over(stream).await?,
+            None => Link::over(stream, socket).await?,
         };
         let request = Request::head("/v1/worker").header(HOST, &self.address);
         let response = link.ask(request, Full::default(), StatusCode::NO_CONTENT).await.ok()?;
@@ -169,15 +203,28 @@ impl Port {
 /// A connection to a port. Dropping it closes it, even in the middle of a request.
 pub(crate) struct Link {
     sender: SendRequest<Full<Bytes>>,
+    socket: Socket,
     _task: JoinSet<hyper::Result<()>>,
 }
 
 impl Link {
-    async fn over(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Option<Self> {
+    async fn over(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, socket: Socket) -> Option<Self> {
         let (sender, connection) = handshake(TokioIo::new(stream)).await.ok()?;
         let mut task = JoinSet::new();
         task.spawn(connection);
-        Some(Self { sender, _task: task })
+        Some(Self { sender, socket, _task: task })
+    }
+
+    /// Returns whether an idle connection is still open. Its server sends nothing unasked, but its end.
+    /// The socket itself is asked, since the connection's task may not have run since.
+    async fn is_open(&mut self) -> bool {
+        self.socket.peek(&mut [MaybeUninit::uninit()]).is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+            && timeout(CONNECT_TIMEOUT, self.sender.ready()).await.is_ok_and(|readiness| readiness.is_ok())
+    }
+
+    pub(crate) async fn send(&mut self, request: Request<Full<Bytes>>) -> hyper::Result<Response<Incoming>> {
+        self.sender.ready().await?;
+        self.sender.send_request(request).await
     }
 
     pub(crate) async fn ask(
@@ -186,8 +233,7 @@ impl Link {
         body: Full<Bytes>,
         expected: StatusCode,
     ) -> Result<Response<Incoming>, Failure> {
-        self.sender.ready().await?;
-        let response = self.sender.send_request(request.body(body).map_err(|_| Failure::Refused)?).await?;
+        let response = self.send(request.body(body).map_err(|_| Failure::Refused)?).await?;
         (response.status() == expected).then_some(response).ok_or(Failure::Refused)
     }
 }

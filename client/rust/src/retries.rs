@@ -15,7 +15,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// Long enough to get past a replica that has just stopped, and short enough to report a wrong address soon.
 const FIRST_CONTACT: Duration = Duration::from_secs(2);
-const AVOID_FOR: Duration = Duration::from_secs(60);
+pub(crate) const AVOID_FOR: Duration = Duration::from_secs(60);
 
 /// The memory of a fast path's failure, after which it is left alone for a while.
 #[derive(Default)]

@@ -3,6 +3,7 @@
 
 mod bases;
 mod blobs;
+mod call_port;
 mod disruptions;
 mod errors;
 mod libraries;

@@ -15,7 +15,7 @@ use crate::{
 const BABYBEAR: u32 = 2_013_265_921;
 
 /// Has the service transform pairs of words, which gives each pair's sum and difference. No two callers' are alike.
-fn check_transform(client: &Client, caller: u32, bytes: &mut [u8]) {
+pub fn check_transform(client: &Client, caller: u32, bytes: &mut [u8]) {
     let (pairs, _) = bytes.as_chunks_mut::<4>().0.as_chunks_mut::<2>();
     let (columns, mut expected) = (Some(pairs.len() as u32), vec![]);
     for (index, pair) in (0..).zip(pairs) {
