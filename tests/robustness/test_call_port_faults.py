@@ -1,7 +1,10 @@
 """Links to the call port that are slow, break or go silent, and a service that stops answering there."""
 
+import http.client
 import os
 import signal
+import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -10,6 +13,9 @@ import pytest
 
 import proofmill
 from proofmill._transport import channels, ports
+from proofmill.v1.common_pb2 import Operand
+from proofmill.v1.data_pb2 import ConvertRequest, ConvertResponse
+from proofmill.wire.limits import MAX_INLINE_BYTES
 from tests.call_ports import offer_of, takes_up_the_port
 from tests.robustness.relay import Relay, SlowRelay
 from tests.support import clear_out, eventually, refused
@@ -56,6 +62,30 @@ def test_a_message_may_take_longer_than_the_service_waits_for_a_stalled_client(d
     with ThreadPoolExecutor(2) as threads:
         assert list(threads.map(lambda work: work(field), WORK.values())) == [COUNT] * 2
     assert client._transport.connection.uses_call_port
+
+
+def long_response(mill, stack):
+    """Returns an unread response that is longer than the kernel buffers for a connection with small segments."""
+    port = int(offer_of(mill.address).split()[0])
+    connection = stack.enter_context(closing(http.client.HTTPConnection("127.0.0.1", port)))
+    connection.sock = socket.socket()
+    connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 16_000)
+    connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16_000)
+    connection.sock.connect(("127.0.0.1", port))
+    request = ConvertRequest(field="babybear", values=Operand(data=bytes(MAX_INLINE_BYTES))).SerializeToString()
+    connection.request("POST", "/$rpc/proofmill.v1.Data/Convert", request, {"Content-Type": "application/x-protobuf"})
+    return connection.getresponse()
+
+
+def test_a_response_that_is_read_slowly_is_finished_and_one_that_is_not_read_is_ended(mill):
+    with ExitStack() as stack:
+        slow, unread, body = long_response(mill, stack), long_response(mill, stack), b""
+        for _ in range(32):
+            body += slow.read(8192)
+            time.sleep(0.25)
+        assert ConvertResponse.FromString(body + slow.read()).result.data == bytes(MAX_INLINE_BYTES)
+        with pytest.raises((http.client.IncompleteRead, ConnectionResetError)):
+            unread.read()
 
 
 @pytest.mark.parametrize("work", WORK.values(), ids=WORK)

@@ -24,7 +24,7 @@ from proofmill_server.rpc.http_connections import Connection
 from proofmill_server.rpc.http_server import HttpServer, identification, listen, malformed, refusal
 from proofmill_server.rpc.reception import Reception
 
-# A connection shows progress after so many bytes of a long response.
+# A response up to this size goes out with its head. A body that is discarded shows progress after so many bytes.
 _STRETCH_BYTES = 64 << 10
 
 
@@ -69,12 +69,19 @@ class CallPort(HttpServer):
             with connection.serving(), connection.gone.on_cancel(lambda error: call.cancel()):
                 self._reception.enter(method.name, call)
                 response = self._reception.dispatcher.respond(method, iter(body), call)
-            _send(response, connection)
+            self._send(response, call, connection)
         except Error as error:
             connection.send(refusal(self._reception.error_for(error, call)))
             body.discard()
         finally:
             self._reception.gate.leave(call)
+
+    def _send(self, response: Bytes, call: Call, connection: Connection) -> None:
+        head = f"HTTP/1.1 200 OK\r\nContent-Type: {PROTOBUF}\r\nContent-Length: {len(response)}\r\n\r\n".encode()
+        connection.send(head + response[:_STRETCH_BYTES])
+        if len(response) > _STRETCH_BYTES:
+            with connection.serving(), self._reception.dispatcher.awaiting_client(call):
+                connection.send(memoryview(response)[_STRETCH_BYTES:])
 
     def _method_of(self, request: Head) -> Method:
         """Returns the method that a request calls, after checking its head."""
@@ -120,11 +127,3 @@ def _timeout_of(request: Head) -> float:
     except ValueError:
         pass
     raise malformed(f"its {TIMEOUT_HEADER} is no number of seconds")
-
-
-def _send(response: Bytes, connection: Connection) -> None:
-    head = f"HTTP/1.1 200 OK\r\nContent-Type: {PROTOBUF}\r\nContent-Length: {len(response)}\r\n\r\n".encode()
-    connection.send(head + response[:_STRETCH_BYTES])
-    for start in range(_STRETCH_BYTES, len(response), _STRETCH_BYTES):
-        connection.idle_since = time.monotonic()
-        connection.send(memoryview(response)[start : start + _STRETCH_BYTES])

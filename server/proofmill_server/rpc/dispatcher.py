@@ -129,6 +129,18 @@ class Dispatcher:
                 if traffic is not Traffic.CLUSTER:
                     self.last_busy = time.monotonic()
 
+    @contextmanager
+    def awaiting_client(self, call: Call) -> Iterator[None]:
+        """Ends a call that holds no place any more, if its client stalls during the block."""
+        call.waiting_since = time.monotonic()
+        with self._lock:
+            self._calls.add(call)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._calls.remove(call)
+
     def _release_bytes(self, nbytes: int, call: Call) -> None:
         with self._lock:
             self._request_bytes.remove(call.tenant, nbytes)
