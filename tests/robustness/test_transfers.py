@@ -99,6 +99,14 @@ def test_ranges_cover_their_pieces_in_order():
         assert all(b"".join(part.pieces) == data[part.offset :][: part.nbytes] != b"" for part in parts)
 
 
+def test_a_long_transfer_begins_with_short_ranges():
+    parts = transfers.parts_of([np.empty(81 * MIB, np.uint8).data])
+    sizes = [2] * 4 + [8] * 9 + [1]
+    assert [(part.offset / MIB, part.nbytes / MIB) for part in parts] == [
+        *zip(accumulate(sizes, initial=0), sizes, strict=False)
+    ]
+
+
 @pytest.mark.parametrize(
     ("address", "host"),
     [
@@ -175,7 +183,7 @@ def test_a_range_whose_answer_was_lost_is_not_missed(mill, detour, monkeypatch):
 def test_what_a_broken_network_leaves_goes_by_grpc(mill, detour, direction, budget):
     detour.relay(Relay, budget, cuts=True)
     round_trip(detour.field(connections=1))
-    assert (mill.moved()[direction, "http"] >= 4 * MIB, mill.moved()[direction, "grpc"]) == (True, 8 * MIB)
+    assert (mill.moved()[direction, "http"] >= 3 * MIB, mill.moved()[direction, "grpc"]) == (True, 9 * MIB)
 
 
 def test_a_port_that_refuses_connections_is_passed_by(mill, detour):

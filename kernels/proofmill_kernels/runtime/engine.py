@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Self, TypeVar
 
@@ -27,7 +27,8 @@ T = TypeVar("T")
 
 # With so many plans running, the device has work while the next one's input arrives.
 _BUSY_PLANS = 2
-_SHORT_INPUT_BYTES = 64 << 20
+_SHORT_INPUT_BYTES = range(8 << 20, (64 << 20) + 1)
+_NO_TURN = nullcontext()
 _CONCURRENT_PLANS = 4
 _SELF_TEST_BYTES = 64 << 20
 # So few threads, and so fast a memory, that plans take the paths of large inputs for a self-test's small ones.
@@ -75,6 +76,11 @@ class Engine:
         self._shared = SharedResources(
             self.traits, programs, self._host.create_stream(), DeviceSlots(_CONCURRENT_PLANS)
         )
+        self._turns = DeviceSlots(_BUSY_PLANS, charges=False)
+        """The turns of plans that fill the device for some milliseconds with an input from a client.
+
+        If they all shared the device they would all end together, and it would idle while their callers sent more.
+        """
         self._self_tests = self_tests
         self._idle_streams: list[StreamPair] = []
 
@@ -91,13 +97,14 @@ class Engine:
         """Reserves the plan's memory, waits for a device slot, runs or replays the plan and returns its result."""
         budget = budget or CallBudget()
         budget.check()
+        takes_turn = False
         if isinstance(plan, Replayable) and self.recordings is not None:
-            if budget.streamed_inputs and len(self._shared.slots.running()) >= _BUSY_PLANS:
-                _await_short_inputs(plan.shape(), budget)
+            takes_turn = bool(budget.streamed_inputs) and self._has_whole_short_input(plan.shape(), budget)
             plan = self.recordings.substitute(plan, budget)
         queued = time.perf_counter()
         with (
             self.admission.reserve(plan.peak_bytes(), budget) as reservation,
+            self._turns.taken(budget) if takes_turn else _NO_TURN,
             self._streams() as streams,
             closing(Task(self._shared, streams, reservation, plan.cost)) as task,
         ):
@@ -153,6 +160,18 @@ class Engine:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _has_whole_short_input(self, shape: Shape | None, budget: CallBudget) -> bool:
+        """Returns whether a plan's streamed input is short and has all arrived. On a busy device, it waits for that.
+
+        Taking the input chunk by chunk would hold a slot meanwhile, and cost more launches and turns at the GIL.
+        """
+        inputs = [data for data in shape.inputs if isinstance(data, HostBytes) and data.is_streamed] if shape else []
+        if sum(data.array.nbytes for data in inputs) not in _SHORT_INPUT_BYTES:
+            return False
+        if len(self._shared.slots.running()) >= _BUSY_PLANS:
+            await_whole(inputs, budget)
+        return all(data.is_complete() for data in inputs)
+
     def _self_test(self, unit: Unit) -> set[Unit]:
         """Runs a program's self-test, and returns every program that passed with it.
 
@@ -198,13 +217,3 @@ class Engine:
         except DeviceFault as fault:
             self.fault = fault
             raise
-
-
-def _await_short_inputs(shape: Shape | None, budget: CallBudget) -> None:
-    """Waits for a plan's inputs, unless they are long.
-
-    Taking them chunk by chunk as they arrive would hold a slot meanwhile, and cost more launches and turns at the GIL.
-    """
-    inputs = [data for data in shape.inputs if isinstance(data, HostBytes)] if shape else []
-    if sum(data.array.nbytes for data in inputs) <= _SHORT_INPUT_BYTES:
-        await_whole(inputs, budget)

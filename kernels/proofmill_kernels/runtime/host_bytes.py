@@ -17,6 +17,9 @@ class HostBytes:
     computing overlaps the transfer. It overrides `has_arrived` and `wait_for`.
     """
 
+    is_streamed = False
+    """Whether a client sends the bytes apart from its request, so that they may still be arriving."""
+
     def __init__(self, array: HostArray) -> None:
         self.array = array
 
@@ -57,6 +60,7 @@ def await_whole(inputs: Iterable[HostBytes], budget: CallBudget) -> None:
 class _Part(HostBytes):
     def __init__(self, whole: HostBytes, start: int, stop: int) -> None:
         super().__init__(whole.array[start:stop])
+        self.is_streamed = whole.is_streamed
         self._whole = whole
         self._start = start
 

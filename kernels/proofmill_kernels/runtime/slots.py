@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from proofmill_kernels.runtime.budget import CallBudget
@@ -29,7 +30,9 @@ class DeviceSlots:
     ordinary slots that no other plan wants.
     """
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, *, charges: bool = True) -> None:
+        """`charges` says whether calls are charged for the time that they hold a slot."""
+        self._charges = charges
         self.busy_seconds = 0.0
         self._count = count
         self._held: list[Slot] = []
@@ -68,6 +71,15 @@ class DeviceSlots:
             if not self._held:
                 self._became_idle.notify_all()
 
+    @contextmanager
+    def taken(self, budget: CallBudget) -> Iterator[None]:
+        """Holds an ordinary slot for the length of the block."""
+        slot = self.acquire(budget, bool)
+        try:
+            yield
+        finally:
+            self.release(slot)
+
     def running(self) -> list[CallBudget]:
         """Returns the budget of each plan that holds a slot."""
         return [slot.budget for slot in list(self._held)]
@@ -99,5 +111,5 @@ class DeviceSlots:
         now = time.monotonic()
         elapsed, self._accounted_until = now - self._accounted_until, now
         self.busy_seconds += elapsed * bool(self._held)
-        for slot in self._held:
+        for slot in self._held if self._charges else ():
             slot.budget.device_seconds += elapsed / len(self._held)

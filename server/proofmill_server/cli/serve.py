@@ -29,7 +29,7 @@ _FLAGS: dict[str, object] = {
         typer.Option(help="HOST:PORT for the first worker's bulk data, or none. By default each takes any free port."),
     ],
     "frontends": Annotated[
-        int | None, typer.Option(help="How many processes take calls. The default is one for every four cores.")
+        int | None, typer.Option(help="How many processes take calls. The default is half the cores, up to 8.")
     ],
     "backend": BackendOption,
     "workers": Annotated[int | None, typer.Option(help="How many. The default is one for each device.")],

@@ -157,6 +157,8 @@ class HostBuffer:
 class Arriving(HostBytes):
     """A range of a buffer that an operation reads while it may still be being written."""
 
+    is_streamed = True
+
     def __init__(self, buffer: HostBuffer, offset: int, nbytes: int, stall_seconds: float) -> None:
         super().__init__(buffer.array[offset : offset + nbytes])
         self._buffer = buffer

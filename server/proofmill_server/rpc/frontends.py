@@ -39,7 +39,8 @@ from proofmill_server.telemetry.metrics import Remembered
 
 logger = logging.getLogger(__name__)
 
-_CORES_EACH = 4
+_LEAST_CORES = 8
+_CORES_EACH = 2
 _MOST_BY_DEFAULT = 8
 _RESTART_SECONDS = 0.5
 _COLLECT_SECONDS = 2
@@ -52,7 +53,7 @@ def frontend_count(settings: Settings) -> int:
         return 0
     if settings.frontends is not None:
         return settings.frontends
-    return min(count, _MOST_BY_DEFAULT) if (count := host.cores() // _CORES_EACH) > 1 else 0
+    return min(cores // _CORES_EACH, _MOST_BY_DEFAULT) if (cores := host.cores()) >= _LEAST_CORES else 0
 
 
 class Frontends:

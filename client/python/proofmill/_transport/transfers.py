@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from http import HTTPStatus
+from itertools import accumulate, chain, repeat
 from typing import NamedTuple, Self
 
 from proofmill._core.progress import reporter
@@ -17,6 +18,8 @@ from proofmill.wire.http import BUFFERS_PATH, MalformedHead
 
 LEAST_RANGE_BYTES = 2 << 20
 MOST_RANGE_BYTES = 8 << 20
+
+_RANGES_AT_ONCE = 4
 
 
 class Part(NamedTuple):
@@ -36,7 +39,10 @@ def parts_of(pieces: Sequence[memoryview]) -> list[Part]:
 
     An operation sees a range only once all of it has come, but each costs both sides some turns at the GIL.
     """
-    step = min(max(sum(piece.nbytes for piece in pieces) // 4, LEAST_RANGE_BYTES), MOST_RANGE_BYTES)
+    total = sum(piece.nbytes for piece in pieces)
+    step = min(max(total // _RANGES_AT_ONCE, LEAST_RANGE_BYTES), MOST_RANGE_BYTES)
+    is_long = total > 2 * _RANGES_AT_ONCE * step  # then its first ranges are short, so that the operation starts soon
+    steps = chain([LEAST_RANGE_BYTES] * _RANGES_AT_ONCE * is_long, repeat(step))
     groups: list[list[memoryview]] = []
     room = 0
     for piece in pieces:
@@ -44,10 +50,11 @@ def parts_of(pieces: Sequence[memoryview]) -> list[Part]:
         while rest.nbytes:
             if not room:
                 groups.append([])
-                room = step
+                room = next(steps)
             groups[-1].append(taken := rest[:room])
             rest, room = rest[room:], room - taken.nbytes
-    return [Part(i * step, sum(piece.nbytes for piece in group), group) for i, group in enumerate(groups)]
+    sizes = [sum(piece.nbytes for piece in group) for group in groups]
+    return list(map(Part, accumulate(sizes, initial=0), sizes, groups))
 
 
 class _Refused(Exception):

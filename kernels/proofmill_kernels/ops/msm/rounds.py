@@ -19,9 +19,9 @@ from proofmill_kernels.runtime.task import ErrorFlag
 # The device idles while the first chunk is copied, so that one is short. But each chunk has a fixed cost.
 _FIRST_CHUNK_SHARE = 32
 _SHORTEST_CHUNK = 1 << 17
-# Scalars from a network come slower than they are added. Chunks then shrink, each taking a quarter of what is left, so
-# that there are few of them and little remains to do after the last byte.
-_ARRIVING_SHARE = 4
+# Scalars from a network may come as fast as they are added, or far slower. Chunks then double up to an eighth of all,
+# so that the device starts soon, and take at most a quarter of what is left, so that little follows the last byte.
+_ARRIVING_SHARE_OF_ALL, _ARRIVING_SHARE_OF_REST = 8, 4
 # What a fast host link moves. It sets how much longer than the last a chunk may be, and still arrive in time.
 _LINK_BYTES_PER_SECOND = 50e9
 # Longer chunks fill their buckets better, which is worth a cancellation this many times less prompt than elsewhere.
@@ -145,11 +145,12 @@ class Round:
     def _chunks(self, task: Task) -> Iterator[tuple[list[_Segment], bool]]:
         """Yields chunks of growing length, each with whether it is the last."""
         index, start, length = 0, 0, self._shortest
-        remaining = sum(item.count for item in self._items)
+        remaining = total = sum(item.count for item in self._items)
         while remaining:
             task.check()
             if isinstance(source := self._items[index].source, HostBytes) and task.is_arriving(source):
-                length = min(self._longest, max(self._shortest, remaining // _ARRIVING_SHARE))
+                most = min(total - remaining, total // _ARRIVING_SHARE_OF_ALL, remaining // _ARRIVING_SHARE_OF_REST)
+                length = min(self._longest, max(self._shortest, most))
             if remaining <= min(self._longest, length + length // 4):
                 length = remaining  # leaves no stub of a chunk
             chunk, room = [], min(length, remaining)
