@@ -30,7 +30,7 @@ def large_circuits() -> Iterator[Row]:
                 row["setup_seconds"] = _seconds(mill.groth16.setup, folder / "circuit.r1cs", folder / "circuit.zkey")
                 row["upload_seconds"] = _seconds(mill.groth16.upload, folder / "circuit.zkey", name="key")
             for limit in limits:
-                with proofmill.local("cuda", store=folder / "store", listen="127.0.0.1:0", memory_limit=limit) as mill:
+                with proofmill.local("cuda", store=folder / "store", memory_limit=limit) as mill:
                     yield {**row, "memory_limit": limit, **_prove(mill, folder / "circuit.wtns")}
 
 
@@ -44,11 +44,10 @@ def _prove(mill: proofmill.Client, wtns: Path) -> Row:
         in_worker.append(1e3 * proof.execution.compute_seconds if proof.execution else 0)
         return mill.groth16.verify(key, proof)
 
+    median_ms(lambda: mill.groth16.prove(key, shared), is_valid, RUNS)
     stored = mill.artifacts.get(key)
     return {
-        "shared_memory": median_ms(lambda: mill.groth16.prove(key, shared), is_valid, RUNS),
         "worker": statistics.median(in_worker[1:]),
-        "socket": median_ms(lambda: mill.groth16.prove(key, wtns), is_valid, RUNS),
         "load_seconds": load,
         "table_seconds": tables,
         "file_bytes": stored.size_bytes,

@@ -105,7 +105,7 @@ _TABLES: dict[str, Sequence[Column]] = {
     ],
     "ntt": [("Field", lambda row: row["group"]), _CASE[1], ("Proofmill", _ms("worker")), ("sppark", _ms("sppark"))],
     "pairing": [("Curve", lambda row: row["group"]), ("Checks", _count("checks")), *_PATHS],
-    "proofs": [*_KEY, ("Worker", _ms("worker")), *_PATHS],
+    "proofs": [*_KEY, ("Worker", _ms("worker"))],
     "keys": [
         *_KEY,
         *(
