@@ -1,8 +1,11 @@
 """The circuits that tests prove."""
 
+import lzma
 import struct
 from importlib.resources import files
 from pathlib import Path
+
+import wasmtime
 
 from tests.reference.fields import MODULI
 
@@ -21,6 +24,14 @@ FOLDERS = [
     "bn254_semaphore32",
     "bn254_sum_arrays",
 ]
+
+# The leaves of an input.json that snarkjs takes, each with its value.
+SPELLINGS = {
+    **dict.fromkeys(['"17"', '"017"', '"+17"', '" 17\\n"', '"\\u00a017"', "17", "17.0", "1.7e1", '"0o21"'], 17),
+    **{'"0x1F"': 31, '"0X1f"': 31, '"0b11"': 3, '"-1"': -1, "-1": -1, "true": 1, "false": 0, '""': 0, "-0": 0},
+    "9007199254740991": 2**53 - 1,
+    f'"{MODULI["bn254.fr"] + 2}"': 2,
+}
 
 
 def container(magic, version, sections):
@@ -60,3 +71,33 @@ def uneven_circuit(curve, rng, public=40, inputs=700):
     header = prime + struct.pack("<IIIIQI", len(witness), 0, public, inputs, len(witness), len(lengths))
     wtns = {1: prime + struct.pack("<I", len(witness)), 2: b"".join(w.to_bytes(32, "little") for w in witness)}
     return container(b"r1cs", 1, {2: constraints, 1: header}), container(b"wtns", 2, wtns)
+
+
+def graph(vectors, name):
+    content = (vectors / "witness" / name).read_bytes()
+    return lzma.decompress(content) if name.endswith(".xz") else content
+
+
+def wasm_circuit(*, run="", start="", imports="", pages=1, modulus=MODULI["bn254.fr"], signals=2):
+    """A module with circom's interface, whose signals are 1 and its input. `run` is what setting that input does."""
+    prime = "".join(f"\\{byte:02x}" for byte in modulus.to_bytes(32, "little"))
+    word = "(i32.shl (local.get 0) (i32.const 2))"
+    return bytes(
+        wasmtime.wat2wasm(f"""(module
+        (import "runtime" "exceptionHandler" (func $fail (param i32)))
+        {imports}
+        (memory (export "memory") {pages})
+        (data (i32.const 32) "\\01") (data (i32.const 96) "{prime}")
+        (func $start {start}) (start $start)
+        (func $load (param i32) (memory.copy (i32.const 0) (local.get 0) (i32.const 32)))
+        (func (export "init") (param i32))
+        (func (export "getFieldNumLen32") (result i32) (i32.const 8))
+        (func (export "getRawPrime") (call $load (i32.const 96)))
+        (func (export "getInputSize") (result i32) (i32.const 1))
+        (func (export "getWitnessSize") (result i32) (i32.const {signals}))
+        (func (export "getWitness") (param i32) (call $load (select (i32.const 64) (i32.const 32) (local.get 0))))
+        (func (export "readSharedRWMemory") (param i32) (result i32) (i32.load {word}))
+        (func (export "writeSharedRWMemory") (param i32 i32) (i32.store {word} (local.get 1)))
+        (func $set (export "setInputSignal") (param i32 i32 i32)
+            (memory.copy (i32.const 64) (i32.const 0) (i32.const 32)) {run}))""")
+    )

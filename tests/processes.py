@@ -56,6 +56,10 @@ def frontends_of(pid):
     return _children_of(pid, b"launch.frontend")
 
 
+def witness_processes_of(pid):
+    return _children_of(pid, b"witness.process")
+
+
 def _children_of(pid, module):
     found = []
     for entry in Path("/proc").glob("[0-9]*"):

@@ -27,7 +27,7 @@ _PROTOCOLS = {"__init__", "__enter__", "__aenter__", "__len__", "__getitem__"}
 _BUILT_BY_USERS = {"Client", "AsyncClient", "Error", "Matrix", "Opening", "Proof", "VerifyingKey"}
 _IN_CAPITALS = re.compile(r'"([A-Z]{2,}(?:_[A-Z]+)+|OVERLOADED)"')
 _EXPORTS = re.compile(r"__all__ = \[[^]]*]")
-_VARIABLES = ("PROOFMILL_", "XDG_", "USE_", "SC_", "POCL_", "PYOPENCL_", "GRPC_")
+_VARIABLES = ("PROOFMILL_", "XDG_", "USE_", "SC_", "POCL_", "PYOPENCL_", "GRPC_", "TCP_", "LD_", "OPENBLAS_")
 
 
 @cache

@@ -68,7 +68,7 @@ def test_stored_bases_are_checked_once_across_shards_and_reloads(engine, stored_
     manifest = Manifest(**facts, check=stored_under, create_time=datetime.now(UTC))
 
     def work(offset, length):
-        loading = Loading(manifest, {}, content, False, engine, engine, CallBudget(), offset, length)
+        loading = Loading(manifest, {}, content, False, engine, engine, None, CallBudget(), offset, length)
         budget, shard = CallBudget(), BASES.load(loading)
         with shard.allocation:
             require_passing(engine, Resident(shard), Check.SUBGROUP, budget)

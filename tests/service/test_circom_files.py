@@ -172,7 +172,7 @@ def test_bits_and_bytes_travel_as_one_byte_each():
 
 
 def test_a_key_file_is_hashed_once_and_again_when_it_changes(mill, tmp_path, monkeypatch):
-    monkeypatch.setattr(proofmill._api.groth16.file_ids, "_SETTLING_NS", -(10**9))
+    monkeypatch.setattr(proofmill._api.file_ids, "_SETTLING_NS", -(10**9))
     (path := tmp_path / "key.zkey").write_bytes(ZKEY)
     first, uploads = mill.groth16.upload(path), totals(mill, "artifact.upload").count
     with monkeypatch.context() as patch:

@@ -34,7 +34,7 @@ SLOW_TO_IMPORT = (
 # Runs the command, and records what it imported and opened. Keys count as settled, however new they are.
 WATCHED = """
 import json, sys
-from proofmill._api.groth16 import file_ids
+from proofmill._api import file_ids
 from proofmill_server.__main__ import main
 
 file_ids._SETTLING_NS, opened = -(10**10), []

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from proofmill._api.groth16 import file_ids
-from proofmill._api.groth16.file_ids import FileId
+from proofmill._api import file_ids
+from proofmill._api.file_ids import FileId
 
 
 @pytest.fixture

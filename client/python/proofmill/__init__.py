@@ -23,6 +23,7 @@ from proofmill._transport.credentials import MutualTls
 
 if TYPE_CHECKING:
     from proofmill._api.artifacts import Artifact, Artifacts
+    from proofmill._api.circom import Circom, Circuit
     from proofmill._api.devices import CallStatus, Device, OperationTotals, ResidentArtifact, Status, WorkerStatus
     from proofmill._api.eip4844 import Eip4844
     from proofmill._api.eip7594 import BlobProofs, Eip7594
@@ -48,6 +49,7 @@ else:
         __name__,
         {
             "_api.artifacts": "Artifact Artifacts",
+            "_api.circom": "Circom Circuit",
             "_api.devices": "CallStatus Device OperationTotals ResidentArtifact Status WorkerStatus",
             "_api.eip4844": "Eip4844",
             "_api.eip7594": "BlobProofs Eip7594",
@@ -81,6 +83,8 @@ __all__ = [
     "CallStatus",
     "Cancelled",
     "Check",
+    "Circom",
+    "Circuit",
     "Client",
     "DeadlineExceeded",
     "Device",

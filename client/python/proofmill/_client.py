@@ -66,8 +66,13 @@ class Client:
 
     @lazy.attribute
     def artifacts(self) -> "_api.Artifacts":
-        """The stored bases, keys and setups."""
+        """The stored bases, keys, circuits and setups."""
         return _api.Artifacts(self._transport.connection)
+
+    @lazy.attribute
+    def circom(self) -> "_api.Circom":
+        """circom's circuits and their witnesses."""
+        return _api.Circom(self._transport)
 
     @lazy.attribute
     def groth16(self) -> "_api.Groth16":

@@ -137,12 +137,13 @@ def closed_during_call() -> Cancelled:
 def with_file_name(label: str, instead_of: str) -> Iterator[None]:
     """Puts a file's name before the message of an InvalidInput.
 
-    The service has only its bytes, and calls it `instead_of`.
+    The service has only its bytes, and calls it `instead_of`. An empty name changes nothing.
     """
     try:
         yield
     except InvalidInput as error:
-        error.args = (f"{label}: {str(error).removeprefix(f'{instead_of}: ')}",)
+        if label:
+            error.args = (f"{label}: {str(error).removeprefix(f'{instead_of}: ')}",)
         raise
 
 

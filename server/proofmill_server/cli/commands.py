@@ -18,6 +18,9 @@ _COMMANDS = {
     "worker": "serve.worker",
     "scheduler": "serve.scheduler",
     "credentials": "credentials.credentials",
+    "fullprove": "circom.fullprove",
+    "witness": "circom.witness",
+    "calldata": "circom.calldata",
     "prove": "groth16.prove",
     "verify": "groth16.verify",
     "setup": "groth16.setup",
@@ -31,7 +34,7 @@ _COMMANDS = {
     "blob": "blob.app",
 }
 # These find wrong usage before they read anything, so Typer can run one again in order to report it.
-PLAIN_COMMANDS = "prove", "verify", "msm", "status"
+PLAIN_COMMANDS = "fullprove", "witness", "calldata", "prove", "verify", "msm", "status"
 
 
 def run_plainly(words: Sequence[str]) -> bool:

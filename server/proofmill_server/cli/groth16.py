@@ -46,7 +46,7 @@ def prove(
         with options.connect(server, backend, own_store=not key, table_share="0") as mill, working("Proving"):
             stored = mill.groth16.key(zkey) if isinstance(zkey, str) else mill.groth16._stored(zkey)
             proof = mill.groth16.prove(stored, witness)
-        write_files([(proof_path, _json(proof.to_json())), (public_path, _json(proof.public_json()))])
+        write_proof(proof, proof_path, public_path)
 
 
 def verify(
@@ -100,6 +100,10 @@ def setup(
         write_files(outputs)
     danger = "whoever ran this setup could forge proofs. Hold a ceremony for a real key."
     warn(f"{key_path} is not for production: {danger}")
+
+
+def write_proof(proof: proofmill.Proof, proof_path: Path, public_path: Path) -> None:
+    write_files([(proof_path, _json(proof.to_json())), (public_path, _json(proof.public_json()))])
 
 
 def _objection(mill: proofmill.Client, key: proofmill.VerifyingKey, proof: proofmill.Proof) -> str | None:

@@ -13,6 +13,7 @@ from proofmill.formats.outputs import is_stream, require_distinct, require_writa
 from proofmill.wire.limits import BLOB_BYTES
 
 JSON, VERIFICATION_KEY, DEVELOPMENT_KEY, BLOB = Kind.JSON.value, "a verification key", "a development key", "a blob"
+WITNESS = Kind.WTNS.value
 
 _WORTHLESS = Kind.EMPTY, Kind.ZEROED, Kind.CUT_OFF, Kind.WEB_PAGE, Kind.LFS_POINTER
 _CONTRIBUTIONS_SECTION, _CIRCUIT_HASH_BYTES = 10, 64

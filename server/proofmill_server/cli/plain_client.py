@@ -8,14 +8,15 @@ import proofmill
 from proofmill_server.core import environment
 from proofmill_server.security import sources
 
-_SECRETS = "token", "tls_ca"
-_SETTINGS = "server", "timeout_seconds", "tls_server_name", *_SECRETS
+_REFERENCES = "token", "tls_ca"  # each a value, or where to find it
+_SETTINGS = "server", "timeout_seconds", "tls_server_name", *_REFERENCES
 # A client ignores these. One that is missing here only makes the command slower, for those who set it.
 _OF_A_SERVICE = (
     "listen call_port transfer_listen frontends socket backend device_index metrics health tokens cluster_token "
     "secret_refresh_seconds insecure workers worker_addresses fallback pin memory_limit host_memory_limit table_share "
     "max_calls max_queued_calls max_queued_bytes stall_seconds hang_seconds worker_timeout_seconds drain_seconds store "
-    "store_cache store_cache_limit kernel_cache log_level log_format transfer_mutual_tls"
+    "store_cache store_cache_limit kernel_cache log_level log_format transfer_mutual_tls witness_processes "
+    "witness_seconds witness_memory_limit max_jobs job_retention_seconds http http_origins"
 )
 
 
@@ -31,7 +32,7 @@ def plain_client(server: str | None) -> proofmill.Client | None:
             return None
         given = environment.given_settings()
         address, timeout = given.get("server") if server is None else server, _timeout(given)
-        if not address or not all(sources.is_at_hand(given[name]) for name in _SECRETS if name in given):
+        if not address or not all(sources.is_at_hand(given[name]) for name in _REFERENCES if name in given):
             return None
         token, tls = _token(given), _authority(given)
     except (OSError, ValueError, sources.Unreadable):

@@ -112,6 +112,13 @@ class Settings(BaseSettings):
     max_queued_calls: int = Field(512, ge=1, le=4096)
     max_queued_bytes: ByteSize = Field(ByteSize(256 << 20), ge=4 << 20)
 
+    witness_processes: int | None = Field(None, ge=1, le=1024)
+    witness_seconds: _Seconds = 300
+    witness_memory_limit: ByteSize = Field(ByteSize(4 << 30), ge=1 << 20, le=1 << 40)
+
+    max_jobs: int = Field(1024, ge=1, le=1 << 16)
+    job_retention_seconds: _Seconds = 86400
+
     stall_seconds: _Seconds = 60
     hang_seconds: _Seconds | None = None
     worker_timeout_seconds: _Seconds = 10

@@ -3,7 +3,7 @@ pragma circom 2.0.0;
 // The files beside this one come from it:
 //
 //     circom factors.circom --O2 --r1cs --wasm
-//     snarkjs wtns calculate factors_js/factors.wasm input.json factors.wtns
+//     proofmill witness factors.wasm input.json factors.wtns
 //     proofmill setup factors.r1cs factors.zkey
 
 // 2 <= value < 2 + 2^bits, so that a factor is not 1 and a product cannot wrap around the field.

@@ -4,12 +4,24 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from proofmill import Internal
-from proofmill_server.operations import artifacts, convert, eip4844, eip7594, field, groth16, kzg, msm, pairing, stark
+from proofmill_server.operations import (
+    artifacts,
+    circom,
+    convert,
+    eip4844,
+    eip7594,
+    field,
+    groth16,
+    kzg,
+    msm,
+    pairing,
+    stark,
+)
 from proofmill_server.operations.common import ArtifactKind, Entry, Operation
 from proofmill_server.rpc.api import METHODS, Access, Method, Traffic, method_named
 from proofmill_server.rpc.dispatcher import Handler, Route
 
-_FOLDERS = [artifacts, convert, eip4844, eip7594, field, groth16, kzg, msm, pairing, stark]
+_FOLDERS = [artifacts, circom, convert, eip4844, eip7594, field, groth16, kzg, msm, pairing, stark]
 
 
 class ControlRpc(NamedTuple):

@@ -17,6 +17,7 @@ from proofmill_server.resources.kinds import Kinds, Loading
 from proofmill_server.resources.resident import DeviceCopy, InUse, Residents
 from proofmill_server.rpc.call import Call
 from proofmill_server.store import Manifest, Stores
+from proofmill_server.witness.pool import WitnessPool
 
 logger = logging.getLogger(__name__)
 
@@ -27,12 +28,21 @@ _FIRST_RELOAD_PAUSE_SECONDS = 0.1
 class Artifacts:
     """A worker's view of the artifacts. The store holds them, and the device caches those in use, with their tables."""
 
-    def __init__(self, engine: Engine, host_engine: Engine, kinds: Kinds, stores: Stores, table_share: float) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        host_engine: Engine,
+        witnesses: WitnessPool,
+        kinds: Kinds,
+        stores: Stores,
+        table_share: float,
+    ) -> None:
         self.kinds = kinds
         self.stores = stores
         self.residents = Residents(engine, table_share)
         self.engine = engine
         self._host_engine = host_engine
+        self._witnesses = witnesses
         self._closed = threading.Event()
         self._reloads: dict[threading.Thread, CallBudget] = {}
 
@@ -63,6 +73,10 @@ class Artifacts:
                 artifact_key = part
         return self.residents.use(artifact_key, lambda: self._load(artifact_key, call.budget), call.budget)
 
+    def manifest(self, call: Call, reference: str) -> Manifest:
+        store = self.stores.last_known(call.tenant)
+        return store.manifest(store.resolve(reference))
+
     def load(self, call: Call, reference: str) -> Manifest:
         with self.use(call, reference) as loaded:
             pass
@@ -77,8 +91,8 @@ class Artifacts:
         self, manifest: Manifest, content: memoryview, key: ArtifactKey, budget: CallBudget, *, is_new: bool
     ) -> DeviceCopy[Any]:
         """Puts an artifact, or the shard that `key` names, on the device. The caller releases the allocation."""
-        kind, engines = self.kinds[manifest.kind], (self.engine, self._host_engine)
-        loading = Loading(manifest, manifest.params_of(kind), content, is_new, *engines, budget, key.offset, key.length)
+        kind, runners = self.kinds[manifest.kind], (self.engine, self._host_engine, self._witnesses)
+        loading = Loading(manifest, manifest.params_of(kind), content, is_new, *runners, budget, key.offset, key.length)
         return DeviceCopy(kind, kind.load(loading))
 
     def describe(self, manifest: Manifest, tenant: str, names: Sequence[str] | None = None) -> data_pb2.Artifact:
@@ -170,7 +184,7 @@ class Artifacts:
         """Evicts the artifacts that another worker deleted while no scheduler could tell this one."""
         while not self._closed.wait(_SWEEP_SECONDS):
             self.stores.refresh()
-            for tenant, artifact_id in {artifact_key[:2] for artifact_key in self.residents.all()}:
+            for tenant, artifact_id in {artifact_key[:2] for artifact_key in self.residents.everywhere()}:
                 with suppress(Error):
                     try:
                         self.stores[tenant].manifest(artifact_id)

@@ -16,6 +16,7 @@ from proofmill_kernels.selftest import SelfTests
 from proofmill_server.core.config import Settings
 from proofmill_server.core.handles import new_worker_id
 from proofmill_server.core.uuids import spellings
+from proofmill_server.process.confinement import own_cores
 from proofmill_server.resources.artifacts import Artifacts
 from proofmill_server.resources.handles import Handles
 from proofmill_server.resources.kinds import Kinds
@@ -24,6 +25,8 @@ from proofmill_server.resources.roster import Roster
 from proofmill_server.resources.tickets import Tickets
 from proofmill_server.rpc.call import Call
 from proofmill_server.store import Stores
+from proofmill_server.witness.messages import ProcessSettings
+from proofmill_server.witness.pool import WitnessPool
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +42,7 @@ class WorkerIndex(NamedTuple):
 
 
 class Device:
-    """The resources that a worker's calls share: the engines, the handles and the artifacts."""
+    """The resources that a worker's calls share: the engines, the witness processes, the handles and the artifacts."""
 
     def __init__(self, settings: Settings, index: WorkerIndex, kinds: Kinds) -> None:
         self.settings = settings
@@ -70,7 +73,13 @@ class Device:
         self.handles = Handles(self.worker_id, settings.stall_seconds, host_quota, device_quota, self.roster.note)
         self.tickets = Tickets(self.handles, settings.stall_seconds)
         stores = Stores(settings.store, settings.store_cache, settings.store_cache_limit, kinds)
-        self.artifacts = Artifacts(self.engine, self.host_engine, kinds, stores, settings.table_share)
+        self.witnesses = WitnessPool(
+            settings.witness_processes or max(1, host.cores() // workers),
+            host.memory_bytes() // 2 // workers,
+            settings.witness_seconds,
+            ProcessSettings(settings.witness_memory_limit, str(settings.kernel_cache), sorted(own_cores())),
+        )
+        self.artifacts = Artifacts(self.engine, self.host_engine, self.witnesses, kinds, stores, settings.table_share)
 
     @property
     def fault(self) -> DeviceFault | None:
@@ -102,7 +111,7 @@ class Device:
         """Takes back all memory of a tenant that was removed from the tokens. What it stored stays in the store."""
         logger.info("the tenant %s was removed, so its vectors, buffers and pins are released", tenant)
         self.handles.release_all_of(tenant)
-        for artifact_key in self.artifacts.residents.all():
+        for artifact_key in self.artifacts.residents.everywhere():
             if artifact_key.tenant == tenant:
                 self.artifacts.residents.evict(artifact_key)
 
@@ -111,6 +120,7 @@ class Device:
 
     def __exit__(self, *exception: Any) -> None:
         self.artifacts.close()
+        self.witnesses.close()
         self.handles.expire(everything=True)
         for engine in {self.engine, self.host_engine}:
             engine.close()

@@ -11,6 +11,7 @@ from proofmill_kernels.devices.memory import Allocation
 from proofmill_kernels.ops.vectors import Vector
 from proofmill_kernels.runtime import CallBudget, Engine
 from proofmill_server.store.manifest import Manifest, Params
+from proofmill_server.witness.pool import WitnessPool
 
 
 class Loaded(Protocol):
@@ -18,6 +19,15 @@ class Loaded(Protocol):
 
     @property
     def allocation(self) -> Allocation[Any]: ...
+
+
+@dataclass(frozen=True)
+class OnHost:
+    """The base of loaded artifacts that lie in host memory, and take none on the device."""
+
+    allocation: Allocation[Any]
+    facts: Mapping[str, object]
+    """The manifest's members that only loading finds out."""
 
 
 L = TypeVar("L", bound=Loaded)
@@ -62,6 +72,7 @@ class Loading:
     """Whether this is the upload, which must check everything. Later, the id shows that these bytes have passed."""
     engine: Engine
     host_engine: Engine
+    witnesses: WitnessPool
     budget: CallBudget
     offset: int = 0
     length: int | None = None

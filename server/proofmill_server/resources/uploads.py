@@ -8,7 +8,7 @@ from proofmill import ResourceExhausted
 from proofmill_kernels.runtime import CallBudget, HostBytes
 from proofmill_server.core.residency import ArtifactKey, shard_length
 from proofmill_server.resources.artifacts import Artifacts
-from proofmill_server.resources.kinds import ArtifactKind, Upload
+from proofmill_server.resources.kinds import ArtifactKind, OnHost, Upload
 from proofmill_server.resources.resident import DeviceCopy
 from proofmill_server.rpc.call import Call
 from proofmill_server.store import Manifest, Store
@@ -55,6 +55,8 @@ def store_artifact(
         call.artifact_ids.add(manifest.id)
         if copy := _checked(artifacts, manifest, stored, key, call.budget):
             call.holds.enter_context(copy.allocation)
+            if isinstance(copy.value, OnHost):
+                manifest = Manifest.of(kind.name, params, **{**facts, **copy.value.facts})
         # A tenant with a limit stores one artifact at a time, or several could each find the same room.
         guarded = key if call.caller.max_stored_bytes is None else ArtifactKey(call.tenant, "")
         with artifacts.residents.locked(guarded, call.budget):

@@ -21,6 +21,15 @@ NO_DEADLINE_SECONDS = 1e7
 Bytes = bytes | memoryview
 
 
+@dataclass
+class Progress:
+    """How far a batch has got, which a job reports. See JobProgress in jobs.proto."""
+
+    item_count: int = 0
+    witness_count: int = 0
+    done_count: int = 0
+
+
 @dataclass(eq=False)
 class Call:
     """The context of a call: its caller, deadline, cancellation token, and the resources to release at its end."""
@@ -48,6 +57,7 @@ class Call:
     waiting_since: float | None = None
     """Since when the service has been waiting for the client to send or receive, if it is."""
     cancelled_at: float | None = None
+    progress: Progress = field(default_factory=Progress)
     artifact_ids: set[str] = field(default_factory=set)
     """The stored keys, setups and bases that the call has used so far, for the log and the status."""
 

@@ -17,6 +17,8 @@ def collect(worker: Worker) -> Iterator[Metric]:
     for event, counts in engine.cache.counts.items():
         by_tier = {tier.name.lower(): float(counts[tier]) for tier in Tier}
         yield reading(f"cache_{event}_total", f"The {event} of what stays on the device.", by_tier, "cache")
+    witnesses = {state: float(count) for state, count in worker.device.witnesses.counts.items()}
+    yield reading("witnesses", "The witnesses that are being computed, or wait for a core.", witnesses, "state")
     busy_share = None if card.utilization_percent is None else card.utilization_percent / 100
     for name, meaning, value in [
         ("device_busy_seconds_total", "The time in which an operation was running.", engine.busy_seconds),

@@ -189,6 +189,7 @@ class Service:
             raise fault
         worker.device.handles.expire()
         worker.device.roster.tidy()
+        worker.device.witnesses.tidy()
         worker.totals.tick()
         if confinement := worker.workload.confinement:
             confinement.tidy()

@@ -6,6 +6,7 @@ from proofmill._core import lazy
 
 if TYPE_CHECKING:
     from proofmill._api.artifacts import Artifacts
+    from proofmill._api.circom import Circom
     from proofmill._api.devices import Device, Status
     from proofmill._api.eip4844 import Eip4844
     from proofmill._api.eip7594 import Eip7594
@@ -20,6 +21,7 @@ else:
         __name__,
         {
             "artifacts": "Artifacts",
+            "circom": "Circom",
             "devices": "Device Status",
             "eip4844": "Eip4844",
             "eip7594": "Eip7594",
@@ -34,6 +36,7 @@ else:
 
 __all__ = [
     "Artifacts",
+    "Circom",
     "Device",
     "Eip4844",
     "Eip7594",

@@ -1,6 +1,7 @@
 """The async twin of each API class. `make stubs` generates this file; do not edit it."""
 
 from proofmill._api.artifacts import Artifacts
+from proofmill._api.circom import Circom
 from proofmill._api.eip4844 import Eip4844
 from proofmill._api.eip7594 import Eip7594
 from proofmill._api.field.api import Batch, Field
@@ -70,6 +71,14 @@ class AsyncArtifacts(adapters.Twin[Artifacts]):
     delete = adapters.awaitable(Artifacts.delete)
 
 
+class AsyncCircom(adapters.Twin[Circom]):
+    """`Circom` for asyncio."""
+
+    upload = adapters.awaitable(Circom.upload)
+    circuit = adapters.awaitable(Circom.circuit)
+    witness = adapters.awaitable(Circom.witness)
+
+
 class AsyncGroth16(adapters.Twin[Groth16]):
     """`Groth16` for asyncio."""
 
@@ -78,6 +87,8 @@ class AsyncGroth16(adapters.Twin[Groth16]):
     verifying_key = adapters.awaitable(Groth16.verifying_key)
     prove = adapters.awaitable(Groth16.prove)
     prove_batch = adapters.awaitable(Groth16.prove_batch)
+    full_prove = adapters.awaitable(Groth16.full_prove)
+    full_prove_batch = adapters.awaitable(Groth16.full_prove_batch)
     verify = adapters.awaitable(Groth16.verify)
     verify_batch = adapters.awaitable(Groth16.verify_batch)
     setup = adapters.awaitable(Groth16.setup)
@@ -152,6 +163,7 @@ class AsyncClient(bases.ClientBase):
     def _copy_attributes(self) -> None:
         self.address = self._blocking.address
         self.artifacts = AsyncArtifacts(self._blocking.artifacts, self._executor)
+        self.circom = AsyncCircom(self._blocking.circom, self._executor)
         self.groth16 = AsyncGroth16(self._blocking.groth16, self._executor)
         self.kzg = AsyncKzg(self._blocking.kzg, self._executor)
         self.eip4844 = AsyncEip4844(self._blocking.eip4844, self._executor)

@@ -62,6 +62,15 @@ def read(connection: Connection, handle: str, ticket: Ticket, target: "NDArray[n
         streams.read(connection, handle, parts[0].offset, target[parts[0].offset :], deadline)
 
 
+def take(connection: Connection, handle: str, nbytes: int, ticket: Ticket, deadline: Deadline) -> memoryview:
+    """Returns the bytes of a buffer that a call made, and releases it."""
+    try:
+        read(connection, handle, ticket, content := np.empty(nbytes, np.uint8), deadline)
+    finally:
+        connection.release_quietly([handle])
+    return content.data
+
+
 def _run_in_time(download: Download, deadline: Deadline) -> list[Part]:
     if scope := current_scope.get():
         scope.on_cancel(download.stop)

@@ -4,7 +4,7 @@ import struct
 
 from proofmill._core.catalog import FIELDS
 from proofmill._errors import InvalidInput
-from proofmill.formats.identify import Kind, malformed, wrong_file
+from proofmill.formats.identify import Kind, identify, malformed, wrong_file
 
 CURVES = ("bn254", "bls12-381")
 
@@ -49,8 +49,8 @@ class Container:
     def __init__(self, content: memoryview, label: str, magic: bytes, newest_version: int) -> None:
         self.label = label
         self.sections: dict[int, memoryview] = {}
-        if content[:4] != magic:
-            raise wrong_file(label, content, f"{Kind[magic.decode().upper()].value} (.{magic.decode()})")
+        if identify(content) is not (kind := Kind[magic.decode().upper()]):
+            raise wrong_file(label, content, f"{kind.value} (.{magic.decode()})")
         reader = Reader(content[4:], label, "the file")
         version, count = reader.integer(), reader.integer()
         if not 1 <= version <= newest_version:
@@ -58,6 +58,8 @@ class Container:
         if count > _MAX_SECTIONS:
             raise malformed(label, f"it claims {count:,} sections, so it is damaged")
         for _ in range(count):
+            if kind is Kind.R1CS and not reader.rest:
+                break  # circom 2.0.8 counts the two sections of custom gates even where it writes none
             number, section = reader.integer(), reader.take(reader.integer(8))
             if self.sections.setdefault(number, section) is not section:
                 raise malformed(label, f"it has section {number} twice, so it is damaged")

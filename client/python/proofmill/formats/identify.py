@@ -19,6 +19,7 @@ class Kind(Enum):
     KZG_TEXT = "a KZG setup in text"
     JSON = "JSON"
     WASM = "a WebAssembly program"
+    GRAPH = "a witness graph"
     CIRCOM = "circom source code"
     ZKEY_CHUNK = "one chunk of a proving key that was split by section"
     GZIP = "compressed with gzip"
@@ -31,6 +32,7 @@ class Kind(Enum):
 
 
 _MAGIC = {b"zkey": Kind.ZKEY, b"wtns": Kind.WTNS, b"r1cs": Kind.R1CS, b"ptau": Kind.PTAU, b"\0asm": Kind.WASM}
+_GRAPH_MAGIC = b"wtns.graph."
 _BINARY = {
     Kind.ZKEY_CHUNK: rb"zky[a-z]",
     Kind.GZIP: rb"\x1f\x8b\x08",
@@ -49,8 +51,8 @@ _TEXT = {
 _IN_ORDER = "are the arguments in order?"
 _ADVICE = {
     **dict.fromkeys((Kind.ZKEY, Kind.WTNS, Kind.R1CS, Kind.PTAU, Kind.KZG_TEXT, Kind.JSON), _IN_ORDER),
-    Kind.WASM: "`snarkjs wtns calculate` makes a witness with it",
-    Kind.CIRCOM: "compile it with `circom --r1cs`",
+    **dict.fromkeys((Kind.WASM, Kind.GRAPH), "`proofmill witness` makes a witness with it"),
+    Kind.CIRCOM: "compile it with `circom --r1cs --wasm`",
     Kind.ZKEY_CHUNK: "Proofmill needs the key in one file",
     Kind.GZIP: "unpack it first",
     Kind.ARCHIVE: "unpack it first",
@@ -65,6 +67,8 @@ def identify(content: memoryview) -> Kind | None:
     head = bytes(content[:_HEAD_BYTES])
     if not head:
         return Kind.EMPTY
+    if head.startswith(_GRAPH_MAGIC):
+        return Kind.GRAPH
     if head[:4] in _MAGIC:
         return _MAGIC[head[:4]]
     if any(magic.startswith(head) for magic in _MAGIC):

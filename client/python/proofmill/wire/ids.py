@@ -32,6 +32,11 @@ class ArtifactHash:
         return cls("groth16_key zkey")
 
     @classmethod
+    def of_circuit(cls) -> "ArtifactHash":
+        """Starts the hash of a circuit's witness program."""
+        return cls("circom_circuit")
+
+    @classmethod
     def of_setup(cls, layout: str) -> "ArtifactHash":
         """Starts the hash of a KZG setup."""
         return cls(f"kzg_setup {layout}")

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, repeat
+from itertools import repeat
 
 from proofmill_kernels.codegen.constants import Check
 from proofmill_kernels.errors import InvalidInput, Miscomputed
@@ -34,7 +34,8 @@ def fewest_on_device(engine: Engine, host: Engine) -> float:
 class Prover:
     """A Groth16 prover for one resident key. It verifies every proof before returning it.
 
-    `host` is a CPU engine. `entropy(n)` gives n secret random bytes.
+    `host` is a CPU engine. `entropy(n)` gives n secret random bytes. Where the witnesses make several batches,
+    `on_batch` is told the size of each that is done.
     """
 
     def __init__(
@@ -44,12 +45,14 @@ class Prover:
         key: ProvingKey,
         tables: Sequence[Table] | None,
         entropy: Callable[[int], bytes] = secrets.token_bytes,
+        on_batch: Callable[[int], None] = lambda count: None,
     ) -> None:
         self._engine = engine
         self._host = host
         self._key = key
         self._tables = tables
         self._entropy = entropy
+        self._on_batch = on_batch
         signals = min(_SIGNALS_A_THREAD * engine.traits.threads, engine.scratch_bytes // 512)
         fitting = min(_MOST_TOGETHER, max(1, signals // max(key.header.signals, key.header.domain_size)))
         self.together = 1 << fitting.bit_length() - 1
@@ -59,8 +62,12 @@ class Prover:
         batches = [witnesses[first : first + self.together] for first in range(0, len(witnesses), self.together)]
         if len(batches) <= 1:
             return self._prove_batch(witnesses, budget) if witnesses else []
+        results = []
         with ThreadPoolExecutor(_BATCHES_AT_ONCE, thread_name_prefix="prove") as threads:
-            return [*chain.from_iterable(threads.map(self._prove_batch, batches, repeat(budget)))]
+            for batch in threads.map(self._prove_batch, batches, repeat(budget)):
+                results += batch
+                self._on_batch(len(batch))
+        return results
 
     def _prove_batch(self, witnesses: Sequence[Witness], budget: CallBudget) -> list[Proof | InvalidInput]:
         engine, key = self._engine, self._key

@@ -6,7 +6,7 @@ from proofmill_server.operations.common.operation import Entry, Operation, Shard
 from proofmill_server.operations.common.rowwise import Joint, Rowwise, deliver_rowwise
 from proofmill_server.operations.common.sizes import Sizes
 from proofmill_server.operations.common.splitting import ByItems, ByRecords, Split
-from proofmill_server.resources.kinds import ArtifactKind, Loading, Summary, Upload
+from proofmill_server.resources.kinds import ArtifactKind, Loading, OnHost, Summary, Upload
 from proofmill_server.rpc.api import Access
 from proofmill_server.store.manifest import Params
 
@@ -20,6 +20,7 @@ __all__ = [
     "Entry",
     "Joint",
     "Loading",
+    "OnHost",
     "Operation",
     "Params",
     "Rowwise",

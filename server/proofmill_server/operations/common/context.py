@@ -20,7 +20,7 @@ from proofmill_server.resources.kinds import ArtifactKind, L, kind_named
 from proofmill_server.resources.resident import InUse
 from proofmill_server.resources.uploads import Content, Naming, store_artifact
 from proofmill_server.rpc.call import Call
-from proofmill_server.store.manifest import Params
+from proofmill_server.store.manifest import Manifest, Params
 from proofmill_server.telemetry.totals import Tally, Totals
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ class Context:
         stream: Iterable[memoryview] = (),
     ) -> None:
         self.engine, self.host_engine = device.engine, device.host_engine
+        self.witnesses = device.witnesses
+        self.progress = call.progress
         self.budget = call.budget
         """The call's deadline and cancellation token."""
         self.tally = tally
@@ -82,11 +84,15 @@ class Context:
 
     def artifact(self, kind: ArtifactKind[L]) -> InUse[L]:
         """Holds the artifact of this kind that the request names, in the field that its descriptor gives."""
-        (name,) = (name for name, declared in self._operation.artifacts.items() if declared is kind)
-        stored = self.operands.artifact(getattr(self._request, name))
-        if stored.kind is not kind:
-            raise InvalidInput(f"{stored.key.id} is not {kind.noun}", "TYPE_MISMATCH")
+        stored = self.operands.artifact(self._reference(kind))
+        _require_kind(stored.key.id, stored.kind.name, kind)
         return stored
+
+    def manifest(self, kind: ArtifactKind[Any]) -> Manifest:
+        """Describes the artifact that `artifact` would hold, without loading it."""
+        manifest = self._device.artifacts.manifest(self._call, self._reference(kind))
+        _require_kind(manifest.id, manifest.kind, kind)
+        return manifest
 
     def held(self, name: str, kind: type[H]) -> H:
         """Holds the value of the handle in the request's field of this name."""
@@ -117,3 +123,12 @@ class Context:
     def distrust(self, stored: InUse[Any]) -> None:
         """Drops the device's copy of an artifact, after a wrong result that a damaged copy could explain."""
         self._device.artifacts.distrust(stored.key)
+
+    def _reference(self, kind: ArtifactKind[Any]) -> str:
+        (name,) = (name for name, declared in self._operation.artifacts.items() if declared is kind)
+        return str(getattr(self._request, name))
+
+
+def _require_kind(artifact_id: str, actual: str, kind: ArtifactKind[Any]) -> None:
+    if actual != kind.name:
+        raise InvalidInput(f"{artifact_id} is not {kind.noun}", "TYPE_MISMATCH")

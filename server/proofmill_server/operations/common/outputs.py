@@ -1,5 +1,6 @@
 """Delivers the engine's results where a request asks: inline, in a buffer, in shared memory, or kept."""
 
+import weakref
 from collections.abc import Callable
 
 import numpy as np
@@ -58,12 +59,26 @@ class Outputs:
         if output.HasField("shared"):
             run(plan.into(self._shared(output.shared, plan.nbytes)))
             return Result(count=values.count)
-        if plan.nbytes <= self._inline_room:
-            run(plan.into(np.empty(plan.nbytes, np.uint8)))
-            self._inline_room -= plan.nbytes
-            return Result(count=values.count, data=plan.target.tobytes())
-        handle = self.buffer(plan.nbytes, lambda array: run(plan.into(array)))
-        return Result(count=values.count, buffer=handle, ticket=self.ticket(handle))
+        result = self.file(plan.nbytes, lambda array: run(plan.into(array)))
+        result.count = values.count
+        return result
+
+    def file(self, nbytes: int, fill: Callable[[HostArray], None]) -> Result:
+        """Returns the bytes that `fill` writes: inline while the response has room, and otherwise in a buffer."""
+        if nbytes <= self._inline_room:
+            fill(array := np.empty(nbytes, np.uint8))
+            self._inline_room -= nbytes
+            return Result(count=nbytes, data=array.tobytes())
+        handle = self.buffer(nbytes, fill)
+        return Result(count=nbytes, buffer=handle, ticket=self.ticket(handle))
+
+    def host_array(self, nbytes: int) -> HostArray:
+        """Returns memory that counts toward the host's limit until its last reference goes, wherever that has got to."""
+        engine = self._device.engine
+        self._device.handles.host_quota.require_room(self._call.caller, nbytes)
+        array = np.empty(nbytes, np.uint8)
+        weakref.finalize(array, engine.host_memory.unreserve, engine.reserve_host(nbytes))
+        return array
 
     def buffer(self, nbytes: int, fill: Callable[[HostArray], None]) -> str:
         """Returns the handle of a new buffer, every byte of which `fill` writes."""

@@ -32,7 +32,7 @@ ENTRIES: list[Entry] = [
         access=Access.COMPUTE,
         run=run.prove,
         estimate=estimate.prove,
-        split=split.ByWitnesses,
+        split=lambda request, sizes: split.ByProofs(request, "witnesses", sizes),
         max_batch_size=256,
         artifacts={"key": KEY},
     ),

@@ -1,6 +1,7 @@
 """Estimates the work of Groth16's operations."""
 
 from proofmill.v1 import groth16_pb2 as pb
+from proofmill.v1.data_pb2 import Artifact
 from proofmill_kernels.ops.limits import MAX_ELEMENTS
 from proofmill_kernels.ops.multiples import MIXED_ADDITION
 from proofmill_kernels.ops.vectors import product_cost
@@ -36,9 +37,12 @@ def get_verifying_key(request: pb.GetVerifyingKeyRequest, sizes: Sizes) -> float
     return 1 + key.public_signal_count if key else 0
 
 
+def cost_of_proofs(count: int, key: Artifact | None) -> float:
+    return count * proof_cost(curve_named(key.group), key.signal_count, key.count) if key else 0
+
+
 def prove(request: pb.ProveRequest, sizes: Sizes) -> float:
-    key = sizes.artifacts.get(request.key)
-    return len(request.witnesses) * proof_cost(curve_named(key.group), key.signal_count, key.count) if key else 0
+    return cost_of_proofs(len(request.witnesses), sizes.artifacts.get(request.key))
 
 
 def verify(request: pb.VerifyRequest, sizes: Sizes) -> float:

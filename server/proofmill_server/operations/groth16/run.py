@@ -1,19 +1,14 @@
 """Runs Groth16's operations."""
 
-import logging
 from collections.abc import Sequence
-
-from prometheus_client import Counter
 
 from proofmill.formats.zkey import MAX_PUBLIC_SIGNALS
 from proofmill.v1 import groth16_pb2 as pb
 from proofmill.v1.common_pb2 import Range, VerdictOutcome
 from proofmill.wire.generators import GENERATORS
-from proofmill.wire.limits import MAX_INLINE_BYTES
 from proofmill_kernels.devices import Buffer
-from proofmill_kernels.errors import Miscomputed
 from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.groth16 import KeyHeader, Proof, Prover, ProvingKey, Setup, VerifyingKey, Witness
+from proofmill_kernels.ops.groth16 import KeyHeader, Proof, Setup, VerifyingKey, Witness
 from proofmill_kernels.ops.limits import require_at_most
 from proofmill_kernels.params import Group, curve_named
 from proofmill_kernels.runtime import CallBudget, HostBytes
@@ -22,21 +17,10 @@ from proofmill_server.operations.common import Context, Demand
 from proofmill_server.operations.common.operands import Operands, encoding_of
 from proofmill_server.operations.groth16.estimate import PAIRS_A_PROOF, verification_cost
 from proofmill_server.operations.groth16.key import KEY
+from proofmill_server.operations.groth16.proofs import outcomes_of, require_room_for_signals
 from proofmill_server.operations.groth16.r1cs import read_circuit
 from proofmill_server.operations.groth16.zkey import KeyWriter
 from proofmill_server.operations.pairing.run import engine_for_pairs
-from proofmill_server.resources.resident import InUse
-from proofmill_server.telemetry import metrics
-
-logger = logging.getLogger(__name__)
-
-_FAILED_PROOFS = Counter(
-    "proofmill_failed_proofs",
-    "Proofs that failed their own check, by what is to blame.",
-    ["cause"],
-    registry=metrics.WORKER,
-)
-_UNSATISFIED, _MISCOMPUTED = _FAILED_PROOFS.labels("witness"), _FAILED_PROOFS.labels("device")
 
 
 def upload_key(request: pb.UploadKeyRequest, context: Context) -> pb.UploadKeyResponse:
@@ -50,22 +34,12 @@ def get_verifying_key(request: pb.GetVerifyingKeyRequest, context: Context) -> p
 
 
 def prove(request: pb.ProveRequest, context: Context) -> pb.ProveResponse:
-    context.tally.count = count = len(request.witnesses)
+    context.tally.count = context.progress.item_count = len(request.witnesses)
     with context.budget.timed_as_one():
         header = (key := context.artifact(KEY)).value.header
-        require_at_most(32 * count * header.public, MAX_INLINE_BYTES, "the batch", "bytes of public signals")
+        require_room_for_signals(len(request.witnesses), header.public)
         items = [_witness(context.operands, header, witness) for witness in request.witnesses]
-        proofs = iter(_proofs(key, [item for item in items if isinstance(item, Witness)], context))
-    results = [next(proofs) if isinstance(item, Witness) else item for item in items]
-    _UNSATISFIED.inc(sum(getattr(result, "reason", "") == "UNSATISFIED_WITNESS" for result in results))
-    return pb.ProveResponse(
-        outcomes=[
-            pb.ProofOutcome(proof=pb.Proof(a=result.a, b=result.b, c=result.c, public_signals=result.public))
-            if isinstance(result, Proof)
-            else pb.ProofOutcome(error=context.item_error(result))
-            for result in results
-        ]
-    )
+        return pb.ProveResponse(outcomes=outcomes_of(lambda: key, items, context))
 
 
 def verify(request: pb.VerifyRequest, context: Context) -> pb.VerifyResponse:
@@ -90,21 +64,6 @@ def setup(request: pb.SetupRequest, context: Context) -> pb.SetupResponse:
     with Setup(context.engine, circuit, generators, context.budget) as secrets:
         handle = context.outputs.buffer(writer.nbytes, lambda target: writer.write(secrets, target))
     return pb.SetupResponse(zkey=Range(handle=handle, length=writer.nbytes), ticket=context.outputs.ticket(handle))
-
-
-def _proofs(key: InUse[ProvingKey], witnesses: Sequence[Witness], context: Context) -> Sequence[Proof | Exception]:
-    """Proves the witnesses. A few small ones share their launches with those of other calls."""
-    prover = Prover(context.engine, context.host_engine, key.value, key.tables)
-    demand = Demand(len(witnesses), 0, context.operands.on_the_host, max_batch_size=prover.together)
-    try:
-        return context.batched(key.key, witnesses, prover.prove, demand)
-    except Miscomputed:
-        _MISCOMPUTED.inc()
-        logger.error(
-            "%s computed a proof wrongly; its copy of %s is dropped", context.engine.device.info.label, key.key.id
-        )
-        context.distrust(key)
-        raise
 
 
 def _verifying_key(request: pb.VerifyRequest, context: Context) -> VerifyingKey:

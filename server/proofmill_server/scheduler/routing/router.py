@@ -155,8 +155,8 @@ def _demand(inventory: Inventory, catalog: Catalog, memory_limit: int) -> Demand
         products = inventory.operation.estimate(inventory.request, inventory)
     artifacts = {}
     for part in inventory.stored:
-        if artifact := inventory.artifacts.get(part.handle):
-            key, nbytes = ArtifactKey(inventory.tenant, artifact.id), catalog.device_bytes(artifact)
+        if (artifact := inventory.artifacts.get(part.handle)) and (nbytes := catalog.device_bytes(artifact)):
+            key = ArtifactKey(inventory.tenant, artifact.id)
             if is_oversized(nbytes, memory_limit) and part.HasField("length"):
                 key = key._replace(offset=part.offset, length=part.length)
                 nbytes = nbytes * min(part.length, artifact.count) // artifact.count

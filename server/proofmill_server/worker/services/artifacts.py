@@ -20,10 +20,8 @@ class ArtifactMethods:
         self._artifacts = worker.device.artifacts
 
     def get_artifact(self, request: pb.GetArtifactRequest, call: Call) -> pb.GetArtifactResponse:
-        store = self._artifacts.stores.last_known(call.tenant)
-        return pb.GetArtifactResponse(
-            artifact=self._artifacts.describe(store.manifest(store.resolve(request.artifact)), call.tenant)
-        )
+        manifest = self._artifacts.manifest(call, request.artifact)
+        return pb.GetArtifactResponse(artifact=self._artifacts.describe(manifest, call.tenant))
 
     def list_artifacts(self, request: pb.ListArtifactsRequest, call: Call) -> pb.ListArtifactsResponse:
         if request.page_size < 0 or (request.page_token and not is_id(request.page_token)):

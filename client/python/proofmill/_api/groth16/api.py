@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from proofmill._api.artifacts import get_artifact
+from proofmill._api.circom import Circuit, InputsLike, open_inputs, require_circuit
 from proofmill._api.groth16.compaction import compact
 from proofmill._api.groth16.keys import KeyFile, ProvingKey, upload_key
-from proofmill._api.groth16.messages import pack_key, pack_proof, unpack_key, unpack_proof
+from proofmill._api.groth16.messages import pack_key, pack_proof, unpack_key, unpack_proofs
 from proofmill._api.groth16.proofs import Proof, VerifyingKey
 from proofmill._core.arguments import file_path, listed, optional_text, require_type
 from proofmill._core.arrays import np
@@ -17,7 +18,6 @@ from proofmill._errors import InvalidInput, with_file_name
 from proofmill._transport import buffers
 from proofmill._transport.call import Call, Transport
 from proofmill._values import packing
-from proofmill._values.execution import Execution
 from proofmill._values.sources import Packed, Source
 from proofmill._vectors.operands import Values
 from proofmill._vectors.sequences import source_of
@@ -27,6 +27,7 @@ from proofmill.formats.identify import Kind, identify
 from proofmill.formats.outputs import ending_pipes, require_distinct, require_writable, write_files
 from proofmill.formats.snarkjs import JsonLike
 from proofmill.formats.wtns import VALUE_BYTES, read_json_witness, read_witness
+from proofmill.v1 import circom_pb2
 from proofmill.v1 import groth16_pb2 as pb
 from proofmill.v1.common_pb2 import VerdictOutcome
 from proofmill.wire import status
@@ -83,13 +84,27 @@ class Groth16:
                 source = Packed(parts[1], "le")
             call.set_operand(message.values, source)
             labels.append(label)
-        response = call.send("Groth16/Prove", request, pb.ProveResponse)
+        return unpack_proofs(call.send("Groth16/Prove", request, pb.ProveResponse), labels)
 
-        for outcome, label in zip(response.outcomes, labels, strict=True):
-            if label and outcome.HasField("error"):
-                outcome.error.message = f"{label}: {outcome.error.message}"
-        execution = Execution._of(response.execution)
-        return status.results_of(response.outcomes, lambda outcome: unpack_proof(outcome.proof, key.curve, execution))
+    def full_prove(
+        self, key: ProvingKey, circuit: Circuit, inputs: InputsLike, *, timeout: float | None = None
+    ) -> Proof:
+        """Computes the witness and proves it, as `snarkjs groth16 fullprove` does. The witness stays in the service."""
+        return self.full_prove_batch(key, circuit, [inputs], timeout=timeout)[0]
+
+    def full_prove_batch(
+        self, key: ProvingKey, circuit: Circuit, inputs: Iterable[InputsLike], *, timeout: float | None = None
+    ) -> list[Proof]:
+        """Returns a proof for each of the inputs. All the worker's cores make witnesses while its device proves."""
+        _require_key(key)
+        require_circuit(circuit)
+        call, files = Call(self._transport, timeout), [*map(open_inputs, listed(inputs, "inputs"))]
+        request = circom_pb2.FullProveRequest(key=key.id, circuit=circuit.id, placement=self._connection.placement)
+        call.handles += key.id, circuit.id
+        for file in files:
+            call.set_operand(request.inputs.add(), Packed(file.content, "le"))
+        response = call.send("Circom/FullProve", request, circom_pb2.FullProveResponse)
+        return unpack_proofs(response, [file.name for file in files])
 
     def verify(self, key: ProvingKey | VerifyingKey | JsonLike, proof: Proof, *, timeout: float | None = None) -> bool:
         """Returns whether a proof is valid.

@@ -1,6 +1,6 @@
 """Converts Groth16 proofs and verifying keys to and from their protobuf messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from proofmill._api.groth16.proofs import Proof, VerifyingKey
@@ -10,8 +10,12 @@ from proofmill._errors import InvalidInput
 from proofmill._values import packing
 from proofmill._values.execution import Execution
 from proofmill._values.point import unpack_numbers, unpack_point
+from proofmill.formats.container import CURVES
 from proofmill.formats.zkey import MAX_PUBLIC_SIGNALS
 from proofmill.v1 import groth16_pb2 as pb
+from proofmill.wire import status
+
+_CURVE_BY_POINT_BYTES = {GROUPS[f"{curve}.g1"].nbytes: curve for curve in CURVES}
 
 
 def unpack_key(message: pb.VerifyingKey) -> VerifyingKey:
@@ -22,8 +26,18 @@ def unpack_key(message: pb.VerifyingKey) -> VerifyingKey:
     return VerifyingKey(message.curve, unpack_point(g1, message.alpha), beta, gamma, delta, ic)
 
 
-def unpack_proof(message: pb.Proof, curve: str, execution: Execution) -> Proof:
-    """Converts a message to a proof."""
+def unpack_proofs(response: Any, file_names: Sequence[str | None] = ()) -> list[Proof]:
+    """Returns a response's proofs, or raises its first error, in which the name of the item's file comes first."""
+    for outcome, name in zip(response.outcomes, file_names, strict=False):
+        if name and outcome.HasField("error"):
+            outcome.error.message = f"{name}: {outcome.error.message}"
+    execution = Execution._of(response.execution)
+    return status.results_of(response.outcomes, lambda outcome: unpack_proof(outcome.proof, execution))
+
+
+def unpack_proof(message: pb.Proof, execution: Execution) -> Proof:
+    """Converts a message to a proof. The size of its points tells the curve."""
+    curve = _CURVE_BY_POINT_BYTES[len(message.a)]
     g1, g2 = GROUPS[f"{curve}.g1"], GROUPS[f"{curve}.g2"]
     points = unpack_point(g1, message.a), unpack_point(g2, message.b), unpack_point(g1, message.c)
     return Proof(*points, tuple(unpack_numbers(message.public_signals, g1.scalar.nbytes)), curve, execution)

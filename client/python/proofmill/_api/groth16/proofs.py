@@ -1,5 +1,6 @@
 """Groth16 proofs and verifying keys, to and from snarkjs's JSON."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,6 +43,20 @@ class Proof:
     def public_json(self) -> list[str]:
         """Returns the content of snarkjs's public.json."""
         return [str(signal) for signal in self.public_signals]
+
+    def to_calldata(self) -> str:
+        """Returns the arguments of a Solidity verifier's `verifyProof`, as `snarkjs zkey export soliditycalldata` does.
+
+        In brackets, the text is JSON.
+        """
+
+        def words(numbers: Any, separator: str = ", ") -> str:
+            return f"[{separator.join(json.dumps(f'0x{int(number):064x}') for number in numbers)}]"
+
+        a, b, c = spell_point(self.a, 1), spell_point(self.b, 2), spell_point(self.c, 1)
+        # The EVM takes the imaginary half of a coordinate first.
+        halves = f"[{words(b[0][::-1])},{words(b[1][::-1])}]"
+        return ",".join([words(a[:2]), halves, words(c[:2]), words(self.public_signals, ",")])
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,10 @@ class FileId:
     Make it before the file is opened. The cache is only a speed-up, so it may be unwritable, damaged or missing.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, kind: str = "") -> None:
+        """An id holds only for the `kind` of artifact as which the file was checked."""
         self._path = path
+        self._kind = kind
         self._seen_at = time.time_ns()
         self._fingerprint = _fingerprint(path)
 
@@ -51,7 +53,8 @@ class FileId:
 
     def _sealed(self, file_id: str) -> str:
         """Returns the entry's text, whose checksum fails for a changed file and for a damaged id alike."""
-        return f"{file_id} {hashlib.sha256(f'{self._fingerprint} {file_id}'.encode()).hexdigest()}"
+        checksum = hashlib.sha256(f"{self._kind} {self._fingerprint} {file_id}".encode())
+        return f"{file_id} {checksum.hexdigest()}"
 
     def _entry(self) -> Path | None:
         try:

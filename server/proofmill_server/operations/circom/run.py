@@ -1,0 +1,111 @@
+"""Runs circom's operations."""
+
+from contextlib import closing
+from functools import cache, partial
+
+import numpy as np
+
+from proofmill import InvalidInput
+from proofmill.formats.circuit import MAX_INPUT_BYTES
+from proofmill.formats.wtns import VALUE_BYTES, witness_head
+from proofmill.v1 import circom_pb2 as pb
+from proofmill.v1.common_pb2 import Operand
+from proofmill_kernels.devices import HostArray
+from proofmill_kernels.ops.encodings import Encoding
+from proofmill_kernels.ops.groth16 import Witness
+from proofmill_kernels.runtime import CallBudget, HostBytes
+from proofmill_server.core.failures import ITEM_FAILURES
+from proofmill_server.operations.circom.circuit import CIRCUIT, Circuit
+from proofmill_server.operations.circom.pipeline import made_ahead
+from proofmill_server.operations.common import Context
+from proofmill_server.operations.groth16.key import KEY
+from proofmill_server.operations.groth16.proofs import outcomes_of, require_room_for_signals
+from proofmill_server.store import Manifest
+
+# Enough to fill the device with a small circuit's proofs.
+_MOST_AHEAD = 256
+# A batch holds the witnesses of one run and of the next, which may take this part of the host's memory each.
+_HOST_SHARE = 1 / 4
+
+
+def calculate_witness(request: pb.CalculateWitnessRequest, context: Context) -> pb.CalculateWitnessResponse:
+    circuit, inputs = context.artifact(CIRCUIT).value, _inputs(request.inputs, context)
+    head = np.frombuffer(witness_head(circuit.curve, circuit.signal_count), np.uint8)
+
+    def fill(file: HostArray) -> None:
+        file[: head.nbytes] = head
+        inputs.require(inputs.array.nbytes, context.budget)
+        context.witnesses.calculate(
+            circuit.compiled, inputs.array.data, lambda: file[head.nbytes :].data, context.budget
+        )
+
+    with context.budget.timed_as_one():
+        file = context.outputs.file(head.nbytes + VALUE_BYTES * circuit.signal_count, fill)
+    return pb.CalculateWitnessResponse(witness=file)
+
+
+def full_prove(request: pb.FullProveRequest, context: Context) -> pb.FullProveResponse:
+    context.tally.count = context.progress.item_count = len(request.inputs)
+    response, threads = pb.FullProveResponse(), context.witnesses.size
+    with context.budget.timed_as_one():
+        stored, circuit = context.manifest(KEY), context.artifact(CIRCUIT).value
+        _require_match(circuit, stored)
+        require_room_for_signals(len(request.inputs), stored.public_signal_count or 0)
+        inputs = [_inputs_or_error(operand, context) for operand in request.inputs]
+        fitting = int(_HOST_SHARE * context.engine.host_memory.limit) // (VALUE_BYTES * circuit.signal_count)
+        ahead = max(1, min(fitting, max(threads, _MOST_AHEAD)))
+        # The key takes device memory, so it is held only from when the first witness is ready.
+        held_key = cache(partial(context.artifact, KEY))
+        with closing(made_ahead(partial(_witness, circuit, context), inputs, threads, ahead, context.budget)) as runs:
+            for run in runs:
+                context.progress.witness_count += len(run)
+                items = [
+                    values if isinstance(values, Exception) else Witness(held_key().value.header, values, Encoding.LE)
+                    for values in run
+                ]
+                response.outcomes.extend(outcomes_of(held_key, items, context, _unsatisfied_advice(circuit)))
+    return response
+
+
+def _inputs(operand: Operand, context: Context) -> HostBytes:
+    if (inputs := context.operands.on_host(operand, "inputs")).array.nbytes > MAX_INPUT_BYTES:
+        raise InvalidInput(f"have more than the {MAX_INPUT_BYTES:,} bytes allowed", "LIMIT_EXCEEDED", label="inputs")
+    return inputs
+
+
+def _inputs_or_error(operand: Operand, context: Context) -> HostBytes | Exception:
+    try:
+        return _inputs(operand, context)
+    except ITEM_FAILURES as error:
+        return error
+
+
+def _witness(
+    circuit: Circuit, context: Context, inputs: HostBytes | Exception, budget: CallBudget
+) -> HostBytes | Exception:
+    if isinstance(inputs, Exception):
+        return inputs
+    values = cache(partial(context.outputs.host_array, VALUE_BYTES * circuit.signal_count))
+    try:
+        inputs.require(inputs.array.nbytes, budget)
+        context.witnesses.calculate(circuit.compiled, inputs.array.data, lambda: values().data, budget)
+    except ITEM_FAILURES as error:
+        if getattr(error, "might_fit_later", False):
+            raise
+        return error
+    return HostBytes(values())
+
+
+def _require_match(circuit: Circuit, key: Manifest) -> None:
+    if (circuit.curve, circuit.signal_count) != (key.group, key.signal_count):
+        raise InvalidInput(
+            f"the circuit has {circuit.signal_count:,} signals on {circuit.curve}, and the key {key.signal_count:,} on"
+            f" {key.group}; they must come from one compilation, with the same --O level",
+            "CIRCUIT_MISMATCH",
+        )
+
+
+def _unsatisfied_advice(circuit: Circuit) -> str:
+    if circuit.compiled.format == "graph":
+        return "the inputs fail an assertion, which only the .wasm can name, or the graph is not of the key's circuit"
+    return "the circuit and the key must come from one compilation"
