@@ -115,6 +115,13 @@ _TABLES: dict[str, Sequence[Column]] = {
         *((f"{step.title()}, s", _ms(f"{step}_seconds")) for step in ("setup", "upload", "load", "table")),
     ],
     "snarkjs": [("Cores", _count("cores")), ("Proofmill", _ms("proofmill")), ("snarkjs", _ms("snarkjs"))],
+    "setups": [*_KEY[:2], ("Setup, s", _ms("seconds"))],
+    "cpu-setups": [
+        _KEY[1],
+        ("Cores", _count("cores")),
+        ("Proofmill, s", _ms("seconds")),
+        ("snarkjs, s", _ms("snarkjs")),
+    ],
     "hashes": [("Hash", lambda row: row["hash"]), ("Billion permutations a second", _ms("billions_a_second"))],
     "words": [
         _CASE[1],

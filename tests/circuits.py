@@ -28,7 +28,15 @@ FOLDERS = [
 # The leaves of an input.json that snarkjs takes, each with its value.
 SPELLINGS = {
     **dict.fromkeys(['"17"', '"017"', '"+17"', '" 17\\n"', '"\\u00a017"', "17", "17.0", "1.7e1", '"0o21"'], 17),
-    **{'"0x1F"': 31, '"0X1f"': 31, '"0b11"': 3, '"-1"': -1, "-1": -1, "true": 1, "false": 0, '""': 0, "-0": 0},
+    '"0x1F"': 31,
+    '"0X1f"': 31,
+    '"0b11"': 3,
+    '"-1"': -1,
+    "-1": -1,
+    "true": 1,
+    "false": 0,
+    '""': 0,
+    "-0": 0,
     "9007199254740991": 2**53 - 1,
     f'"{MODULI["bn254.fr"] + 2}"': 2,
 }
@@ -52,11 +60,26 @@ def values_of(wtns):
     return [int.from_bytes(packed[i : i + 32], "little") for i in range(0, len(packed), 32)]
 
 
+def r1cs_of(curve, signals, public, constraints):
+    """A constraint is its three linear combinations, each a list of (signal, coefficient)."""
+    body = b"".join(
+        struct.pack("<I", len(terms)) + b"".join(struct.pack("<I", s) + k.to_bytes(32, "little") for s, k in terms)
+        for constraint in constraints
+        for terms in constraint
+    )
+    header = _prime(curve) + struct.pack("<IIIIQI", signals, 0, public, 0, signals, len(constraints))
+    return container(b"r1cs", 1, {2: body, 1: header})
+
+
+def _prime(curve):
+    return struct.pack("<I", 32) + MODULI[f"{curve}.fr"].to_bytes(32, "little")
+
+
 def uneven_circuit(curve, rng, public=40, inputs=700):
     """The .r1cs and a witness of a circuit with rows of up to several hundred terms, and some of none."""
     r = MODULI[f"{curve}.fr"]
     witness = [1, *(rng.choice([0, 1, 254, 255, 256, rng.randrange(r)]) for _ in range(public + inputs))]
-    constraints = b""
+    constraints = []
     lengths = [0, 1, 2, 15, 16, 17, 256, 257, 600]
     for length in lengths:
         a, b = (
@@ -64,13 +87,9 @@ def uneven_circuit(curve, rng, public=40, inputs=700):
         )
         c = {len(witness): 1}
         witness.append(sum(witness[s] * k for s, k in a.items()) * sum(witness[s] * k for s, k in b.items()) % r)
-        for row in (a, b, c):
-            constraints += struct.pack("<I", len(row))
-            constraints += b"".join(struct.pack("<I", s) + k.to_bytes(32, "little") for s, k in row.items())
-    prime = struct.pack("<I", 32) + r.to_bytes(32, "little")
-    header = prime + struct.pack("<IIIIQI", len(witness), 0, public, inputs, len(witness), len(lengths))
-    wtns = {1: prime + struct.pack("<I", len(witness)), 2: b"".join(w.to_bytes(32, "little") for w in witness)}
-    return container(b"r1cs", 1, {2: constraints, 1: header}), container(b"wtns", 2, wtns)
+        constraints.append([row.items() for row in (a, b, c)])
+    wtns = {1: _prime(curve) + struct.pack("<I", len(witness)), 2: b"".join(w.to_bytes(32, "little") for w in witness)}
+    return r1cs_of(curve, len(witness), public, constraints), container(b"wtns", 2, wtns)
 
 
 def graph(vectors, name):

@@ -43,6 +43,7 @@ BUFFER = {"buffer": {"handle": "buffer"}}
     ("name", "fields"),
     [
         ("Groth16/Setup", {"r1cs": BUFFER}),
+        ("Groth16/SetupFromPtau", {"r1cs": BUFFER, "ptau": {"lagrange_g1": BUFFER}}),
         ("Kzg/UploadSetup", {"content": BUFFER}),
         ("Kzg/UploadSetup", {"content": BUFFER, "points": {"curve": "bls12-381"}}),
         ("Data/Convert", {"field": "bn254.fr", "values": BUFFER}),

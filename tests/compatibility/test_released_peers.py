@@ -4,9 +4,13 @@ import sys
 
 import pytest
 
+import proofmill
+from benchmarks.ptau import write_ptau
+from tests.circuits import r1cs_of
 from tests.processes import await_ready, free_address, output_of
 from tests.released import released_environment
 from tests.robustness.test_transfers import VALUES, round_trip
+from tests.support import refused
 from tests.tickets import transferred
 
 pytestmark = pytest.mark.integration
@@ -33,6 +37,14 @@ def test_a_released_client_calls_this_service(processes, released):
 
 def test_this_client_calls_a_released_service(processes, released):
     round_trip(processes.client(processes.proofmill("serve", env=released)).field("babybear"))
+
+
+def test_a_released_service_makes_no_key_of_its_own_in_place_of_one_from_a_ptau_file(processes, released, tmp_path):
+    mill = processes.client(processes.proofmill("serve", env=released))
+    write_ptau(mill, "bn254", 1, tmp_path / "pot.ptau")
+    with refused("UNIMPLEMENTED", kind=proofmill.Error, saying="too old"):
+        mill.groth16.setup(r1cs_of("bn254", 1, 0, []), tmp_path / "key", ptau=tmp_path / "pot.ptau")
+    assert not (tmp_path / "key").exists()
 
 
 @pytest.mark.parametrize("old", ["worker", "scheduler"])

@@ -7,11 +7,13 @@ import sys
 import tempfile
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 from queue import SimpleQueue
 
 import numpy as np
 
 import proofmill
+from benchmarks.ptau import write_ptau
 from proofmill_kernels.devices.memory import Allocation, Pool, footprint
 from proofmill_kernels.ops import groth16
 from proofmill_kernels.ops.cells import prover
@@ -22,7 +24,7 @@ from proofmill_server.cli.known_msm import KnownMsm
 from proofmill_server.core.config import load_settings
 from proofmill_server.worker.server import serve
 from tests.blobs import random_blob, setup_text
-from tests.circuits import DEMO
+from tests.circuits import DEMO, r1cs_of
 
 launched = set()
 
@@ -81,7 +83,9 @@ def exercise(mill):
         tree.open([0, 5])
         tree.download("codeword")
     program.frequencies([1, 2])
-    with tempfile.NamedTemporaryFile() as zkey:
+    with tempfile.NamedTemporaryFile() as zkey, tempfile.NamedTemporaryFile() as ptau:
+        write_ptau(mill, "bn254", 5, Path(ptau.name))
+        mill.groth16.setup(r1cs_of("bn254", 2, 0, [[[(1, 5)]] * 3] * 20), zkey.name, ptau=ptau.name)
         mill.groth16.setup(DEMO / "factors.r1cs", zkey.name)
         key = mill.groth16.upload(zkey.name)
         for count in 2, 5:

@@ -7,7 +7,7 @@ import numpy as np
 
 from proofmill.v1 import data_pb2
 from tests.blobs import INFINITY, setup_text
-from tests.circuits import DEMO, sections_of
+from tests.circuits import DEMO, r1cs_of, sections_of
 from tests.reference.curves import CURVES
 from tests.reference.encodings import encode_points
 
@@ -32,9 +32,16 @@ def _elements(*numbers):
 
 
 @cache
-def _powers(group, count):
+def _powers(group, count, encoding="le"):
     curve = CURVES[group]
-    return encode_points(curve, [curve.mul(_TAU**i, curve.generator) for i in range(count)], "le")
+    return encode_points(curve, [curve.mul(_TAU**i, curve.generator) for i in range(count)], encoding)
+
+
+def _ptau_for_two_rows():
+    """A setup checks each point, but not that they belong together."""
+    counts = dict.fromkeys(["after_tau_g1", "alpha_g1", "beta_g1", "beta_g2"], 1) | {"tau_g1": 3, "lagrange_g2": 2}
+    counts |= {f"{kind}lagrange_g1": 2 for kind in ("", "alpha_", "beta_", "odd_")}
+    return {name: {"data": _powers(f"bn254.{name[-2:]}", count, "montgomery")} for name, count in counts.items()}
 
 
 def store_artifacts(mill):
@@ -140,6 +147,9 @@ def seeds():
         ],
         "Groth16/Verify": [{"key": "key", "proofs": [proof]}, {"verifying_key": key, "proofs": [proof]}],
         "Groth16/Setup": [{"r1cs": {"data": (DEMO / "factors.r1cs").read_bytes()}}],
+        "Groth16/SetupFromPtau": [
+            {"r1cs": {"data": r1cs_of("bn254", 3, 0, [[[(1, 1)], [(1, 7)], [(2, 1)]]])}, "ptau": _ptau_for_two_rows()}
+        ],
         "Kzg/UploadSetup": [{"content": {"data": g2 + g1}, "points": {"curve": "bn254"}}],
         "Kzg/CommitPolynomials": [
             {"setup": "setup", "polynomials": [inline, vector, one], **form} for form in ({}, {"evaluations": {}})

@@ -2,13 +2,15 @@
 
 import inspect
 import typing
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import proofmill
+from benchmarks.ptau import write_ptau
 from tests.blobs import INFINITY, setup_text
-from tests.circuits import DEMO
+from tests.circuits import DEMO, r1cs_of
 from tests.robustness.seeds import FR, G1, HASH, OPENVM
 
 ODD = [None, -1, 2**80, 1.5, "text", "\udc80", "\0", b"bytes", ["text"], [[None]], [-1], object()]
@@ -32,6 +34,7 @@ def sound_calls(mill):
     opening, tree = mill.kzg.open(setup, [1, 2], 3), mill.stark.merkle_tree([cells], hash=HASH)
     program, batch = mill.stark.commit_program([[1]], **OPENVM), field.batch()
     blob_setup = mill.kzg.upload(setup_text(mill, 3))
+    write_ptau(mill, "bn254", 1, ptau := Path("odd.ptau"))
     plonky3, evaluations = {"hash": HASH, "log_blowup": 1}, {"evaluations": True}
     return [
         (proofmill.Client, [mill.address]),
@@ -79,6 +82,7 @@ def sound_calls(mill):
         (mill.groth16.verify, [key, proof]),
         (mill.groth16.verify_batch, [key, [proof]]),
         (mill.groth16.setup, [DEMO / "factors.r1cs", "made.zkey"]),
+        (mill.groth16.setup, [r1cs_of("bn254", 1, 0, []), "made.zkey"], {"ptau": ptau}),
         (proofmill.Proof.from_json, [proof.to_json(), proof.public_json()]),
         (proofmill.VerifyingKey.from_json, [mill.groth16.verifying_key(key).to_json()]),
         (mill.kzg.upload_points, ["bn254", *powers]),

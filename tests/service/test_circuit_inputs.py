@@ -61,7 +61,8 @@ def test_objects_are_buses():
 
 
 @pytest.mark.parametrize(
-    "text", ['{"p": [1, 2], "p.x": 1}', '{"q[1].y": 1, "q": [1]}', '{"p": {"x": 1}, "p.x": 1}', '{"p.i": 1, "p.i.x": 1}']
+    "text",
+    ['{"p": [1, 2], "p.x": 1}', '{"q[1].y": 1, "q": [1]}', '{"p": {"x": 1}, "p.x": 1}', '{"p.i": 1, "p.i.x": 1}'],
 )
 def test_a_bus_is_given_whole_or_by_field(text):
     assert refusal(text)[0] == "REPEATED_SIGNAL"

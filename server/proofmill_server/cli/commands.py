@@ -23,7 +23,7 @@ _COMMANDS = {
     "calldata": "circom.calldata",
     "prove": "groth16.prove",
     "verify": "groth16.verify",
-    "setup": "groth16.setup",
+    "setup": "setup.setup",
     "msm": "msm.msm",
     "devices": "devices.devices",
     "status": "status.status",

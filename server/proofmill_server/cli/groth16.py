@@ -1,24 +1,22 @@
-"""The Groth16 commands: `proofmill prove`, `proofmill verify` and `proofmill setup`."""
+"""The Groth16 commands: `proofmill prove` and `proofmill verify`."""
 
 import json
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import proofmill
-from proofmill._api.groth16.api import open_circuit
 from proofmill._api.groth16.keys import KeyFile
 from proofmill.formats.files import open_file
 from proofmill.formats.identify import Kind, identify
-from proofmill.formats.outputs import Content, ending_pipes, write_files
+from proofmill.formats.outputs import ending_pipes, write_files
 from proofmill.formats.wtns import read_witness
 from proofmill.wire import status
 from proofmill_server.cli import options
-from proofmill_server.cli.overwriting import DEVELOPMENT_KEY, JSON, VERIFICATION_KEY, require_harmless
+from proofmill_server.cli.overwriting import JSON, require_harmless
 from proofmill_server.cli.paths import input_paths, output_path
-from proofmill_server.cli.terminal import complain, show_json, warn, working
+from proofmill_server.cli.terminal import complain, show_json, working
 
 _PROVE_FILES = "[CIRCUIT.zkey] WITNESS.wtns PROOF.json PUBLIC.json"
 
@@ -72,34 +70,6 @@ def verify(
     if objection is not None:
         complain(f"{proof_path} is not a valid proof of {public_path}: {objection}")
         raise typer.Exit(1)
-
-
-def setup(
-    r1cs: str,
-    zkey: str,
-    verification_key: Annotated[
-        str | None, typer.Option(metavar="PATH", help="Where to write verification_key.json too.")
-    ] = None,
-    server: options.ServerOption = None,
-    backend: options.BackendOption = None,
-) -> None:
-    """Make a Groth16 key for development. One party draws its secrets, so it is not for production."""
-    inputs, key_path = input_paths(r1cs), output_path(zkey)
-    json_path = None if verification_key is None else output_path(verification_key)
-    kinds = [(key_path, DEVELOPMENT_KEY), *([(json_path, VERIFICATION_KEY)] if json_path else [])]
-    with ending_pipes(*dict(kinds)):
-        require_harmless(inputs, kinds)
-        if json_path and key_path.resolve() == json_path.resolve() and not key_path.is_char_device():
-            raise proofmill.InvalidInput(f"{key_path} is named twice, and would get both keys", "UNWRITABLE_FILE")
-        circuit = open_circuit(inputs[0])
-        with options.connect(server, backend, own_store=True, table_share="0") as mill, working("Setting up"):
-            key = mill.groth16._new_key(circuit)
-            outputs: list[tuple[Path, Content]] = [(key_path, key)]
-            if json_path:
-                outputs.append((json_path, _json(mill.groth16.verifying_key(mill.groth16.upload(key)).to_json())))
-        write_files(outputs)
-    danger = "whoever ran this setup could forge proofs. Hold a ceremony for a real key."
-    warn(f"{key_path} is not for production: {danger}")
 
 
 def write_proof(proof: proofmill.Proof, proof_path: Path, public_path: Path) -> None:

@@ -12,7 +12,7 @@ from proofmill.formats.identify import Kind, identify
 from proofmill.formats.outputs import is_stream, require_distinct, require_writable
 from proofmill.wire.limits import BLOB_BYTES
 
-JSON, VERIFICATION_KEY, DEVELOPMENT_KEY, BLOB = Kind.JSON.value, "a verification key", "a development key", "a blob"
+JSON, VERIFICATION_KEY, NEW_KEY, BLOB = Kind.JSON.value, "a verification key", "a key with no contribution", "a blob"
 WITNESS = Kind.WTNS.value
 
 _WORTHLESS = Kind.EMPTY, Kind.ZEROED, Kind.CUT_OFF, Kind.WEB_PAGE, Kind.LFS_POINTER
@@ -46,5 +46,5 @@ def _kind(content: memoryview) -> str | None:
     with suppress(InvalidInput):
         contributions = Container(content, "", b"zkey", newest_version=2).reader(_CONTRIBUTIONS_SECTION)
         contributions.take(_CIRCUIT_HASH_BYTES)
-        return "a key from a ceremony" if contributions.integer() else DEVELOPMENT_KEY
+        return "a key from a ceremony" if contributions.integer() else NEW_KEY
     return kind.value

@@ -18,7 +18,8 @@ from proofmill._vectors.operands import PointValues, Values
 from proofmill._vectors.sequences import Points, source_of
 from proofmill.formats.files import FileLike, open_file
 from proofmill.formats.identify import Kind
-from proofmill.formats.setups import Ptau, setup_kind
+from proofmill.formats.ptau import Ptau
+from proofmill.formats.setups import setup_kind
 from proofmill.v1 import data_pb2
 from proofmill.v1 import kzg_pb2 as pb
 from proofmill.v1.common_pb2 import Operand
@@ -87,7 +88,7 @@ class Kzg:
         content, label = open_file(file, "the setup")
         request = pb.UploadSetupRequest(name=optional_text(name, "the name"), replace_name=replace_name)
         is_ptau = max_length is not None or setup_kind(content, label) is Kind.PTAU
-        ptau = Ptau.parse(content, label) if is_ptau else None  # which refuses a damaged one before it is sent
+        ptau = Ptau(content, label) if is_ptau else None  # which refuses a damaged one before it is sent
         packed, layout = Packed(content, "le"), SETUP_FILE
         if ptau and max_length is not None:
             packed = Packed(_first_points(ptau, integer(max_length, "max_length"), label), "montgomery")

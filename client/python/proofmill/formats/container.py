@@ -49,6 +49,7 @@ class Container:
     def __init__(self, content: memoryview, label: str, magic: bytes, newest_version: int) -> None:
         self.label = label
         self.sections: dict[int, memoryview] = {}
+        self._content, self._starts = content, dict[int, int]()
         if identify(content) is not (kind := Kind[magic.decode().upper()]):
             raise wrong_file(label, content, f"{kind.value} (.{magic.decode()})")
         reader = Reader(content[4:], label, "the file")
@@ -63,6 +64,7 @@ class Container:
             number, section = reader.integer(), reader.take(reader.integer(8))
             if self.sections.setdefault(number, section) is not section:
                 raise malformed(label, f"it has section {number} twice, so it is damaged")
+            self._starts[number] = content.nbytes - reader.rest.nbytes - section.nbytes
 
     def section(self, number: int, nbytes: int | None = None) -> memoryview:
         """Returns a section's bytes. `nbytes` is the length that the header's counts call for."""
@@ -73,6 +75,10 @@ class Container:
                 self.label, f"section {number} has {section.nbytes:,} bytes and its counts call for {nbytes:,}"
             )
         return section
+
+    def onward(self, number: int) -> memoryview:
+        """Returns the bytes of a section that exists, and all that follow it in the file."""
+        return self._content[self._starts[number] :]
 
     def reader(self, number: int) -> Reader:
         """Returns a cursor at the start of a section."""

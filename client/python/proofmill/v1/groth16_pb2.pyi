@@ -143,3 +143,47 @@ class SetupResponse(_message.Message):
     execution: _common_pb2.Execution
     ticket: _common_pb2.Ticket
     def __init__(self, zkey: _Optional[_Union[_common_pb2.Range, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., ticket: _Optional[_Union[_common_pb2.Ticket, _Mapping]] = ...) -> None: ...
+
+class PowersOfTau(_message.Message):
+    __slots__ = ("tau_g1", "after_tau_g1", "alpha_g1", "beta_g1", "beta_g2", "lagrange_g1", "lagrange_g2", "alpha_lagrange_g1", "beta_lagrange_g1", "odd_lagrange_g1")
+    TAU_G1_FIELD_NUMBER: _ClassVar[int]
+    AFTER_TAU_G1_FIELD_NUMBER: _ClassVar[int]
+    ALPHA_G1_FIELD_NUMBER: _ClassVar[int]
+    BETA_G1_FIELD_NUMBER: _ClassVar[int]
+    BETA_G2_FIELD_NUMBER: _ClassVar[int]
+    LAGRANGE_G1_FIELD_NUMBER: _ClassVar[int]
+    LAGRANGE_G2_FIELD_NUMBER: _ClassVar[int]
+    ALPHA_LAGRANGE_G1_FIELD_NUMBER: _ClassVar[int]
+    BETA_LAGRANGE_G1_FIELD_NUMBER: _ClassVar[int]
+    ODD_LAGRANGE_G1_FIELD_NUMBER: _ClassVar[int]
+    tau_g1: _common_pb2.Operand
+    after_tau_g1: _common_pb2.Operand
+    alpha_g1: _common_pb2.Operand
+    beta_g1: _common_pb2.Operand
+    beta_g2: _common_pb2.Operand
+    lagrange_g1: _common_pb2.Operand
+    lagrange_g2: _common_pb2.Operand
+    alpha_lagrange_g1: _common_pb2.Operand
+    beta_lagrange_g1: _common_pb2.Operand
+    odd_lagrange_g1: _common_pb2.Operand
+    def __init__(self, tau_g1: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., after_tau_g1: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., alpha_g1: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., beta_g1: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., beta_g2: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., lagrange_g1: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., lagrange_g2: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., alpha_lagrange_g1: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., beta_lagrange_g1: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., odd_lagrange_g1: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ...) -> None: ...
+
+class SetupFromPtauRequest(_message.Message):
+    __slots__ = ("r1cs", "ptau", "placement")
+    R1CS_FIELD_NUMBER: _ClassVar[int]
+    PTAU_FIELD_NUMBER: _ClassVar[int]
+    PLACEMENT_FIELD_NUMBER: _ClassVar[int]
+    r1cs: _common_pb2.Operand
+    ptau: PowersOfTau
+    placement: _common_pb2.Placement
+    def __init__(self, r1cs: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., ptau: _Optional[_Union[PowersOfTau, _Mapping]] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ...) -> None: ...
+
+class SetupFromPtauResponse(_message.Message):
+    __slots__ = ("zkey", "execution", "ticket")
+    ZKEY_FIELD_NUMBER: _ClassVar[int]
+    EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
+    zkey: _common_pb2.Range
+    execution: _common_pb2.Execution
+    ticket: _common_pb2.Ticket
+    def __init__(self, zkey: _Optional[_Union[_common_pb2.Range, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., ticket: _Optional[_Union[_common_pb2.Ticket, _Mapping]] = ...) -> None: ...

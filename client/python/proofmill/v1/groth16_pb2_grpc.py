@@ -60,6 +60,11 @@ class Groth16Stub:
                 request_serializer=proofmill_dot_v1_dot_groth16__pb2.SetupRequest.SerializeToString,
                 response_deserializer=proofmill_dot_v1_dot_groth16__pb2.SetupResponse.FromString,
                 _registered_method=True)
+        self.SetupFromPtau = channel.unary_unary(
+                '/proofmill.v1.Groth16/SetupFromPtau',
+                request_serializer=proofmill_dot_v1_dot_groth16__pb2.SetupFromPtauRequest.SerializeToString,
+                response_deserializer=proofmill_dot_v1_dot_groth16__pb2.SetupFromPtauResponse.FromString,
+                _registered_method=True)
 
 
 class Groth16Servicer:
@@ -102,6 +107,14 @@ class Groth16Servicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetupFromPtau(self, request, context):
+        """Makes the .zkey file that `snarkjs groth16 setup` makes from an .r1cs file and a .ptau file. Anyone can forge proofs
+        for it until it has a contribution, from `snarkjs zkey contribute`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_Groth16Servicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -129,6 +142,11 @@ def add_Groth16Servicer_to_server(servicer, server):
                     servicer.Setup,
                     request_deserializer=proofmill_dot_v1_dot_groth16__pb2.SetupRequest.FromString,
                     response_serializer=proofmill_dot_v1_dot_groth16__pb2.SetupResponse.SerializeToString,
+            ),
+            'SetupFromPtau': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetupFromPtau,
+                    request_deserializer=proofmill_dot_v1_dot_groth16__pb2.SetupFromPtauRequest.FromString,
+                    response_serializer=proofmill_dot_v1_dot_groth16__pb2.SetupFromPtauResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -267,6 +285,33 @@ class Groth16:
             '/proofmill.v1.Groth16/Setup',
             proofmill_dot_v1_dot_groth16__pb2.SetupRequest.SerializeToString,
             proofmill_dot_v1_dot_groth16__pb2.SetupResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetupFromPtau(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/proofmill.v1.Groth16/SetupFromPtau',
+            proofmill_dot_v1_dot_groth16__pb2.SetupFromPtauRequest.SerializeToString,
+            proofmill_dot_v1_dot_groth16__pb2.SetupFromPtauResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -23,8 +23,8 @@ SPARSE = Source.beside(
 
 Indices = NDArray[np.uint32]
 
-# Terms that one thread sums, at most.
-_RUN = 16
+RUN = 16
+"""The most terms that one thread sums. sparse_points.c has a bit of one word for each."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,36 @@ class Terms:
     columns: Indices
     coefficients: HostArray
     """A row of bytes for each term."""
+
+    def transposed(self) -> "Terms":
+        return Terms(self.shape[::-1], self.columns, self.rows, self.coefficients)
+
+
+@dataclass(frozen=True)
+class Csr:
+    """A sparse matrix on the host, with the arrays of a `Matrix`. Errors call its coefficients `label`."""
+
+    shape: tuple[int, int]
+    coefficients: HostArray
+    columns: Indices
+    levels: Sequence[Indices]
+    label: str
+
+    @classmethod
+    def of(cls, field: Field, terms: Terms, label: str) -> "Csr":
+        require_length(len(terms.rows), field, label)
+        for indices, bound in zip((terms.rows, terms.columns), terms.shape, strict=True):
+            if len(indices) and indices.max() >= bound:
+                raise InvalidInput(f"has a term outside its shape of {terms.shape}", "RANGE_OUT_OF_BOUNDS", label=label)
+        is_sorted = bool((terms.rows[1:] >= terms.rows[:-1]).all())
+        order = slice(None) if is_sorted else np.argsort(terms.rows, kind="stable")
+        coefficients, columns = (
+            np.ascontiguousarray(terms.coefficients[order]),
+            np.ascontiguousarray(terms.columns[order]),
+        )
+        return cls(
+            terms.shape, coefficients, columns, _levels(np.bincount(terms.rows, minlength=terms.shape[0])), label
+        )
 
 
 @dataclass(frozen=True)
@@ -54,23 +84,15 @@ class MatrixUpload:
     """Converts a matrix to CSR form in buffers of `sizes`. With `double_montgomery`, coefficients come times R^2."""
 
     def __init__(self, field: Field, terms: Terms, label: str, *, double_montgomery: bool = False) -> None:
-        require_length(len(terms.rows), field, label)
-        for indices, bound in zip((terms.rows, terms.columns), terms.shape, strict=True):
-            if len(indices) and indices.max() >= bound:
-                raise InvalidInput(f"has a term outside its shape of {terms.shape}", "RANGE_OUT_OF_BOUNDS", label=label)
-        is_sorted = bool((terms.rows[1:] >= terms.rows[:-1]).all())
-        order = slice(None) if is_sorted else np.argsort(terms.rows, kind="stable")
-        coefficients = HostBytes(np.ascontiguousarray(terms.coefficients[order]).reshape(-1))
+        csr = Csr.of(field, terms, label)
+        coefficients = HostBytes(csr.coefficients.reshape(-1))
         self._field = field
         self._shape = terms.shape
         self._double_montgomery = double_montgomery
         self._coefficients = upload(
             field, coefficients, Encoding.MONTGOMERY if double_montgomery else Encoding.LE, label
         )
-        self._indices = [
-            np.ascontiguousarray(terms.columns[order]),
-            *_levels(np.bincount(terms.rows, minlength=terms.shape[0])),
-        ]
+        self._indices = [csr.columns, *csr.levels]
         self.sizes = [self._coefficients.nbytes, *(indices.nbytes for indices in self._indices)]
 
     def run(self, task: Task, buffers: Sequence[Buffer]) -> Matrix:
@@ -91,11 +113,11 @@ def _levels(lengths: NDArray[np.int64]) -> list[Indices]:
     levels: list[Indices] = []
     while True:
         starts = np.concatenate([[0], np.cumsum(lengths)])
-        if lengths.max(initial=0) <= _RUN:
+        if lengths.max(initial=0) <= RUN:
             return [*levels, starts.astype(np.uint32)]
-        lengths = -(-lengths // _RUN)
+        lengths = -(-lengths // RUN)
         place = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        levels.append(np.append(np.repeat(starts[:-1], lengths) + _RUN * place, starts[-1]).astype(np.uint32))
+        levels.append(np.append(np.repeat(starts[:-1], lengths) + RUN * place, starts[-1]).astype(np.uint32))
 
 
 class MatrixProducts:

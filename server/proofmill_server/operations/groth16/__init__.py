@@ -1,7 +1,7 @@
-"""Groth16 for circom's circuits: keys, proofs, their verification, and a setup for development."""
+"""Groth16 for circom's circuits: keys, proofs, their verification, and setups."""
 
 from proofmill_server.operations.common import Access, ByItems, Entry, Operation
-from proofmill_server.operations.groth16 import estimate, run, split
+from proofmill_server.operations.groth16 import estimate, run, setup, split
 from proofmill_server.operations.groth16.key import KEY
 
 ENTRIES: list[Entry] = [
@@ -50,8 +50,18 @@ ENTRIES: list[Entry] = [
         rpc="Groth16/Setup",
         metric="groth16.setup",
         access=Access.COMPUTE,
-        run=run.setup,
+        run=setup.single_party,
         estimate=estimate.setup,
+        split=None,
+        max_batch_size=0,
+        artifacts={},
+    ),
+    Operation(
+        rpc="Groth16/SetupFromPtau",
+        metric="groth16.setup_from_ptau",
+        access=Access.COMPUTE,
+        run=setup.from_ptau,
+        estimate=estimate.setup_from_ptau,
         split=None,
         max_batch_size=0,
         artifacts={},

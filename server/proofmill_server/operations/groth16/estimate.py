@@ -7,13 +7,16 @@ from proofmill_kernels.ops.multiples import MIXED_ADDITION
 from proofmill_kernels.ops.vectors import product_cost
 from proofmill_kernels.params import Curve, curve_named
 from proofmill_server.operations.common import Sizes
-from proofmill_server.operations.common.costs import TYPICAL_CURVE, msm_cost, pairing_cost
+from proofmill_server.operations.common.costs import TYPICAL_CURVE, check_cost, msm_cost, pairing_cost
 from proofmill_server.operations.groth16.key import KEY, over_points
 
 PAIRS_A_PROOF = 4
 
 _R1CS_BYTES_A_SIGNAL = 200
+_R1CS_BYTES_A_TERM = 36
 _FIXED_BASE_MULTIPLE = 24 * MIXED_ADDITION
+# Most coefficients are 1 or -1, and take one addition. The few wide ones take a hundred or more.
+_TYPICAL_TERM = 10 * MIXED_ADDITION
 
 
 def proof_cost(curve: Curve, signals: int, rows: int) -> float:
@@ -54,3 +57,12 @@ def verify(request: pb.VerifyRequest, sizes: Sizes) -> float:
 def setup(request: pb.SetupRequest, sizes: Sizes) -> float:
     signals = min(sizes.count(request.r1cs, 1) / _R1CS_BYTES_A_SIGNAL, MAX_ELEMENTS)
     return signals * _FIXED_BASE_MULTIPLE * over_points(TYPICAL_CURVE, 1, 1, product_cost)
+
+
+def setup_from_ptau(request: pb.SetupFromPtauRequest, sizes: Sizes) -> float:
+    """Each point is checked, and a term of the circuit goes into up to two sums in G1 and one in G2."""
+    g1, g2 = TYPICAL_CURVE.g1, TYPICAL_CURVE.g2
+    rows = min(sizes.count(request.ptau.lagrange_g1, g1.nbytes), MAX_ELEMENTS)
+    terms = min(sizes.count(request.r1cs, _R1CS_BYTES_A_TERM), MAX_ELEMENTS)
+    checks = rows * (6 * check_cost(g1) + check_cost(g2))
+    return checks + terms * _TYPICAL_TERM * (2 * product_cost(g1) + product_cost(g2))

@@ -6,39 +6,21 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from proofmill import InvalidInput
-from proofmill.formats.container import Container
 from proofmill.formats.identify import malformed
-from proofmill.formats.zkey import require_counts
+from proofmill.formats.r1cs import R1cs
 from proofmill_kernels.ops.groth16 import Circuit
 from proofmill_kernels.ops.sparse import Terms
 from proofmill_kernels.params import CURVES
 
 _TERM_WORDS = 9  # a signal and its coefficient
-_CUSTOM_GATES = 4
 
 
 def read_circuit(content: memoryview, label: str) -> Circuit:
-    file = Container(content, label, b"r1cs", newest_version=1)
-    header = file.reader(1)
-    curve, signals, outputs, inputs = header.curve("fr"), header.integer(), header.integer(), header.integer()
-    header.take(12)  # the numbers of private inputs and of labels
-    constraints, public = header.integer(), outputs + inputs
-    domain_size = max(2, 1 << (constraints + public).bit_length())
-    require_counts(label, signals, public, domain_size)
-    if _CUSTOM_GATES in file.sections and file.reader(_CUSTOM_GATES).integer():
-        raise InvalidInput("has custom gates, which only PLONK can prove", "UNSUPPORTED_PROTOCOL", label=label)
-
-    body = file.section(2)
-    starts = _starts(body, 3 * constraints, label)
-    matrices = [_terms(body, starts[i:-1:3], starts[i + 1 :: 3], (domain_size, signals), label) for i in range(3)]
-    return Circuit(
-        CURVES[curve],
-        signals,
-        public,
-        domain_size,
-        [_with_public_rows(matrices[0], constraints, public), *matrices[1:]],
-    )
+    file = R1cs.parse(content, label)
+    starts, shape = _starts(file.body, 3 * file.constraints, label), (file.domain_size, file.signals)
+    a, b, c = (_terms(file.body, starts[i:-1:3], starts[i + 1 :: 3], shape, label) for i in range(3))
+    matrices = [_with_public_rows(a, file.constraints, file.public), b, c]
+    return Circuit(CURVES[file.curve], file.signals, file.public, file.domain_size, matrices)
 
 
 def _starts(body: memoryview, count: int, label: str) -> NDArray[np.int64]:

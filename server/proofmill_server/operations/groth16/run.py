@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from proofmill.formats.zkey import MAX_PUBLIC_SIGNALS
 from proofmill.v1 import groth16_pb2 as pb
-from proofmill.v1.common_pb2 import Range, VerdictOutcome
-from proofmill.wire.generators import GENERATORS
+from proofmill.v1.common_pb2 import VerdictOutcome
 from proofmill_kernels.devices import Buffer
 from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.groth16 import KeyHeader, Proof, Setup, VerifyingKey, Witness
+from proofmill_kernels.ops.groth16 import KeyHeader, Proof, VerifyingKey, Witness
 from proofmill_kernels.ops.limits import require_at_most
-from proofmill_kernels.params import Group, curve_named
+from proofmill_kernels.params import curve_named
 from proofmill_kernels.runtime import CallBudget, HostBytes
 from proofmill_server.core.failures import ITEM_FAILURES
 from proofmill_server.operations.common import Context, Demand
@@ -18,8 +17,6 @@ from proofmill_server.operations.common.operands import Operands, encoding_of
 from proofmill_server.operations.groth16.estimate import PAIRS_A_PROOF, verification_cost
 from proofmill_server.operations.groth16.key import KEY
 from proofmill_server.operations.groth16.proofs import outcomes_of, require_room_for_signals
-from proofmill_server.operations.groth16.r1cs import read_circuit
-from proofmill_server.operations.groth16.zkey import KeyWriter
 from proofmill_server.operations.pairing.run import engine_for_pairs
 
 
@@ -56,14 +53,6 @@ def verify(request: pb.VerifyRequest, context: Context) -> pb.VerifyResponse:
     for position, objection in zip(well_formed, objections, strict=True):
         outcomes[position] = VerdictOutcome(valid=objection is None, objection=objection)
     return pb.VerifyResponse(outcomes=outcomes)
-
-
-def setup(request: pb.SetupRequest, context: Context) -> pb.SetupResponse:
-    circuit = read_circuit(context.operands.whole(request.r1cs, "r1cs").data, "the circuit")
-    writer, generators = KeyWriter(circuit), (_generator(circuit.curve.g1), _generator(circuit.curve.g2))
-    with Setup(context.engine, circuit, generators, context.budget) as secrets:
-        handle = context.outputs.buffer(writer.nbytes, lambda target: writer.write(secrets, target))
-    return pb.SetupResponse(zkey=Range(handle=handle, length=writer.nbytes), ticket=context.outputs.ticket(handle))
 
 
 def _verifying_key(request: pb.VerifyRequest, context: Context) -> VerifyingKey:
@@ -104,8 +93,3 @@ def _witness(operands: Operands, header: KeyHeader, witness: pb.Witness) -> Witn
         return Witness(header, values, encoding, operands.whole(witness.small_values, "small_values").copy())
     except ITEM_FAILURES as error:
         return error
-
-
-def _generator(group: Group) -> bytes:
-    numbers = [n for coordinate in GENERATORS[group.name] for n in (coordinate if group.degree == 2 else [coordinate])]
-    return group.base.pack(numbers)

@@ -8,13 +8,14 @@ from proofmill.formats.container import file_head, section_head
 from proofmill.formats.identify import malformed
 from proofmill.formats.zkey import RECORD_BYTES, Zkey, section_sizes
 from proofmill_kernels.devices import HostArray
-from proofmill_kernels.ops.groth16 import Circuit, KeyData, KeyHeader, Setup
+from proofmill_kernels.ops.groth16 import Circuit, KeyData, KeyHeader, KeyParts, Setup
 from proofmill_kernels.ops.sparse import Terms
 from proofmill_kernels.params import CURVES
 
 _RECORD = np.dtype([("matrix", "<u4"), ("row", "<u4"), ("signal", "<u4"), ("coefficient", "u1", 32)])
-# A hash of the circuit, which only a ceremony uses, and a count of no contributions.
-_CONTRIBUTIONS_BYTES = 68
+_CIRCUIT_HASH_BYTES = 64
+# That of `snarkjs groth16 setup`, so that a key from powers of tau has the same bytes.
+_SECTION_ORDER = 1, 2, 4, 3, 9, 8, 5, 6, 7, 10
 
 
 def read_key(content: memoryview, label: str) -> KeyData:
@@ -44,9 +45,8 @@ class KeyWriter:
         self._header = b"".join(primes) + struct.pack("<III", *counts)
         self._records = sum(len(terms.rows) for terms in circuit.matrices[:2])
         sizes = {1: 4, 2: len(self._header) + 3 * (g1.nbytes + g2.nbytes), 4: 4 + RECORD_BYTES * self._records}
-        self._sizes = dict(
-            sorted({**sizes, **section_sizes(circuit.curve.name, *counts), 10: _CONTRIBUTIONS_BYTES}.items())
-        )
+        sizes |= {**section_sizes(circuit.curve.name, *counts), 10: _CIRCUIT_HASH_BYTES + 4}
+        self._sizes = {number: sizes[number] for number in _SECTION_ORDER}
         self.nbytes = len(file_head(b"zkey", 1, 0)) + sum(
             len(section_head(0, 0)) + size for size in self._sizes.values()
         )
@@ -57,11 +57,11 @@ class KeyWriter:
             sections[number], rest = np.split(_put(rest, section_head(number, size)), [size])
         g1, g2 = self._circuit.curve.g1.nbytes, self._circuit.curve.g2.nbytes
         _put(sections[1], struct.pack("<I", 1))
-        setup.header(*np.split(_put(sections[2], self._header), [2 * g1, 2 * g1 + 2 * g2, 3 * g1 + 2 * g2]))
+        header = np.split(_put(sections[2], self._header), [2 * g1, 2 * g1 + 2 * g2, 3 * g1 + 2 * g2])
         self._write_records(setup, _put(sections[4], struct.pack("<I", self._records)))
-        setup.by_signal(a=sections[5], b1=sections[6], b2=sections[7], ic=sections[3], c=sections[8])
-        setup.quotient_basis(sections[9])
-        sections[10].fill(0)
+        circuit_hash, contributions = np.split(sections[10], [_CIRCUIT_HASH_BYTES])
+        _put(contributions, struct.pack("<I", 0))
+        setup.fill(KeyParts._make([*header, *(sections[number] for number in (3, 5, 6, 7, 8, 9)), circuit_hash]))
 
     def _write_records(self, setup: Setup, target: HostArray) -> None:
         """Writes the coefficients in the order of their rows, in which they load fastest."""

@@ -3,7 +3,8 @@
 import numpy as np
 
 from proofmill.formats.identify import Kind, malformed
-from proofmill.formats.setups import Ptau, setup_kind
+from proofmill.formats.ptau import Ptau
+from proofmill.formats.setups import setup_kind
 from proofmill.wire.ids import SETUP_FILE
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.ops.encodings import Encoding, encoded_size
@@ -20,7 +21,7 @@ def read_setup(content: memoryview, layout: str) -> SetupData:
         return _read_points(np.frombuffer(content, np.uint8), *layout.split())
     if setup_kind(content, LABEL) is not Kind.PTAU:
         return points_of(read_text_setup(content))
-    ptau = Ptau.parse(content, LABEL)
+    ptau = Ptau(content, LABEL)
     g1, g2 = np.frombuffer(ptau.g1, np.uint8), np.frombuffer(ptau.g2, np.uint8)
     return SetupData(CURVES[ptau.curve], Encoding.MONTGOMERY, g1, g2, None)
 

@@ -11,17 +11,15 @@ from proofmill._api.groth16.compaction import compact
 from proofmill._api.groth16.keys import KeyFile, ProvingKey, upload_key
 from proofmill._api.groth16.messages import pack_key, pack_proof, unpack_key, unpack_proofs
 from proofmill._api.groth16.proofs import Proof, VerifyingKey
+from proofmill._api.groth16.setup import SetupFiles
 from proofmill._core.arguments import file_path, listed, optional_text, require_type
-from proofmill._core.arrays import np
 from proofmill._core.catalog import FIELDS
-from proofmill._errors import InvalidInput, with_file_name
-from proofmill._transport import buffers
+from proofmill._errors import InvalidInput
 from proofmill._transport.call import Call, Transport
 from proofmill._values import packing
 from proofmill._values.sources import Packed, Source
 from proofmill._vectors.operands import Values
 from proofmill._vectors.sequences import source_of
-from proofmill.formats.container import Container
 from proofmill.formats.files import FileLike, OpenFile, open_file
 from proofmill.formats.identify import Kind, identify
 from proofmill.formats.outputs import ending_pipes, require_distinct, require_writable, write_files
@@ -119,13 +117,26 @@ class Groth16:
         """Returns a verdict for each proof. `key` is as for `verify`."""
         return status.results_of(self._verdicts(key, proofs, timeout), lambda outcome: bool(outcome.valid))
 
-    def setup(self, r1cs: FileLike, zkey: str | os.PathLike[str], *, timeout: float | None = None) -> None:
-        """Writes a key for development. The service drew its secrets alone, and so could forge proofs for it."""
-        circuit, path = open_circuit(r1cs), file_path(zkey, "the key")
-        require_distinct([Path(r1cs)] if isinstance(r1cs, str | os.PathLike) else [], [path])
+    def setup(
+        self,
+        r1cs: FileLike,
+        zkey: str | os.PathLike[str],
+        *,
+        ptau: FileLike | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Writes a proving key for a circuit.
+
+        With `ptau`, a powers-of-tau file that is prepared for phase 2, it is the key that `snarkjs groth16 setup`
+        writes. Anyone can forge proofs for it until it has a contribution, from `snarkjs zkey contribute`.
+
+        Without `ptau` it is for development only: the service drew its secrets alone, and so could forge proofs.
+        """
+        files, path = SetupFiles(r1cs, ptau), file_path(zkey, "the key")
+        require_distinct([Path(given) for given in (r1cs, ptau) if isinstance(given, str | os.PathLike)], [path])
         require_writable(path)
         with ending_pipes(path):
-            write_files([(path, self._new_key(circuit, timeout))])
+            write_files([(path, self._new_key(files, timeout))])
 
     def _stored(self, zkey: KeyFile) -> ProvingKey:
         """Does what `upload` does, for a key that has been checked."""
@@ -144,21 +155,9 @@ class Groth16:
         request.proofs.extend(pack_proof(proof, verifier.curve) for proof in listed(proofs, "proofs"))
         return Call(self._transport, timeout).send("Groth16/Verify", request, pb.VerifyResponse).outcomes
 
-    def _new_key(self, circuit: OpenFile, timeout: float | None = None) -> memoryview:
-        """Returns the bytes of a .zkey for development."""
-        call, request = Call(self._transport, timeout), pb.SetupRequest(placement=self._connection.placement)
-        call.set_operand(request.r1cs, Packed(circuit.content, "le"))
-
-        def fetch(response: pb.SetupResponse) -> memoryview:
-            made, key = response.zkey, np.empty(response.zkey.length, np.uint8)
-            try:
-                buffers.read(self._connection, made.handle, response.ticket, key, call.deadline)
-            finally:
-                self._connection.release_quietly([made.handle])
-            return key.data
-
-        with with_file_name(circuit.name, "the circuit"):
-            return call.run("Groth16/Setup", request, pb.SetupResponse, fetch)
+    def _new_key(self, files: SetupFiles, timeout: float | None = None) -> memoryview:
+        """Returns the bytes of the .zkey that `setup` writes."""
+        return files.new_key(Call(self._transport, timeout))
 
     def _compacted(self, source: Source) -> tuple[memoryview, memoryview] | None:
         """Compacts a witness if that pays.
@@ -168,13 +167,6 @@ class Groth16:
         if isinstance(source, Packed) and source.encoding == "le" and not self._transport.shared.locate(source.data):
             return compact(source.data)
         return None
-
-
-def open_circuit(r1cs: FileLike) -> OpenFile:
-    """Reads a .r1cs file, and refuses one of another kind or one that is cut off."""
-    circuit = open_file(r1cs, "the circuit")
-    Container(*circuit, b"r1cs", newest_version=1)
-    return circuit
 
 
 def _require_key(key: ProvingKey) -> None:
