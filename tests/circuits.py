@@ -80,7 +80,7 @@ def uneven_circuit(curve, rng, public=40, inputs=700):
     r = MODULI[f"{curve}.fr"]
     witness = [1, *(rng.choice([0, 1, 254, 255, 256, rng.randrange(r)]) for _ in range(public + inputs))]
     constraints = []
-    lengths = [0, 1, 2, 15, 16, 17, 256, 257, 600]
+    lengths = [length for length in (0, 1, 2, 15, 16, 17, 256, 257, 600) if length <= inputs]
     for length in lengths:
         a, b = (
             {s: rng.randrange(r) for s in rng.sample(range(len(witness)), n)} for n in (length, rng.choice(lengths))

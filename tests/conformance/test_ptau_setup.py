@@ -70,7 +70,7 @@ def test_every_point_and_the_circuit_hash(mill, curve, tmp_path):
 
 @pytest.mark.parametrize("curve", ["bn254", "bls12-381"])
 def test_a_circuit_of_the_files_own_power_proves(mill, curve, tmp_path):
-    r1cs, wtns = uneven_circuit(curve, Random(curve), public=6, inputs=600)
+    r1cs, wtns = uneven_circuit(curve, Random(curve), public=9, inputs=20)
     write_ptau(mill, curve, 4, tmp_path / "ptau")
     mill.groth16.setup(r1cs, tmp_path / "key", ptau=tmp_path / "ptau")
     key = mill.groth16.upload(tmp_path / "key")

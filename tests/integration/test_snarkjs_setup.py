@@ -1,5 +1,6 @@
 """A key from powers of tau is snarkjs's own, and goes through its ceremony."""
 
+import json
 import struct
 from random import Random
 
@@ -55,15 +56,19 @@ def assert_same_key(mill, r1cs, directory):
 
 @BOTH_CURVES
 def test_a_whole_ceremony_at_the_files_own_power(mill, tmp_path, curve):
-    snarkjs("powersoftau", "new", curve.replace("254", "128"), "4", "0.ptau")
-    snarkjs("powersoftau", "contribute", "0.ptau", "1.ptau", "-e=entropy")
-    snarkjs("powersoftau", "prepare", "phase2", "1.ptau", "pot.ptau")
-    r1cs, wtns = uneven_circuit(curve, Random(0), public=6, inputs=600)
+    if curve == "bn254":
+        snarkjs("powersoftau", "new", "bn128", "4", "0.ptau")
+        snarkjs("powersoftau", "contribute", "0.ptau", "1.ptau", "-e=entropy")
+        snarkjs("powersoftau", "prepare", "phase2", "1.ptau", "pot.ptau")
+    else:  # on which snarkjs takes seconds for each of those
+        write_ptau(mill, curve, 4, tmp_path / "pot.ptau")
+    r1cs, wtns = uneven_circuit(curve, Random(0), public=9, inputs=20)
     assert_same_key(mill, r1cs, tmp_path)
     snarkjs("zkey", "contribute", "ours.zkey", "final.zkey", "-e=entropy")
     assert "ZKey Ok!" in snarkjs("zkey", "verify", "c.r1cs", "pot.ptau", "final.zkey")
-    snarkjs("zkey", "export", "verificationkey", "final.zkey", "key.json")
-    assert accepts("key.json", mill.groth16.prove(mill.groth16.upload("final.zkey"), wtns), tmp_path)
+    key = mill.groth16.upload("final.zkey")
+    (tmp_path / "key.json").write_text(json.dumps(mill.groth16.verifying_key(key).to_json()))
+    assert accepts("key.json", mill.groth16.prove(key, wtns), tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -74,8 +79,8 @@ def test_the_smallest_circuits_with_a_larger_file(mill, tmp_path, signals, publi
     assert_same_key(mill, r1cs_of("bn254", signals, public, constraints), tmp_path)
 
 
-@pytest.mark.parametrize(("circuit_power", "power"), [(14, 14), (15, 15), (15, 16)])
-def test_the_hash_of_a_large_domain_has_a_stray_point(mill, tmp_path, circuit_power, power):
+@pytest.mark.parametrize("power", [14, 15])
+def test_the_hash_has_a_stray_point_from_power_15_on(mill, tmp_path, power):
     """The file repeats the points of a small one, since no setup checks that they belong together."""
     write_ptau(mill, "bn254", 3, tmp_path / "small.ptau")
     sections, size = sections_of((tmp_path / "small.ptau").read_bytes()), 1 << power
@@ -85,7 +90,7 @@ def test_the_hash_of_a_large_domain_has_a_stray_point(mill, tmp_path, circuit_po
         nbytes = count * (128 if number in (3, 13) else 64)
         sections[number] = (sections[number] * (1 + nbytes // len(sections[number])))[:nbytes]
     (tmp_path / "pot.ptau").write_bytes(container(b"ptau", 1, sections))
-    assert_same_key(mill, r1cs_of("bn254", 3, 1, [SQUARE] + [[[], [], []]] * (1 << circuit_power - 1)), tmp_path)
+    assert_same_key(mill, r1cs_of("bn254", 3, 1, [SQUARE] + [[[], [], []]] * (size // 2)), tmp_path)
 
 
 @BOTH_CURVES

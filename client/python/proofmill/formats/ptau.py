@@ -1,4 +1,4 @@
-"""The outline of a .ptau file: enough to refuse a wrong one before it is sent, and to find the points that are needed."""
+"""The outline of a .ptau file: enough to refuse a wrong one before it is sent, and to find the needed points."""
 
 from proofmill._core.arrays import np
 from proofmill._core.catalog import GROUPS

@@ -108,8 +108,8 @@ class Groth16Servicer:
         raise NotImplementedError('Method not implemented!')
 
     def SetupFromPtau(self, request, context):
-        """Makes the .zkey file that `snarkjs groth16 setup` makes from an .r1cs file and a .ptau file. Anyone can forge proofs
-        for it until it has a contribution, from `snarkjs zkey contribute`.
+        """Makes the .zkey file that `snarkjs groth16 setup` makes from an .r1cs file and a .ptau file. Anyone can forge
+        proofs for it until it has a contribution, from `snarkjs zkey contribute`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
