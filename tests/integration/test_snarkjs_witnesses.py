@@ -84,9 +84,8 @@ def test_semaphore_with_the_key_of_its_ceremony(mill, vectors, tmp_path):
 
 
 def test_every_spelling_of_a_number_and_a_circuit_that_logs(mill, tmp_path):
-    (source := tmp_path / "echo.circom").write_text(
-        f'pragma circom 2.1.0; template T() {{ signal input a[{len(SPELLINGS)}]; log("a", a[0]); }} component main = T();'
-    )
+    template = f'template T() {{ signal input a[{len(SPELLINGS)}]; log("a", a[0]); }}'
+    (source := tmp_path / "echo.circom").write_text(f"pragma circom 2.1.0; {template} component main = T();")
     wasm, _ = compiled(source, tmp_path, "2.2.3", "--O0")
     assert same_witness(mill, wasm, f'{{"a": [{", ".join(SPELLINGS)}]}}', tmp_path)
 

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from proofmill._api.groth16.keys import ProvingKey
     from proofmill._api.groth16.proofs import Proof, VerifyingKey
     from proofmill._api.group import Group
+    from proofmill._api.jobs import Job, Jobs
     from proofmill._api.kzg import Kzg, KzgSetup, Opening
     from proofmill._api.pairing import Gt, Pairing
     from proofmill._api.stark.api import MemoryEstimate, Stark
@@ -58,6 +59,7 @@ else:
             "_api.groth16.keys": "ProvingKey",
             "_api.groth16.proofs": "Proof VerifyingKey",
             "_api.group": "Group",
+            "_api.jobs": "Job Jobs",
             "_api.kzg": "Kzg KzgSetup Opening",
             "_api.pairing": "Gt Pairing",
             "_api.stark.api": "MemoryEstimate Stark",
@@ -100,6 +102,8 @@ __all__ = [
     "HandleLost",
     "Internal",
     "InvalidInput",
+    "Job",
+    "Jobs",
     "Kzg",
     "KzgSetup",
     "LocalClient",

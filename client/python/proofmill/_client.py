@@ -95,6 +95,11 @@ class Client:
         return _api.Eip7594(self._transport)
 
     @lazy.attribute
+    def jobs(self) -> "_api.Jobs":
+        """Calls that run on the service while no connection is held."""
+        return _api.Jobs(self._transport)
+
+    @lazy.attribute
     def stark(self) -> "_api.Stark":
         """The hashes and commitments of STARKs."""
         return _api.Stark(self._transport)

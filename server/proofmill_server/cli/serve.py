@@ -28,6 +28,10 @@ _FLAGS: dict[str, object] = {
         str | None,
         typer.Option(help="HOST:PORT for the first worker's bulk data, or none. By default each takes any free port."),
     ],
+    "http": Annotated[str | None, typer.Option(help="HOST:PORT for the HTTP and JSON API. By default there is none.")],
+    "http_origins": Annotated[
+        list[str] | None, typer.Option(help="An origin whose web pages may call the JSON API. Repeatable.")
+    ],
     "frontends": Annotated[
         int | None, typer.Option(help="How many processes take calls. The default is half the cores, up to 8.")
     ],
@@ -51,6 +55,7 @@ _FLAGS: dict[str, object] = {
     "insecure": Annotated[bool, typer.Option("--insecure", help="Go beyond loopback without TLS and tokens.")],
 }
 _COMMON_FLAGS = "listen", "call_port", "frontends", "socket", "metrics", "insecure"
+_HTTP_FLAGS = "http", "http_origins"
 _DEVICE_FLAGS = "transfer_listen", "backend", "store", "memory_limit", "pin"
 
 
@@ -69,7 +74,7 @@ def _with_flags(*names: str) -> Callable[[_Command], _Command]:
     return decorate
 
 
-@_with_flags(*_DEVICE_FLAGS, "workers")
+@_with_flags(*_DEVICE_FLAGS, *_HTTP_FLAGS, "workers")
 def serve(**flags: object) -> None:
     """Run the service: a scheduler, and a worker for each of this machine's devices."""
     _schedule(flags, with_devices=True)
@@ -83,7 +88,7 @@ def worker(**flags: object) -> None:
     server.serve(_start("worker", flags), lifecycle.stop_on_signals(), lambda addresses: None)
 
 
-@_with_flags("worker_addresses")
+@_with_flags(*_HTTP_FLAGS, "worker_addresses")
 def scheduler(**flags: object) -> None:
     """Run a scheduler in front of workers on other machines."""
     _schedule(flags, with_devices=False)

@@ -44,6 +44,13 @@ def _transfer_address(address: str) -> str:
     return address if address == "auto" else _listen_address(address)
 
 
+def _origin(origin: str) -> str:
+    """Spells an origin as a browser sends it: in lower case, with neither a path nor its scheme's usual port."""
+    if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[\w.:\[\]-]+", origin := origin.lower().removesuffix("/")):
+        raise ValueError("write each like https://app.example.com, without a path, or * for any")
+    return origin.removesuffix({"http": ":80", "https": ":443"}.get(origin.partition(":")[0], ""))
+
+
 def _store(location: object) -> str:
     text = str(location)
     if "://" not in text:
@@ -82,6 +89,9 @@ class Settings(BaseSettings):
     socket: _Location | None = None
     backend: Annotated[Backend, BeforeValidator(_lower)] = "auto"
     device_index: int | None = Field(None, ge=0)
+
+    http: _Address = "none"
+    http_origins: Annotated[list[Annotated[str, AfterValidator(_origin)]], NoDecode, BeforeValidator(_items)] = []
 
     metrics: _Address = "none"
     health: _Address = "none"

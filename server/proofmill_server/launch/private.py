@@ -22,7 +22,7 @@ from proofmill_server.telemetry import logs
 _DRAIN_SECONDS = 10
 # The environment may describe a public service on this host, which a private one is not.
 _PRIVATE: dict[str, object] = {
-    **dict.fromkeys(["listen", "metrics", "health"], "none"),
+    **dict.fromkeys(["listen", "http", "metrics", "health"], "none"),
     **dict.fromkeys(["socket", "tokens", "cluster_token", "tls_certificate", "tls_key", "tls_client_ca", "tls_ca"]),
     "call_port": 0,
     "transfer_listen": "auto",
@@ -62,7 +62,7 @@ def main(directory: Path, given: dict[str, str]) -> None:
         logs.start_logging(settings, "local")
         for sentence in ignored_settings():
             logging.getLogger(__name__).warning("%s", sentence)
-        if given.keys() & {"workers", "fallback"}:
+        if given.keys() & {"workers", "fallback", "http"}:
             from proofmill_server.scheduler import server as scheduler
 
             scheduler.serve(settings, stop, on_ready, with_devices=True)

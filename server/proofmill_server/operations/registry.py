@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from proofmill import Internal
+from proofmill import Internal, InvalidInput
+from proofmill.v1.jobs_pb2 import SubmitJobRequest
 from proofmill_server.operations import (
     artifacts,
     circom,
@@ -46,6 +47,12 @@ _CONTROL_RPCS = [
     ControlRpc("Data/DeleteArtifact", Access.MANAGE, Traffic.BOOKKEEPING),
     ControlRpc("Devices/ListDevices", Access.COMPUTE, Traffic.BOOKKEEPING),
     ControlRpc("Devices/GetStatus", Access.COMPUTE, Traffic.BOOKKEEPING),
+    ControlRpc("Jobs/SubmitJob", Access.COMPUTE, Traffic.OPERATION),
+    ControlRpc("Jobs/GetJob", Access.COMPUTE, Traffic.BOOKKEEPING),
+    ControlRpc("Jobs/WaitJob", Access.COMPUTE, Traffic.WAIT),
+    ControlRpc("Jobs/ListJobs", Access.COMPUTE, Traffic.BOOKKEEPING),
+    ControlRpc("Jobs/CancelJob", Access.COMPUTE, Traffic.BOOKKEEPING),
+    ControlRpc("Jobs/DeleteJob", Access.COMPUTE, Traffic.BOOKKEEPING),
     ControlRpc("Cluster/Report", Access.SCHEDULER, Traffic.CLUSTER),
     ControlRpc("Cluster/Collect", Access.SCHEDULER, Traffic.CLUSTER),
     ControlRpc("Cluster/Describe", Access.SCHEDULER, Traffic.BOOKKEEPING),
@@ -102,6 +109,14 @@ class Registry:
             name: Route(method_named(name), access, traffic, relay(method_named(name)), is_parsed=False)
             for name, access, traffic in (*operations, *self._control.values())
         }
+
+    def submitted(self, request: SubmitJobRequest) -> tuple[Operation, Any]:
+        """Returns the operation that a job is to run, and its request."""
+        inner = getattr(request, name) if (name := request.WhichOneof("call")) else None
+        for operation in self.operations.values():
+            if isinstance(inner, operation.method.request):
+                return operation, inner
+        raise InvalidInput("the job has no call, or one that this service does not know", "UNKNOWN_OPERATION")
 
     def _require_complete(self) -> None:
         registered = self.operations.keys() | self._control.keys()

@@ -23,6 +23,8 @@ class FrontendConfig(BaseModel):
     """The id by which a client tells that two addresses lead to this service."""
     call_listener: tuple[int, str] | None
     """The call port's socket and id."""
+    json_listener: int | None
+    """The socket of the JSON API."""
     number: int
     board: int
     accepts: int

@@ -37,6 +37,7 @@ class Traffic(Enum):
     OPERATION = "operations"
     TRANSFER = "transfers"
     BOOKKEEPING = "small requests"
+    WAIT = "waits for jobs"
     CLUSTER = "reports"
 
 

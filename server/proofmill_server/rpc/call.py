@@ -10,6 +10,7 @@ from proofmill.v1.cluster_pb2 import Forwarding
 from proofmill_kernels.runtime import CallBudget
 from proofmill_kernels.runtime.cancellation import CancellationToken
 from proofmill_server.core.caller import DEFAULT_TENANT, Caller
+from proofmill_server.telemetry.totals import Tally
 
 # A client's timeout starts before its request travels, and gRPC rounds it up by a hundredth at most.
 _TRAVEL_SECONDS = 0.1
@@ -25,7 +26,8 @@ Bytes = bytes | memoryview
 class Progress:
     """How far a batch has got, which a job reports. See JobProgress in jobs.proto."""
 
-    item_count: int = 0
+    tally: Tally | None = None
+    """Has the number of its items, once it runs."""
     witness_count: int = 0
     done_count: int = 0
 

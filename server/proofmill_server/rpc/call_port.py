@@ -8,7 +8,7 @@ import math
 import socket
 import ssl
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +62,7 @@ class CallPort(HttpServer):
             connection.send(self._identification)
             return
         method = self._method_of(request)
-        call = Call(CallBudget(time.monotonic() + _timeout_of(request)), connection.peer, connection.hang_up)
+        call = Call(CallBudget(time.monotonic() + timeout_of(request.headers)), connection.peer, connection.hang_up)
         self._reception.identify(method.name, request.headers, call)
         body = _Body(request, connection)
         try:
@@ -120,9 +120,9 @@ class _Body:
             self._connection.read_into(scratch[:left])
 
 
-def _timeout_of(request: Head) -> float:
+def timeout_of(headers: Mapping[str, str]) -> float:
     try:
-        if (seconds := float(request.headers.get(TIMEOUT_HEADER, math.inf))) >= 0:
+        if (seconds := float(headers.get(TIMEOUT_HEADER, math.inf))) >= 0:
             return seconds
     except ValueError:
         pass

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from proofmill import InvalidInput, PermissionDenied, ResourceExhausted
@@ -60,7 +60,7 @@ class Dispatcher:
         self.routes = routes
         self.limits = limits
         self.last_busy = time.monotonic()
-        """When a call other than a scheduler's report last ended."""
+        """When a call other than a scheduler's report or a wait last ended."""
         self._places = {traffic: self.board.holdings(traffic.value) for traffic in Traffic}
         self._request_bytes = self.board.holdings("request bytes")
         self._calls: set[Call] = set()
@@ -126,8 +126,19 @@ class Dispatcher:
             with self._lock:
                 self._places[traffic].remove(call.tenant)
                 self._calls.remove(call)
-                if traffic is not Traffic.CLUSTER:
+                if traffic not in (Traffic.CLUSTER, Traffic.WAIT):
                     self.last_busy = time.monotonic()
+
+    @contextmanager
+    def receiving(self, call: Call) -> Iterator[Callable[[int], None]]:
+        """Admits a request that must be read before its method can be, and yields a function that counts its bytes."""
+        with self.place(Traffic.TRANSFER, call), ExitStack() as held:
+
+            def hold(nbytes: int) -> None:
+                self._hold(self._request_bytes, nbytes, self.limits.request_bytes, "bytes of queued requests", call)
+                held.callback(self._release_bytes, nbytes, call)
+
+            yield hold
 
     @contextmanager
     def awaiting_client(self, call: Call) -> Iterator[None]:
@@ -192,7 +203,7 @@ def _authorize(access: Access, caller: Caller) -> None:
 
 
 def _tenant_limit(caller: Caller, traffic: Traffic) -> float:
-    if caller.max_calls is None:
+    if caller.max_calls is None or traffic is Traffic.WAIT:
         return math.inf
     return caller.max_calls if traffic is Traffic.OPERATION else max(_LEAST_OTHER_CALLS, 8 * caller.max_calls)
 

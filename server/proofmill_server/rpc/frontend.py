@@ -19,7 +19,8 @@ from proofmill_server.rpc.api import METHODS, Access, Traffic
 from proofmill_server.rpc.call_port import CallListener
 from proofmill_server.rpc.conduit_front import ConduitFront
 from proofmill_server.rpc.dispatcher import Dispatcher, Handler, Limits, Route
-from proofmill_server.rpc.grpc_front import GrpcFront
+from proofmill_server.rpc.grpc_front import GrpcFront, Port
+from proofmill_server.rpc.reception import Reception
 from proofmill_server.security.guard import Guard
 from proofmill_server.telemetry import metrics
 
@@ -45,7 +46,13 @@ class Frontend:
         dispatcher = Dispatcher(routes, Limits({Traffic.CLUSTER: _QUESTIONS_AT_ONCE}, math.inf, float))
         ConduitFront(dispatcher, socket.socket(fileno=self.config.accepts)).start()
 
-    def serve(self, dispatcher: Dispatcher, guard: Guard, prepare: Callable[[], None] = lambda: None) -> None:
+    def serve(
+        self,
+        dispatcher: Dispatcher,
+        guard: Guard,
+        prepare: Callable[[], None] = lambda: None,
+        open_port: Callable[[Reception], Port] | None = None,
+    ) -> None:
         """Follows the main process's orders until it is told to stop. `prepare` runs just before it listens."""
         threading.Thread(target=self._read_orders, name="orders", daemon=True).start()
         while not isinstance(self._orders.get(), orders.Start):
@@ -53,7 +60,8 @@ class Frontend:
         prepare()
         config, inherited = self.config, self.config.call_listener
         listener = inherited and CallListener(socket.socket(fileno=inherited[0]), inherited[1])
-        front = GrpcFront(dispatcher, self.settings, None if config.number else config.socket, guard, listener)
+        unix_socket = None if config.number else config.socket
+        front = GrpcFront(dispatcher, self.settings, unix_socket, guard, listener, open_port=open_port)
         front.start()
         self._control.send(StartupReply().model_dump_json().encode())
         while True:

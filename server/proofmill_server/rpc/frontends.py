@@ -67,6 +67,7 @@ class Frontends:
         instance: str,
         call_listener: CallListener | None,
         owner: socket.socket | None = None,
+        json_listener: socket.socket | None = None,
     ) -> None:
         count = frontend_count(settings)
         self._reservation = sockets.Reservation(settings.listen)
@@ -87,6 +88,7 @@ class Frontends:
                 socket=unix_socket,
                 instance=instance,
                 call_listener=call_listener and (call_listener.socket.fileno(), call_listener.identity),
+                json_listener=json_listener.fileno() if json_listener else None,
                 number=number,
                 board=self.board.descriptor,
                 accepts=far.fileno(),
@@ -208,7 +210,7 @@ class _Frontend(threading.Thread):
     def _run_once(self, has_started: bool) -> StartupReply | None:
         """Runs one process to its end, and returns why it never listened, if it did not."""
         config, (control, far) = self._config, socket.socketpair(type=socket.SOCK_SEQPACKET)
-        optional = config.owner, config.call_listener and config.call_listener[0]
+        optional = config.owner, config.json_listener, config.call_listener and config.call_listener[0]
         inherited = [config.board, config.accepts, *config.siblings, *filter(None, optional)]
         command = [sys.executable, "-P", "-m", "proofmill_server.launch.frontend"]
         with control:

@@ -12,6 +12,7 @@ from proofmill_server.rpc.call import Call
 _RETRY_SECONDS = 0.1
 # These are small requests, but each begins something new.
 _OPENING_METHODS = ("Data/Allocate", "Data/Share")
+_WORK = frozenset([Traffic.OPERATION, Traffic.TRANSFER])
 
 
 class _Stage(Enum):
@@ -30,8 +31,7 @@ class Gate:
 
     def __init__(self) -> None:
         self._stage = _Stage.OPEN
-        self._calls: dict[Call, bool] = {}
-        """The calls in progress, each with whether it is work: an operation or a transfer."""
+        self._calls: dict[Call, Traffic] = {}
         self._last_work = -math.inf
         self._lock = threading.RLock()
         self._changed = threading.Condition(self._lock)
@@ -42,11 +42,11 @@ class Gate:
         with self._lock:
             if self._stage is not _Stage.OPEN and (is_new_work or self._stage is not _Stage.DRAINING):
                 raise _try_again(call, "the service is stopping", "SERVICE_STOPPING")
-            self._calls[call] = traffic in (Traffic.OPERATION, Traffic.TRANSFER)
+            self._calls[call] = traffic
 
     def leave(self, call: Call) -> None:
         with self._lock:
-            if self._calls.pop(call, False):
+            if self._calls.pop(call, None) in _WORK:
                 self._last_work = time.monotonic()
             if self._stage is not _Stage.OPEN:
                 self._changed.notify_all()
@@ -57,12 +57,16 @@ class Gate:
     def quiet_seconds(self) -> float:
         """Returns how long ago the last work ended, or zero if some is running."""
         with self._lock:
-            return 0 if any(self._calls.values()) else time.monotonic() - self._last_work
+            return 0 if _WORK.intersection(self._calls.values()) else time.monotonic() - self._last_work
 
     def close(self, grace_seconds: float, answer_seconds: float) -> None:
         """Refuses every call from now on. Those that outlast the grace are interrupted, and get time to say so."""
         with self._lock:
             self._stage = _Stage.CLOSED
+            waits = [call for call, traffic in self._calls.items() if traffic is Traffic.WAIT]
+        for call in waits:
+            call.token.cancel(_interrupted(call))
+        with self._lock:
             self._changed.wait_for(lambda: not self._calls, grace_seconds)
             self._stage, late = _Stage.INTERRUPTED, list(self._calls)
         for call in late:

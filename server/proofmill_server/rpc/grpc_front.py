@@ -7,18 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple, Protocol, cast
 from urllib.parse import quote
 
 import grpc
 
+from proofmill.v1.jobs_pb2 import GetJobResponse
 from proofmill.wire import status
 from proofmill.wire.limits import MAX_MESSAGE_BYTES
 from proofmill_kernels.runtime import CallBudget
 from proofmill_server.core.config import Settings
 from proofmill_server.rpc import sockets
-from proofmill_server.rpc.api import Method
-from proofmill_server.rpc.call import Call
+from proofmill_server.rpc.api import METHODS, Method
+from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.rpc.call_port import CallListener, CallPort
 from proofmill_server.rpc.connections import Connections
 from proofmill_server.rpc.dispatcher import Dispatcher
@@ -49,6 +50,16 @@ _OPTIONS = [
 ]
 
 
+class Port(Protocol):
+    """Another way in to the same calls, which starts and stops with the gRPC server."""
+
+    def start(self) -> None: ...
+
+    def stop_listening(self) -> None: ...
+
+    def hang_up(self) -> None: ...
+
+
 class Addresses(NamedTuple):
     """The gRPC targets at which a service listens."""
 
@@ -68,6 +79,14 @@ def _server(threads: CallThreads, *, shares_port: bool) -> grpc.Server:
     return grpc.server(cast(ThreadPoolExecutor, threads), options=[*_OPTIONS, ("grpc.so_reuseport", int(shares_port))])
 
 
+def _job_in(response: Bytes) -> bytes:
+    return GetJobResponse.FromString(bytes(response)).job.SerializeToString()
+
+
+def _nothing(response: Bytes) -> bytes:
+    return b""
+
+
 class GrpcFront:
     """A gRPC server for a dispatcher. It binds its addresses when it is made, and answers once it is started."""
 
@@ -80,6 +99,7 @@ class GrpcFront:
         call_listener: CallListener | None,
         *,
         may_hold_results: Callable[[], bool] = lambda: True,
+        open_port: Callable[[Reception], Port] | None = None,
     ) -> None:
         self._may_hold_results = may_hold_results
         self._stall_seconds = settings.stall_seconds
@@ -87,6 +107,7 @@ class GrpcFront:
         self._dispatcher = dispatcher
         self._gate = self._reception.gate
         self._call_port = call_listener and CallPort(call_listener, guard.server_context(), self._reception)
+        self._ports: list[Port] = [*filter(None, [self._call_port, open_port and open_port(self._reception)])]
         self._threads = CallThreads(sum(dispatcher.limits.places.values()) + _SPARE_THREADS)
         server = _server(self._threads, shares_port=dispatcher.board.is_shared)
         services = dict.fromkeys(route.method.descriptor.containing_service for route in dispatcher.routes.values())
@@ -95,6 +116,8 @@ class GrpcFront:
                 m.name: self._handler(dispatcher.routes[f"{service.name}/{m.name}"].method) for m in service.methods
             }
             server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
+        if "Jobs/GetJob" in dispatcher.routes:
+            server.add_generic_rpc_handlers([self._long_running_operations()])
         names = [service.full_name for service in services]
         self._health = Health(names)
         self._health.add_to(server)
@@ -120,8 +143,8 @@ class GrpcFront:
         self._dispatcher.board.post(_BUSY, True)
         for server in self._servers:
             server.start()
-        if self._call_port:
-            self._call_port.start()
+        for port in self._ports:
+            port.start()
 
     def tidy(self) -> None:
         """Ends the connections that have long been idle. It must be called now and then."""
@@ -144,12 +167,12 @@ class GrpcFront:
             self._connections.stop_listening()
         else:
             self._servers[0].stop(grace_seconds + 2 * _ANSWER_SECONDS)
-        if self._call_port:
-            self._call_port.stop_listening()
+        for port in self._ports:
+            port.stop_listening()
         self._gate.close(deadline - time.monotonic(), _ANSWER_SECONDS)
         self._connections.hang_up(_ANSWER_SECONDS)
-        if self._call_port:
-            self._call_port.hang_up()
+        for port in self._ports:
+            port.hang_up()
         for server in self._servers:
             server.stop(None).wait()
         self._threads.shutdown()
@@ -175,15 +198,25 @@ class GrpcFront:
     def _has_clients(self) -> bool:
         return bool(self._call_port and self._call_port.connections.all()) or self._connections.any_open()
 
-    def _handler(self, method: Method) -> "grpc.RpcMethodHandler[bytes, bytes]":
-        """Returns gRPC's handler for a method.
+    def _long_running_operations(self) -> grpc.GenericRpcHandler:
+        """Returns the handlers of AIP-151's standard service, whose messages are those of Jobs, less a wrapper."""
+        handlers = {}
+        for verb, unwrap in {"Get": _job_in, "Wait": _job_in, "Cancel": _nothing, "Delete": _nothing}.items():
+            handlers[f"{verb}Operation"] = self._handler(METHODS[f"Jobs/{verb}Job"], unwrap)
+        handlers["ListOperations"] = self._handler(METHODS["Jobs/ListJobs"])
+        return grpc.method_handlers_generic_handler("google.longrunning.Operations", handlers)
+
+    def _handler(
+        self, method: Method, finish: Callable[[Bytes], bytes] = bytes
+    ) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        """Returns gRPC's handler for a method, which sends what `finish` makes of a unary response.
 
         Every method is registered as client-streaming, so that a call is admitted before gRPC buffers its request.
         """
 
         def respond(messages: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
             with self._calling(method.name, context) as call:
-                response = bytes(self._dispatcher.respond(method, received(messages), call))
+                response = finish(self._dispatcher.respond(method, received(messages), call))
             if self._call_port:
                 context.set_trailing_metadata(((status.CALL_PORT_KEY, self._call_port.offer),))
             return response

@@ -17,6 +17,12 @@ _LINGER_SECONDS = 2
 _DISCARDED_BYTES = 256 << 10
 
 
+def peer_name(host: str, port: int) -> str:
+    """Spells a client's address as gRPC does."""
+    host = host.removeprefix("::ffff:")
+    return f"ipv6:[{host}]:{port}" if ":" in host else f"ipv4:{host}:{port}"
+
+
 class Connection(Stream):
     """One client's connection. It counts as idle unless a request with a valid ticket or token is in progress."""
 
@@ -25,8 +31,7 @@ class Connection(Stream):
         self.idle_since: float | None = time.monotonic()
         self.is_known = False
         """Whether it has ever shown a valid ticket or token."""
-        host = host.removeprefix("::ffff:")
-        self._peer = f"ipv6:[{host}]:{port}" if ":" in host else f"ipv4:{host}:{port}"  # as gRPC writes it
+        self._peer = peer_name(host, port)
         self._watching = ExitStack()
         self._closing = threading.Lock()
 

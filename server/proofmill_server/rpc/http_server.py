@@ -134,9 +134,13 @@ def identification(identity: str) -> bytes:
     return f"HTTP/1.1 204 No Content\r\n{WORKER_HEADER}: {identity}\r\n\r\n".encode()
 
 
+def status_of(error: Error) -> HTTPStatus:
+    return _STATUS_BY_REASON.get(error.reason) or _STATUS_BY_CODE.get(error.code, HTTPStatus.INTERNAL_SERVER_ERROR)
+
+
 def refusal(error: Error, headers: str = "") -> bytes:
     """Returns the response that carries an error."""
-    code = _STATUS_BY_REASON.get(error.reason) or _STATUS_BY_CODE.get(error.code, HTTPStatus.INTERNAL_SERVER_ERROR)
+    code = status_of(error)
     headers += "WWW-Authenticate: Bearer\r\n" if code is HTTPStatus.UNAUTHORIZED else ""
     body = status.to_bytes(error)
     head = f"HTTP/1.1 {code.value} {code.phrase}\r\nContent-Type: {PROTOBUF}\r\nContent-Length: {len(body)}\r\n"

@@ -1,6 +1,7 @@
 """The parts of a scheduler that each of its processes has, put together."""
 
-from collections.abc import Sequence
+import socket
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -11,11 +12,13 @@ from proofmill_server.process.board import Board
 from proofmill_server.rpc.api import Traffic
 from proofmill_server.rpc.conduit_link import ConduitLink
 from proofmill_server.rpc.dispatcher import Dispatcher, Limits
-from proofmill_server.rpc.grpc_front import unix_target
+from proofmill_server.rpc.grpc_front import Port, unix_target
+from proofmill_server.rpc.reception import Reception
 from proofmill_server.scheduler.fleet.discovery import Discovery
 from proofmill_server.scheduler.fleet.membership import Fleet
 from proofmill_server.scheduler.relay.data import DataRelay
 from proofmill_server.scheduler.relay.devices import FleetDevices
+from proofmill_server.scheduler.relay.jobs import JobsRelay
 from proofmill_server.scheduler.routing.assignment import Assigner, Constraints
 from proofmill_server.scheduler.routing.retry import Retrier
 from proofmill_server.scheduler.routing.router import Router
@@ -23,11 +26,22 @@ from proofmill_server.security.guard import Guard
 
 _TRANSFERS = 256
 _SMALL_REQUESTS = 256
+_WAITS = 512
 _RETRY_SECONDS = (0.05, 5.0)
 
 
 def open_guard(settings: Settings) -> Guard:
     return Guard(settings, token_settings=("tokens",), outgoing_token="cluster_token")
+
+
+def json_port(listener: socket.socket | None, settings: Settings, guard: Guard) -> Callable[[Reception], Port] | None:
+    """Returns what opens the JSON API on a socket, if there is one. Its libraries are imported only then."""
+    if listener is None:
+        return None
+    from proofmill_server.operations.endpoints import ENDPOINTS
+    from proofmill_server.rpc.json_api.port import JsonPort
+
+    return partial(JsonPort, ENDPOINTS, listener, settings, guard)
 
 
 class Scheduler:
@@ -37,7 +51,7 @@ class Scheduler:
         self,
         settings: Settings,
         guard: Guard,
-        socket: Path,
+        unix_socket: Path,
         instance: str,
         board: Board,
         siblings: Sequence[ConduitLink] = (),
@@ -49,7 +63,11 @@ class Scheduler:
         self.devices = FleetDevices(fleet, assigner, lambda: self.dispatcher.request_bytes, siblings)
         retrier = Retrier(fleet, assigner, REGISTRY.kinds)
         router = Router(fleet, assigner, retrier, REGISTRY.operations)
-        servicers = {"Data": DataRelay(fleet, retrier, instance, unix_target(socket)), "Devices": self.devices}
+        servicers = {
+            "Data": DataRelay(fleet, retrier, instance, unix_target(unix_socket)),
+            "Devices": self.devices,
+            "Jobs": JobsRelay(fleet, retrier, router),
+        }
         routes = REGISTRY.routes(servicers, lambda operation: partial(router.route, operation), is_worker=False)
         # A buffer is admitted as its operation will be, so that a caller waits for a worker before it takes its memory.
         routes["Data/Allocate"] = routes["Data/Allocate"]._replace(traffic=Traffic.OPERATION)
@@ -57,6 +75,7 @@ class Scheduler:
             Traffic.OPERATION: settings.max_queued_calls,
             Traffic.TRANSFER: _TRANSFERS,
             Traffic.BOOKKEEPING: _SMALL_REQUESTS,
+            Traffic.WAIT: _WAITS,
         }
         limits = Limits(places, settings.max_queued_bytes, self._retry_seconds)
         self.dispatcher: Dispatcher = Dispatcher(routes, limits, board)

@@ -8,7 +8,7 @@ from functools import partial
 from proofmill_server.rpc.conduit_link import ConduitLink
 from proofmill_server.rpc.frontend import Frontend
 from proofmill_server.scheduler import fleet
-from proofmill_server.scheduler.assembly import Scheduler, open_guard
+from proofmill_server.scheduler.assembly import Scheduler, json_port, open_guard
 from proofmill_server.scheduler.fleet.following import Follower
 from proofmill_server.scheduler.metrics import collect_own
 
@@ -24,4 +24,5 @@ def serve(frontend: Frontend) -> None:
         scheduler.discover_workers(stack)
         frontend.on_notice = follower.take_notice
         frontend.answer(partial(collect_own, scheduler), {"Devices/GetStatus": scheduler.devices.own_queue})
-        frontend.serve(scheduler.dispatcher, guard, follower.await_reports)
+        listener = None if config.json_listener is None else socket.socket(fileno=config.json_listener)
+        frontend.serve(scheduler.dispatcher, guard, follower.await_reports, json_port(listener, settings, guard))

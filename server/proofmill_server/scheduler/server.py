@@ -18,7 +18,8 @@ from proofmill_server.rpc import sockets
 from proofmill_server.rpc.call_port import CallListener
 from proofmill_server.rpc.frontends import Frontends, frontend_count
 from proofmill_server.rpc.grpc_front import Addresses, GrpcFront
-from proofmill_server.scheduler.assembly import Scheduler, open_guard
+from proofmill_server.rpc.http_server import listen
+from proofmill_server.scheduler.assembly import Scheduler, json_port, open_guard
 from proofmill_server.scheduler.fleet.supervisor import Supervisor
 from proofmill_server.scheduler.metrics import collect
 from proofmill_server.telemetry import metrics
@@ -51,10 +52,14 @@ def serve(
             instance if with_devices else hashlib.sha256(str(settings.worker_addresses).encode()).hexdigest()[:12]
         )
         frontends, listener = None, CallListener.open(settings, identity)
+        http = None if settings.http == "none" else stack.enter_context(listen(settings.http, "PROOFMILL_HTTP"))
         if frontend_count(settings):
-            frontends = stack.enter_context(closing(Frontends("scheduler", settings, socket, instance, listener)))
+            frontends = Frontends("scheduler", settings, socket, instance, listener, json_listener=http)
+            stack.callback(frontends.close)
         scheduler = Scheduler(settings, guard, socket, instance, frontends.board if frontends else Board())
-        front = frontends or GrpcFront(scheduler.dispatcher, settings, socket, guard, listener)
+        front = frontends or GrpcFront(
+            scheduler.dispatcher, settings, socket, guard, listener, open_port=json_port(http, settings, guard)
+        )
         sources: list[metrics.Source] = [partial(collect, scheduler), frontends.collect if frontends else tuple]
         stack.enter_context(metrics.exported(settings.metrics, *sources))
 
@@ -69,9 +74,11 @@ def serve(
         front.start()
         # Another replica can reach results on remote workers, but not on those that end with this process.
         stack.callback(front.stop, settings.drain_seconds, math.inf if with_devices else _HAND_OVER_SECONDS)
+        if http:
+            logger.info("the JSON API is on %s:%d", settings.http.rpartition(":")[0], http.getsockname()[1])
         logger.info("serving (%s) on %s", guard.protection, front.addresses)
         on_ready(front.addresses)
         while not stop.wait(_TIDY_SECONDS):
             scheduler.dispatcher.hang_up_on_stalled(settings.stall_seconds)
             front.tidy()
-        draining.callback(supervisor.await_transfers, time.monotonic() + settings.drain_seconds)
+        draining.callback(supervisor.await_idle, time.monotonic() + settings.drain_seconds)

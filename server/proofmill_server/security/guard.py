@@ -47,9 +47,8 @@ class Guard:
     def require_safe_to_listen(self) -> None:
         settings = self._settings
         is_secured = settings.tls_certificate and self._tokens
-        far = [
-            each for each in (settings.listen, settings.transfer_address()) if each != "none" and not is_loopback(each)
-        ]
+        addresses = settings.listen, settings.transfer_address(), settings.http
+        far = [each for each in addresses if each != "none" and not is_loopback(each)]
         if far and not is_secured and not settings.insecure:
             raise _misconfigured(
                 f"listening on {far[0]} needs TLS and tokens: set PROOFMILL_TLS_CERTIFICATE, PROOFMILL_TLS_KEY"

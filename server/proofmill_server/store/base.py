@@ -10,10 +10,13 @@ from proofmill_server.store.index import Index
 from proofmill_server.store.journal import Journal
 from proofmill_server.store.manifest import Manifest
 from proofmill_server.store.names import is_id, is_name
+from proofmill_server.store.records import Records
 
 
 class Store(ABC):
     """A content-addressed store of one tenant's artifacts, which any number of processes may share."""
+
+    records: Records
 
     def __init__(self) -> None:
         self.index = Index(self)

@@ -55,6 +55,7 @@ class Entry(NamedTuple):
     key: str
     size: int
     etag: str
+    written_at: float
 
 
 class Object(NamedTuple):
@@ -83,7 +84,8 @@ class Bucket:
         with self._reporting():
             paginator = self._client.get_paginator("list_objects_v2")
             for page in paginator.paginate(**where, PaginationConfig={"PageSize": min(page_size, _LARGEST_PAGE)}):
-                yield from (Entry(e["Key"][len(start) :], e["Size"], e["ETag"]) for e in page.get("Contents", ()))
+                for each in page.get("Contents", ()):
+                    yield Entry(each["Key"][len(start) :], each["Size"], each["ETag"], each["LastModified"].timestamp())
 
     def files(self, folder: str) -> dict[str, int]:
         """Returns the sizes of the objects in a small folder."""

@@ -4,6 +4,7 @@
     TENANT/names/NAME          holds an id
     TENANT/drafts/             what is being written or deleted
     TENANT/journal             the latest changes
+    TENANT/jobs/, leases/      see records.py
     TENANT/changes.lock, drafts.lock
 
 An artifact or a name appears and disappears by one rename, so a crash leaves it whole or absent.
@@ -21,6 +22,7 @@ from proofmill_server.store.files import Draft, Scratch, flush, locked_everywher
 from proofmill_server.store.journal import Journal
 from proofmill_server.store.manifest import Manifest, StoredKinds, damaged
 from proofmill_server.store.names import is_id, is_name, require_name
+from proofmill_server.store.records import DirectoryRecords
 
 T = TypeVar("T")
 
@@ -42,6 +44,7 @@ class DirectoryStore(Store):
             for directory in (self._artifacts, self._names):
                 directory.mkdir(exist_ok=True)
             self._scratch = Scratch(self._home / "drafts")
+        self.records = DirectoryRecords(self._home, self._scratch)
 
     def draft(self) -> AbstractContextManager[Draft]:
         return self._scratch.draft()

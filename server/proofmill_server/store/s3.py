@@ -23,6 +23,7 @@ from proofmill_server.store.journal import Journal
 from proofmill_server.store.local_copies import LocalCopies
 from proofmill_server.store.manifest import Manifest, StoredKinds, damaged
 from proofmill_server.store.names import is_id, is_name, require_name
+from proofmill_server.store.records import S3Records
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class S3Store(Store):
     def __init__(self, bucket: Bucket, copies: LocalCopies, tenant: str, kinds: StoredKinds) -> None:
         super().__init__()
         require_name(tenant)
+        self.records = S3Records(bucket, tenant)
         self._kinds = kinds
         self._bucket = bucket
         self._copies = copies

@@ -1,7 +1,7 @@
 """The Prometheus metrics, and the endpoint that serves them. No label's value comes from a caller."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import prometheus_client
@@ -67,11 +67,11 @@ for _reason in ("WORKER_LOST", "DEVICE_FAULT"):
     RETRIES.labels(_reason)
 
 
-def reading(name: str, meaning: str, value: float | dict[str, float] | None, label: str = "") -> Metric:
+def reading(name: str, meaning: str, value: float | Mapping[str, float] | None, label: str = "") -> Metric:
     """Returns a metric whose value is read at scrape time. It has no sample if the value is unknown."""
     kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
     family = kind(f"proofmill_{name}", meaning, labels=[label] if label else [])
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         for label_value, each in value.items():
             family.add_metric([label_value], each)
     elif value is not None:

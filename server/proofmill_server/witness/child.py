@@ -21,7 +21,7 @@ _EXIT_SECONDS = 1
 
 
 class Child:
-    """A witness process. It serves only one tenant, so that even a circuit that broke out would find no other's data."""
+    """A witness process. It serves only one tenant, so a circuit that broke out would find no other's data."""
 
     def __init__(self, tenant: object, settings: ProcessSettings) -> None:
         self.tenant = tenant

@@ -26,7 +26,7 @@ _MOST_KEPT_BYTES = 256 << 20
 
 
 class _Server:
-    """Answers the worker's requests. Each names the module of its circuit's format, and comes with its compiled file."""
+    """Answers the worker's requests. Each names the module of its circuit's format, and brings its compiled file."""
 
     def __init__(self, channel: Channel, settings: ProcessSettings) -> None:
         self._channel = channel

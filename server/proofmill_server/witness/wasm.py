@@ -1,6 +1,6 @@
 """Compiles and runs the WebAssembly that circom 2 makes, through wasmtime. It can import only circom's four hooks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
@@ -45,7 +45,7 @@ _UNKNOWN_NAME, _FAILED_ASSERTION, _OUT_OF_MEMORY = 1, 4, 5
 def compile_to(target: BinaryIO, content: bytearray, settings: ProcessSettings) -> Facts:
     """Checks a module, and writes its machine code."""
     try:
-        module = wasmtime.Module(_engine(), content)
+        module = wasmtime.Module(_engine(), bytes(content))
     except wasmtime.WasmtimeError as error:
         cause = " ".join(str(error).rpartition("Caused by:")[2].split())
         raise _not_a_circuit(f"it is damaged, or is WebAssembly of another kind: {cause[:120]!r}") from None
@@ -85,7 +85,10 @@ class _Run:
             raise self._out_of_memory()
         store.set_limits(memory_limit, _MOST_TABLE_ELEMENTS, instances=2, tables=1, memories=2)
         # What a circuit logs may be a secret, so those two hooks do nothing.
-        hooks = {"exceptionHandler": self._raise, "printErrorMessage": self._keep_message}
+        hooks: dict[str, Callable[..., None]] = {
+            "exceptionHandler": self._raise,
+            "printErrorMessage": self._keep_message,
+        }
         names = [str(each.name) for each in module.imports]
         imports = [wasmtime.Func(store, _signature(*_IMPORTS[name]), hooks.get(name, lambda: None)) for name in names]
         with _reporting_traps():

@@ -17,12 +17,13 @@ def collect(worker: Worker) -> Iterator[Metric]:
     for event, counts in engine.cache.counts.items():
         by_tier = {tier.name.lower(): float(counts[tier]) for tier in Tier}
         yield reading(f"cache_{event}_total", f"The {event} of what stays on the device.", by_tier, "cache")
-    witnesses = {state: float(count) for state, count in worker.device.witnesses.counts.items()}
+    yield reading("jobs", "The jobs that are running or queued.", worker.jobs.counts, "state")
+    witnesses = worker.device.witnesses.counts
     yield reading("witnesses", "The witnesses that are being computed, or wait for a core.", witnesses, "state")
     busy_share = None if card.utilization_percent is None else card.utilization_percent / 100
     for name, meaning, value in [
         ("device_busy_seconds_total", "The time in which an operation was running.", engine.busy_seconds),
-        ("device_queue_seconds", "The estimated work of the calls in hand.", worker.workload.estimated_seconds()),
+        ("device_queue_seconds", "The estimated work of the calls in hand.", worker.estimated_seconds()),
         ("device_memory_limit_bytes", "The most that the worker will take.", engine.memory.limit),
         ("device_memory_reserved_bytes", "Vectors, artifacts, tables and running calls.", engine.memory.reserved),
         ("device_memory_cached_bytes", "The part of those that can be evicted.", engine.cache.total_bytes()),

@@ -23,11 +23,13 @@ from proofmill_server.rpc.frontends import frontend_count
 from proofmill_server.rpc.grpc_front import Addresses, GrpcFront, unix_target
 from proofmill_server.security.guard import Guard
 from proofmill_server.telemetry import metrics
+from proofmill_server.worker.jobs.runner import JobRunner
 from proofmill_server.worker.metrics import collect
 from proofmill_server.worker.relayed_front import RelayedFront
 from proofmill_server.worker.services.cluster import ClusterServicer
 from proofmill_server.worker.services.data import DataServicer
 from proofmill_server.worker.services.devices import DevicesServicer
+from proofmill_server.worker.services.jobs import JobsServicer
 from proofmill_server.worker.serving import serve_operation
 from proofmill_server.worker.state import Worker
 from proofmill_server.worker.transfer.port import TransferPort
@@ -66,6 +68,7 @@ def limits_of(settings: Settings) -> Limits:
         Traffic.OPERATION: calls,
         Traffic.TRANSFER: max(64, 4 * calls),
         Traffic.BOOKKEEPING: max(64, 2 * calls),
+        Traffic.WAIT: 512,
         Traffic.CLUSTER: 64,
     }
     return Limits(places, float("inf"), lambda: RETRY_SECONDS)
@@ -111,6 +114,7 @@ class Service:
         servicers = {
             "Data": DataServicer(worker, shared, local_address),
             "Devices": devices,
+            "Jobs": JobsServicer(worker),
             "Cluster": ClusterServicer(worker, devices),
         }
         routes = REGISTRY.routes(servicers, lambda each: partial(serve_operation, worker, each), is_worker=True)
@@ -126,7 +130,7 @@ class Service:
             # On the CPU backend, a call's own thread runs its kernels.
             confinement = stack.enter_context(closing(Confinement())) if device.info.is_gpu else None
             speed = device.engine.traits.products_per_second
-            worker = Worker(device, Workload(speed, lambda: device.fault, confinement))
+            worker = Worker(device, Workload(speed, lambda: device.fault, confinement), JobRunner(device))
             worker.device.artifacts.start(settings.pin)
             shared = stack.enter_context(
                 closing(SharedMemory(worker.device.engine, worker.device.handles, Path(f"{socket}.fd")))
@@ -161,6 +165,7 @@ class Service:
             front.stop(grace)
             if port := self.worker.transfer_port:
                 port.close(deadline - time.monotonic())
+            self.worker.jobs.close(max(0, deadline - time.monotonic()))
             if self.worker.device.fault is None:
                 last_resort.cancel()
 
@@ -170,7 +175,7 @@ class Service:
         dispatcher, started = self.dispatcher, time.monotonic()
         while has_scheduler() and time.monotonic() < deadline:
             quiet = _QUIET_SECONDS_WITH_HANDLES if self.worker.device.handles.count() else _NOTICE_SECONDS
-            is_busy = dispatcher.taken(Traffic.OPERATION, Traffic.TRANSFER)
+            is_busy = dispatcher.taken(Traffic.OPERATION, Traffic.TRANSFER) or any(self.worker.jobs.counts.values())
             if not is_busy and time.monotonic() - max(started, dispatcher.last_busy) > quiet:
                 return
             time.sleep(_TIDY_SECONDS)

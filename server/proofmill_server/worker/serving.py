@@ -16,6 +16,7 @@ def serve_operation(worker: Worker, operation: Operation, received: Any, call: C
     """Returns the response to a request, which for a streaming RPC is `received` as its raw messages."""
     device, method = worker.device, operation.method
     with worker.workload.running_call(method.name, call), worker.totals.measure(operation.metric, call.budget) as tally:
+        call.progress.tally = tally
         request, stream = _opened(method, received) if method.descriptor.client_streaming else (received, ())
         device.require_placement(request.placement, call)
         context = Context(device, worker.totals, call, request, operation, tally, stream)

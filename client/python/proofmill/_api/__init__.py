@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from proofmill._api.field.api import Field
     from proofmill._api.groth16.api import Groth16
     from proofmill._api.group import Group
+    from proofmill._api.jobs import Jobs
     from proofmill._api.kzg import Kzg
     from proofmill._api.pairing import Pairing
     from proofmill._api.stark.api import Stark
@@ -28,6 +29,7 @@ else:
             "field.api": "Field",
             "groth16.api": "Groth16",
             "group": "Group",
+            "jobs": "Jobs",
             "kzg": "Kzg",
             "pairing": "Pairing",
             "stark.api": "Stark",
@@ -43,6 +45,7 @@ __all__ = [
     "Field",
     "Groth16",
     "Group",
+    "Jobs",
     "Kzg",
     "Pairing",
     "Stark",

@@ -66,7 +66,7 @@ class Circom:
     def upload(
         self, circuit: FileLike, *, name: str | None = None, replace_name: bool = False, timeout: float | None = None
     ) -> Circuit:
-        """Checks and stores circom's .wasm, or a graph of circom-witnesscalc. If the service has it, nothing is sent."""
+        """Checks and stores circom's .wasm, or a graph of circom-witnesscalc. One that the service has is not sent."""
         return self._stored(CircuitFile(circuit), optional_text(name, "the name"), replace_name, timeout)
 
     def circuit(self, reference: str, *, timeout: float | None = None) -> Circuit:

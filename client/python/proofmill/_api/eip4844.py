@@ -1,6 +1,6 @@
 """EIP-4844's blob functions, on the specification's bytes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from proofmill._api.blobs import Blobs, Bytes, cut, end_to_end, joined, send
@@ -9,6 +9,32 @@ from proofmill._transport.call import Transport
 from proofmill.v1 import eip4844_pb2 as pb
 from proofmill.wire.blobs import ELEMENT_BYTES, POINT_BYTES
 from proofmill.wire.limits import BLOB_BYTES
+
+
+def _commitments(response: Any) -> list[bytes]:
+    return cut(response.commitments, POINT_BYTES)
+
+
+def _proofs(response: Any) -> list[bytes]:
+    return cut(response.proofs, POINT_BYTES)
+
+
+def _openings(response: Any) -> list[tuple[bytes, bytes]]:
+    return list(zip(_proofs(response), cut(response.values, ELEMENT_BYTES), strict=True))
+
+
+def _verdict(response: Any) -> bool:
+    return all(response.verdicts)
+
+
+RESULTS: dict[str, Callable[[Any], Any]] = {
+    "Eip4844/BlobToCommitment": _commitments,
+    "Eip4844/ComputeProof": _openings,
+    "Eip4844/ComputeBlobProof": _proofs,
+    "Eip4844/VerifyProof": _verdict,
+    "Eip4844/VerifyBlobProof": _verdict,
+}
+"""What each RPC's response means, for a job's result."""
 
 
 class Eip4844:
@@ -23,7 +49,7 @@ class Eip4844:
 
     def blob_to_commitment_batch(self, setup: KzgSetup, blobs: Blobs, *, timeout: float | None = None) -> list[bytes]:
         """Returns the commitment of each blob."""
-        return cut(self._call("BlobToCommitment", setup, blobs, timeout).commitments, POINT_BYTES)
+        return _commitments(self._call("BlobToCommitment", setup, blobs, timeout))
 
     def compute_proof(
         self, setup: KzgSetup, blob: Bytes, point: Bytes, *, timeout: float | None = None
@@ -36,7 +62,7 @@ class Eip4844:
     ) -> list[tuple[bytes, bytes]]:
         """Returns a proof and a value for each blob, at the point of the same index."""
         response = self._call("ComputeProof", setup, blobs, timeout, points=joined(points, ELEMENT_BYTES, "points"))
-        return list(zip(cut(response.proofs, POINT_BYTES), cut(response.values, ELEMENT_BYTES), strict=True))
+        return _openings(response)
 
     def compute_blob_proof(
         self, setup: KzgSetup, blob: Bytes, commitment: Bytes, *, timeout: float | None = None
@@ -49,7 +75,7 @@ class Eip4844:
     ) -> list[bytes]:
         """Returns a proof for each blob and its commitment."""
         given = joined(commitments, POINT_BYTES, "commitments")
-        return cut(self._call("ComputeBlobProof", setup, blobs, timeout, commitments=given).proofs, POINT_BYTES)
+        return _proofs(self._call("ComputeBlobProof", setup, blobs, timeout, commitments=given))
 
     def verify_proof(
         self, setup: KzgSetup, commitment: Bytes, z: Bytes, y: Bytes, proof: Bytes, *, timeout: float | None = None
@@ -75,7 +101,7 @@ class Eip4844:
             proofs=joined(proofs, POINT_BYTES, "proofs"),
         )
         response = send(self._transport, "Eip4844/VerifyProof", request, pb.VerifyProofResponse, setup, timeout)
-        return all(response.verdicts)
+        return _verdict(response)
 
     def verify_blob_proof(
         self, setup: KzgSetup, blob: Bytes, commitment: Bytes, proof: Bytes, *, timeout: float | None = None
@@ -97,7 +123,7 @@ class Eip4844:
             "commitments": joined(commitments, POINT_BYTES, "commitments"),
             "proofs": joined(proofs, POINT_BYTES, "proofs"),
         }
-        return all(self._call("VerifyBlobProof", setup, blobs, timeout, **given).verdicts)
+        return _verdict(self._call("VerifyBlobProof", setup, blobs, timeout, **given))
 
     def _call(self, method: str, setup: KzgSetup, blobs: Blobs, timeout: float | None, **fields: bytes) -> Any:
         require_setup(setup)

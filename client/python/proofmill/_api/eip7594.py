@@ -1,6 +1,6 @@
 """EIP-7594's (PeerDAS) functions on cells, on the specification's bytes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
@@ -12,7 +12,7 @@ from proofmill._api.blobs import Blobs, Bytes, checked, cut, end_to_end, send
 from proofmill._api.kzg import KzgSetup
 from proofmill._core.arguments import listed
 from proofmill._errors import Error, InvalidInput, require_success
-from proofmill._transport.call import Transport
+from proofmill._transport.call import Transport, is_preparing
 from proofmill._values.execution import Execution
 from proofmill._values.packing import is_packed
 from proofmill.v1 import eip7594_pb2 as pb
@@ -56,17 +56,18 @@ class Eip7594:
         A bad blob fails alone: its error is raised, and the error's `outcomes` has the results of the others.
         """
         data, refused = _well_formed(blobs)
+        if refused and is_preparing():
+            raise refused[min(refused)]
         outcomes: dict[int, BlobProofs | Error] = dict(refused)
         places = (place for place in range(data.nbytes // BLOB_BYTES + len(refused)) if place not in refused)
         for response in self._in_parts("ProveBlobs", setup, timeout, "blobs", data, BLOB_BYTES, MAX_PROVED_BLOBS):
             execution = Execution._of(response.execution)
             for sent_as, outcome in enumerate(response.outcomes):
-                place, proved = next(places), outcome.proved
+                place = next(places)
                 if outcome.HasField("error"):
                     outcomes[place] = status.renumbered(status.from_item(outcome.error), elements=place - sent_as)
                 else:
-                    proofs = cut(proved.proofs, POINT_BYTES)
-                    outcomes[place] = BlobProofs(proved.commitment, proved.versioned_hash, proofs, execution)
+                    outcomes[place] = _blob_proofs(outcome.proved, execution)
         return require_success([outcomes[place] for place in sorted(outcomes)])
 
     def compute_cells(self, setup: KzgSetup, blob: Bytes, *, timeout: float | None = None) -> list[bytes]:
@@ -174,7 +175,9 @@ class Eip7594:
         An empty batch makes one call too, so that it is refused for a wrong setup like any other.
         """
         deadline, response = self._transport.connection.deadline(timeout), getattr(pb, f"{method}Response")
-        for first in range(0, max(data.nbytes // size, 1), at_once):
+        count = max(data.nbytes // size, 1)
+        at_once = count if is_preparing() else at_once
+        for first in range(0, count, at_once):
             request = getattr(pb, f"{method}Request")(**fields)
             part = {operand: data[first * size : (first + at_once) * size]}
             try:
@@ -218,6 +221,15 @@ def _one_for_each(indices: Sequence[int], entries: Any, size: int, label: str) -
     return data
 
 
+def _blob_proofs(proved: pb.BlobProofs, execution: Execution) -> BlobProofs:
+    return BlobProofs(proved.commitment, proved.versioned_hash, cut(proved.proofs, POINT_BYTES), execution)
+
+
+def _all_blob_proofs(response: pb.ProveBlobsResponse) -> list[BlobProofs]:
+    execution = Execution._of(response.execution)
+    return status.results_of(response.outcomes, lambda outcome: _blob_proofs(outcome.proved, execution))
+
+
 def _cells_and_proofs(responses: Iterable[Any]) -> list[CellsAndProofs]:
     return [
         pair
@@ -229,3 +241,13 @@ def _cells_and_proofs(responses: Iterable[Any]) -> list[CellsAndProofs]:
 def _by_blob(packed: bytes, size: int) -> list[list[bytes]]:
     entries = cut(packed, size)
     return [entries[i : i + CELLS_PER_BLOB] for i in range(0, len(entries), CELLS_PER_BLOB)]
+
+
+RESULTS: dict[str, Callable[[Any], Any]] = {
+    "Eip7594/ProveBlobs": _all_blob_proofs,
+    "Eip7594/ComputeCells": lambda response: _by_blob(response.cells, CELL_BYTES),
+    "Eip7594/ComputeCellsAndProofs": lambda response: _cells_and_proofs([response]),
+    "Eip7594/RecoverCellsAndProofs": lambda response: _cells_and_proofs([response]),
+    "Eip7594/VerifyCellProofs": lambda response: response.valid,
+}
+"""What each RPC's response means, for a job's result."""

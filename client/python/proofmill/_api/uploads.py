@@ -28,8 +28,8 @@ class ArtifactFile(ABC):
 
     def __init__(self, source: FileLike) -> None:
         self._source = source
-        is_path = isinstance(source, str | os.PathLike)
-        self._entry = FileId(file_path(source, self.label), self.label) if is_path else None
+        path = file_path(source, self.label) if isinstance(source, str | os.PathLike) else None
+        self._entry = FileId(path, self.label) if path else None
         self._id = self._entry.recall() if self._entry else None
         self._opened: OpenFile | None = None
         if self._id is None:

@@ -7,6 +7,7 @@ from proofmill._api.eip7594 import Eip7594
 from proofmill._api.field.api import Batch, Field
 from proofmill._api.groth16.api import Groth16
 from proofmill._api.group import Group
+from proofmill._api.jobs import Jobs
 from proofmill._api.kzg import Kzg
 from proofmill._api.pairing import Pairing
 from proofmill._api.stark.api import Stark
@@ -136,6 +137,18 @@ class AsyncEip7594(adapters.Twin[Eip7594]):
     verify_cell_proof_batch = adapters.awaitable(Eip7594.verify_cell_proof_batch)
 
 
+class AsyncJobs(adapters.Twin[Jobs]):
+    """`Jobs` for asyncio."""
+
+    submit = adapters.awaitable(Jobs.submit)
+    get = adapters.awaitable(Jobs.get)
+    wait = adapters.awaitable(Jobs.wait)
+    result = adapters.awaitable(Jobs.result)
+    list = adapters.awaitable(Jobs.list)
+    cancel = adapters.awaitable(Jobs.cancel)
+    delete = adapters.awaitable(Jobs.delete)
+
+
 class AsyncStark(bases.StarkBase):
     """STARK commitments for asyncio. A tree's own methods block, so they are here too, and take the tree first."""
 
@@ -168,4 +181,5 @@ class AsyncClient(bases.ClientBase):
         self.kzg = AsyncKzg(self._blocking.kzg, self._executor)
         self.eip4844 = AsyncEip4844(self._blocking.eip4844, self._executor)
         self.eip7594 = AsyncEip7594(self._blocking.eip7594, self._executor)
+        self.jobs = AsyncJobs(self._blocking.jobs, self._executor)
         self.stark = AsyncStark(self._blocking.stark, self._executor)

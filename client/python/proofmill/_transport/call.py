@@ -1,6 +1,7 @@
 """One operation's round trip: placing its operands, sending its request with retries, and collecting its response."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -10,6 +11,7 @@ from google.protobuf.message import Message
 from proofmill._core.arrays import np
 from proofmill._errors import Error, InvalidInput
 from proofmill._transport import buffers
+from proofmill._transport.call_port import Pieces
 from proofmill._transport.connection import Connection, M
 from proofmill._transport.orphans import Attempt, is_refusal
 from proofmill._transport.retries import Deadline
@@ -18,6 +20,7 @@ from proofmill._values.sources import Remote, Source
 from proofmill.v1.common_pb2 import Operand, Output
 from proofmill.v1.data_pb2 import AllocateRequest, AllocateResponse
 from proofmill.wire import splicing
+from proofmill.wire.chunks import LENGTH_DELIMITED, varint
 from proofmill.wire.limits import MAX_INLINE_BYTES, MAX_MESSAGE_BYTES
 from proofmill.wire.names import ENCODINGS
 
@@ -36,6 +39,34 @@ class Transport(NamedTuple):
 
     connection: Connection
     shared: SharedRegions
+
+
+class Unsent(Exception):
+    """A call that is ready to be sent, raised in place of sending it."""
+
+    def __init__(self, call: "Call", request: Any) -> None:
+        self.call = call
+        self.request = request
+
+
+_is_preparing = ContextVar("is_preparing", default=False)
+
+
+def unsent(method: Callable[[], object]) -> Unsent:
+    """Runs a method of the API up to its one call, and returns that call."""
+    token = _is_preparing.set(True)
+    try:
+        method()
+    except Unsent as prepared:
+        return prepared.with_traceback(None)
+    finally:
+        _is_preparing.reset(token)
+    raise AssertionError("the method made no call")
+
+
+def is_preparing() -> bool:
+    """Returns whether a method runs for `unsent`, and so must put all its work into one call."""
+    return _is_preparing.get()
 
 
 class Call:
@@ -60,6 +91,7 @@ class Call:
         self._outs: list[tuple[Output, memoryview]] = []
         self._attempts: list[Attempt] = []
         self._spliced: list[memoryview] = []
+        self._envelope = b""
 
     def set_operand(self, operand: Operand, source: Source) -> None:
         """Points `operand`, which is part of the request that `send` will get, at the data in `source`."""
@@ -83,6 +115,10 @@ class Call:
         """Asks the service to write a result straight into `target`, if that is shared memory."""
         self._outs.append((output, target))
 
+    def enclose(self, envelope: Message, field: int) -> None:
+        """Has the request sent as this field of another message."""
+        self._envelope = envelope.SerializeToString() + varint(field << 3 | LENGTH_DELIMITED)
+
     def send(self, method: str, request: Message, response: type[M]) -> M:
         """Sends the request, with retries, and returns the response."""
         return self.run(method, request, response, lambda answer: answer)
@@ -92,6 +128,8 @@ class Call:
 
         A retry repeats both, since `collect` may read a buffer.
         """
+        if is_preparing():
+            raise Unsent(self, request)
         if self.keeps and self.connection.default_affinity:
             request.placement.affinity = self.connection.default_affinity
         if self._outs:  # a result may replace an operand that a retry would send again
@@ -126,8 +164,7 @@ class Call:
     def _call(self, method: str, request: Any, response: type[M], deadline: Deadline) -> M:
         bulk = self._place_in_shared_memory()
         if not bulk:
-            message = splicing.serialized(request, self._spliced)
-            return response.FromString(self.connection.exchange(method, message, deadline))
+            return response.FromString(self.connection.exchange(method, self._serialized(request), deadline))
         allocation = AllocateRequest(
             size_bytes=sum(data.nbytes for _, data in bulk),
             single_use=True,
@@ -139,7 +176,7 @@ class Call:
         for operand, data in bulk:
             operand.buffer.handle, operand.buffer.offset, operand.buffer.length = handle, offset, data.nbytes
             offset += data.nbytes
-        message = splicing.serialized(request, self._spliced)
+        message = self._serialized(request)
         try:
             if sum(map(len, message)) > MAX_MESSAGE_BYTES:
                 raise InvalidInput("the request names too many operands; split the batch", "LIMIT_EXCEEDED")
@@ -151,6 +188,10 @@ class Call:
             if is_refusal(error):  # otherwise the buffer goes with all else that the attempt made
                 self.release_bulk()
             raise
+
+    def _serialized(self, request: Any) -> Pieces:
+        pieces = splicing.serialized(request, self._spliced)
+        return [self._envelope + varint(sum(map(len, pieces))), *pieces] if self._envelope else pieces
 
     def _place_in_shared_memory(self) -> list[tuple[Operand, memoryview]]:
         """Refers to the data that lies in shared memory, and returns the other operands.

@@ -26,7 +26,7 @@ from proofmill.v1 import common_pb2 as proofmill_dot_v1_dot_common__pb2
 from proofmill.v1 import devices_pb2 as proofmill_dot_v1_dot_devices__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aproofmill/v1/cluster.proto\x12\x0cproofmill.v1\x1a\x19proofmill/v1/common.proto\x1a\x1aproofmill/v1/devices.proto\"\xd1\x02\n\nForwarding\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x02 \x01(\t\x12\x10\n\x08\x66\x61llback\x18\x03 \x01(\x08\x12\x16\n\x0equeued_seconds\x18\x04 \x01(\x01\x12\x10\n\x08products\x18\x05 \x01(\x01\x12\x0f\n\x07seconds\x18\x06 \x01(\x01\x12\x15\n\rdevice_faults\x18\x07 \x01(\r\x12\x14\n\x0ckeep_buffers\x18\x08 \x01(\x08\x12(\n\x06passed\x18\x0f \x01(\x0e\x32\x18.proofmill.v1.PointCheck\x12\x12\n\nrequest_id\x18\t \x01(\t\x12\x1d\n\x10max_stored_bytes\x18\n \x01(\x04H\x00\x88\x01\x01\x12\r\n\x05share\x18\x0b \x01(\x01\x12\x13\n\x0bworker_host\x18\x10 \x01(\t\x12\x13\n\x0bworker_name\x18\x11 \x01(\tB\x13\n\x11_max_stored_bytes\" \n\rReportRequest\x12\x0f\n\x07tenants\x18\x01 \x03(\t\"\xaa\x02\n\x0eReportResponse\x12\x11\n\tworker_id\x18\x01 \x01(\t\x12*\n\x06status\x18\x02 \x01(\x0b\x32\x1a.proofmill.v1.WorkerStatus\x12\x0f\n\x07tenants\x18\x03 \x03(\t\x12\x11\n\tmax_calls\x18\x04 \x01(\r\x12\x15\n\rnominal_speed\x18\x05 \x01(\x01\x12\x38\n\x06speeds\x18\x06 \x03(\x0b\x32(.proofmill.v1.ReportResponse.SpeedsEntry\x12\r\n\x05\x66\x61ult\x18\x07 \x01(\t\x12\r\n\x05store\x18\x08 \x01(\t\x12\x17\n\x0fis_transferring\x18\x0c \x01(\x08\x1a-\n\x0bSpeedsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"!\n\x0f\x44\x65scribeRequest\x12\x0e\n\x06handle\x18\x01 \x01(\t\"y\n\x10\x44\x65scribeResponse\x12\x0f\n\x05\x66ield\x18\x01 \x01(\tH\x00\x12\x0f\n\x05group\x18\x02 \x01(\tH\x00\x12\x0e\n\x06length\x18\x03 \x01(\x04\x12(\n\x06passed\x18\x04 \x01(\x0e\x32\x18.proofmill.v1.PointCheckB\t\n\x07subject\"!\n\x0e\x43onsumeRequest\x12\x0f\n\x07handles\x18\x01 \x03(\t\"\x11\n\x0f\x43onsumeResponse\"$\n\rForgetRequest\x12\x13\n\x0b\x61rtifact_id\x18\x01 \x01(\t\"\x10\n\x0e\x46orgetResponse\"\x10\n\x0e\x43ollectRequest\"\x1f\n\x0f\x43ollectResponse\x12\x0c\n\x04text\x18\x01 \x01(\t2\xee\x02\n\x07\x43luster\x12\x43\n\x06Report\x12\x1b.proofmill.v1.ReportRequest\x1a\x1c.proofmill.v1.ReportResponse\x12I\n\x08\x44\x65scribe\x12\x1d.proofmill.v1.DescribeRequest\x1a\x1e.proofmill.v1.DescribeResponse\x12\x46\n\x07\x43onsume\x12\x1c.proofmill.v1.ConsumeRequest\x1a\x1d.proofmill.v1.ConsumeResponse\x12\x43\n\x06\x46orget\x12\x1b.proofmill.v1.ForgetRequest\x1a\x1c.proofmill.v1.ForgetResponse\x12\x46\n\x07\x43ollect\x12\x1c.proofmill.v1.CollectRequest\x1a\x1d.proofmill.v1.CollectResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aproofmill/v1/cluster.proto\x12\x0cproofmill.v1\x1a\x19proofmill/v1/common.proto\x1a\x1aproofmill/v1/devices.proto\"\xf7\x02\n\nForwarding\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x02 \x01(\t\x12\x10\n\x08\x66\x61llback\x18\x03 \x01(\x08\x12\x16\n\x0equeued_seconds\x18\x04 \x01(\x01\x12\x10\n\x08products\x18\x05 \x01(\x01\x12\x0f\n\x07seconds\x18\x06 \x01(\x01\x12\x15\n\rdevice_faults\x18\x07 \x01(\r\x12\x14\n\x0ckeep_buffers\x18\x08 \x01(\x08\x12(\n\x06passed\x18\x0f \x01(\x0e\x32\x18.proofmill.v1.PointCheck\x12\x12\n\nrequest_id\x18\t \x01(\t\x12\x1d\n\x10max_stored_bytes\x18\n \x01(\x04H\x00\x88\x01\x01\x12\r\n\x05share\x18\x0b \x01(\x01\x12\x13\n\x0bworker_host\x18\x10 \x01(\t\x12\x13\n\x0bworker_name\x18\x11 \x01(\t\x12\x16\n\tmax_calls\x18\x12 \x01(\rH\x01\x88\x01\x01\x42\x13\n\x11_max_stored_bytesB\x0c\n\n_max_calls\" \n\rReportRequest\x12\x0f\n\x07tenants\x18\x01 \x03(\t\"\xbd\x02\n\x0eReportResponse\x12\x11\n\tworker_id\x18\x01 \x01(\t\x12*\n\x06status\x18\x02 \x01(\x0b\x32\x1a.proofmill.v1.WorkerStatus\x12\x0f\n\x07tenants\x18\x03 \x03(\t\x12\x11\n\tmax_calls\x18\x04 \x01(\r\x12\x15\n\rnominal_speed\x18\x05 \x01(\x01\x12\x38\n\x06speeds\x18\x06 \x03(\x0b\x32(.proofmill.v1.ReportResponse.SpeedsEntry\x12\r\n\x05\x66\x61ult\x18\x07 \x01(\t\x12\r\n\x05store\x18\x08 \x01(\t\x12\x17\n\x0fis_transferring\x18\x0c \x01(\x08\x12\x11\n\tjob_count\x18\r \x01(\r\x1a-\n\x0bSpeedsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"!\n\x0f\x44\x65scribeRequest\x12\x0e\n\x06handle\x18\x01 \x01(\t\"y\n\x10\x44\x65scribeResponse\x12\x0f\n\x05\x66ield\x18\x01 \x01(\tH\x00\x12\x0f\n\x05group\x18\x02 \x01(\tH\x00\x12\x0e\n\x06length\x18\x03 \x01(\x04\x12(\n\x06passed\x18\x04 \x01(\x0e\x32\x18.proofmill.v1.PointCheckB\t\n\x07subject\"!\n\x0e\x43onsumeRequest\x12\x0f\n\x07handles\x18\x01 \x03(\t\"\x11\n\x0f\x43onsumeResponse\"$\n\rForgetRequest\x12\x13\n\x0b\x61rtifact_id\x18\x01 \x01(\t\"\x10\n\x0e\x46orgetResponse\"\x10\n\x0e\x43ollectRequest\"\x1f\n\x0f\x43ollectResponse\x12\x0c\n\x04text\x18\x01 \x01(\t2\xee\x02\n\x07\x43luster\x12\x43\n\x06Report\x12\x1b.proofmill.v1.ReportRequest\x1a\x1c.proofmill.v1.ReportResponse\x12I\n\x08\x44\x65scribe\x12\x1d.proofmill.v1.DescribeRequest\x1a\x1e.proofmill.v1.DescribeResponse\x12\x46\n\x07\x43onsume\x12\x1c.proofmill.v1.ConsumeRequest\x1a\x1d.proofmill.v1.ConsumeResponse\x12\x43\n\x06\x46orget\x12\x1b.proofmill.v1.ForgetRequest\x1a\x1c.proofmill.v1.ForgetResponse\x12\x46\n\x07\x43ollect\x12\x1c.proofmill.v1.CollectRequest\x1a\x1d.proofmill.v1.CollectResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,29 +36,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REPORTRESPONSE_SPEEDSENTRY']._loaded_options = None
   _globals['_REPORTRESPONSE_SPEEDSENTRY']._serialized_options = b'8\001'
   _globals['_FORWARDING']._serialized_start=100
-  _globals['_FORWARDING']._serialized_end=437
-  _globals['_REPORTREQUEST']._serialized_start=439
-  _globals['_REPORTREQUEST']._serialized_end=471
-  _globals['_REPORTRESPONSE']._serialized_start=474
-  _globals['_REPORTRESPONSE']._serialized_end=772
-  _globals['_REPORTRESPONSE_SPEEDSENTRY']._serialized_start=727
-  _globals['_REPORTRESPONSE_SPEEDSENTRY']._serialized_end=772
-  _globals['_DESCRIBEREQUEST']._serialized_start=774
-  _globals['_DESCRIBEREQUEST']._serialized_end=807
-  _globals['_DESCRIBERESPONSE']._serialized_start=809
-  _globals['_DESCRIBERESPONSE']._serialized_end=930
-  _globals['_CONSUMEREQUEST']._serialized_start=932
-  _globals['_CONSUMEREQUEST']._serialized_end=965
-  _globals['_CONSUMERESPONSE']._serialized_start=967
-  _globals['_CONSUMERESPONSE']._serialized_end=984
-  _globals['_FORGETREQUEST']._serialized_start=986
-  _globals['_FORGETREQUEST']._serialized_end=1022
-  _globals['_FORGETRESPONSE']._serialized_start=1024
-  _globals['_FORGETRESPONSE']._serialized_end=1040
-  _globals['_COLLECTREQUEST']._serialized_start=1042
-  _globals['_COLLECTREQUEST']._serialized_end=1058
-  _globals['_COLLECTRESPONSE']._serialized_start=1060
-  _globals['_COLLECTRESPONSE']._serialized_end=1091
-  _globals['_CLUSTER']._serialized_start=1094
-  _globals['_CLUSTER']._serialized_end=1460
+  _globals['_FORWARDING']._serialized_end=475
+  _globals['_REPORTREQUEST']._serialized_start=477
+  _globals['_REPORTREQUEST']._serialized_end=509
+  _globals['_REPORTRESPONSE']._serialized_start=512
+  _globals['_REPORTRESPONSE']._serialized_end=829
+  _globals['_REPORTRESPONSE_SPEEDSENTRY']._serialized_start=784
+  _globals['_REPORTRESPONSE_SPEEDSENTRY']._serialized_end=829
+  _globals['_DESCRIBEREQUEST']._serialized_start=831
+  _globals['_DESCRIBEREQUEST']._serialized_end=864
+  _globals['_DESCRIBERESPONSE']._serialized_start=866
+  _globals['_DESCRIBERESPONSE']._serialized_end=987
+  _globals['_CONSUMEREQUEST']._serialized_start=989
+  _globals['_CONSUMEREQUEST']._serialized_end=1022
+  _globals['_CONSUMERESPONSE']._serialized_start=1024
+  _globals['_CONSUMERESPONSE']._serialized_end=1041
+  _globals['_FORGETREQUEST']._serialized_start=1043
+  _globals['_FORGETREQUEST']._serialized_end=1079
+  _globals['_FORGETRESPONSE']._serialized_start=1081
+  _globals['_FORGETRESPONSE']._serialized_end=1097
+  _globals['_COLLECTREQUEST']._serialized_start=1099
+  _globals['_COLLECTREQUEST']._serialized_end=1115
+  _globals['_COLLECTRESPONSE']._serialized_start=1117
+  _globals['_COLLECTRESPONSE']._serialized_end=1148
+  _globals['_CLUSTER']._serialized_start=1151
+  _globals['_CLUSTER']._serialized_end=1517
 # @@protoc_insertion_point(module_scope)

@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Forwarding(_message.Message):
-    __slots__ = ("tenant", "device", "fallback", "queued_seconds", "products", "seconds", "device_faults", "keep_buffers", "passed", "request_id", "max_stored_bytes", "share", "worker_host", "worker_name")
+    __slots__ = ("tenant", "device", "fallback", "queued_seconds", "products", "seconds", "device_faults", "keep_buffers", "passed", "request_id", "max_stored_bytes", "share", "worker_host", "worker_name", "max_calls")
     TENANT_FIELD_NUMBER: _ClassVar[int]
     DEVICE_FIELD_NUMBER: _ClassVar[int]
     FALLBACK_FIELD_NUMBER: _ClassVar[int]
@@ -24,6 +24,7 @@ class Forwarding(_message.Message):
     SHARE_FIELD_NUMBER: _ClassVar[int]
     WORKER_HOST_FIELD_NUMBER: _ClassVar[int]
     WORKER_NAME_FIELD_NUMBER: _ClassVar[int]
+    MAX_CALLS_FIELD_NUMBER: _ClassVar[int]
     tenant: str
     device: str
     fallback: bool
@@ -38,7 +39,8 @@ class Forwarding(_message.Message):
     share: float
     worker_host: str
     worker_name: str
-    def __init__(self, tenant: _Optional[str] = ..., device: _Optional[str] = ..., fallback: _Optional[bool] = ..., queued_seconds: _Optional[float] = ..., products: _Optional[float] = ..., seconds: _Optional[float] = ..., device_faults: _Optional[int] = ..., keep_buffers: _Optional[bool] = ..., passed: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., request_id: _Optional[str] = ..., max_stored_bytes: _Optional[int] = ..., share: _Optional[float] = ..., worker_host: _Optional[str] = ..., worker_name: _Optional[str] = ...) -> None: ...
+    max_calls: int
+    def __init__(self, tenant: _Optional[str] = ..., device: _Optional[str] = ..., fallback: _Optional[bool] = ..., queued_seconds: _Optional[float] = ..., products: _Optional[float] = ..., seconds: _Optional[float] = ..., device_faults: _Optional[int] = ..., keep_buffers: _Optional[bool] = ..., passed: _Optional[_Union[_common_pb2.PointCheck, str]] = ..., request_id: _Optional[str] = ..., max_stored_bytes: _Optional[int] = ..., share: _Optional[float] = ..., worker_host: _Optional[str] = ..., worker_name: _Optional[str] = ..., max_calls: _Optional[int] = ...) -> None: ...
 
 class ReportRequest(_message.Message):
     __slots__ = ("tenants",)
@@ -47,7 +49,7 @@ class ReportRequest(_message.Message):
     def __init__(self, tenants: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ReportResponse(_message.Message):
-    __slots__ = ("worker_id", "status", "tenants", "max_calls", "nominal_speed", "speeds", "fault", "store", "is_transferring")
+    __slots__ = ("worker_id", "status", "tenants", "max_calls", "nominal_speed", "speeds", "fault", "store", "is_transferring", "job_count")
     class SpeedsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -64,6 +66,7 @@ class ReportResponse(_message.Message):
     FAULT_FIELD_NUMBER: _ClassVar[int]
     STORE_FIELD_NUMBER: _ClassVar[int]
     IS_TRANSFERRING_FIELD_NUMBER: _ClassVar[int]
+    JOB_COUNT_FIELD_NUMBER: _ClassVar[int]
     worker_id: str
     status: _devices_pb2.WorkerStatus
     tenants: _containers.RepeatedScalarFieldContainer[str]
@@ -73,7 +76,8 @@ class ReportResponse(_message.Message):
     fault: str
     store: str
     is_transferring: bool
-    def __init__(self, worker_id: _Optional[str] = ..., status: _Optional[_Union[_devices_pb2.WorkerStatus, _Mapping]] = ..., tenants: _Optional[_Iterable[str]] = ..., max_calls: _Optional[int] = ..., nominal_speed: _Optional[float] = ..., speeds: _Optional[_Mapping[str, float]] = ..., fault: _Optional[str] = ..., store: _Optional[str] = ..., is_transferring: _Optional[bool] = ...) -> None: ...
+    job_count: int
+    def __init__(self, worker_id: _Optional[str] = ..., status: _Optional[_Union[_devices_pb2.WorkerStatus, _Mapping]] = ..., tenants: _Optional[_Iterable[str]] = ..., max_calls: _Optional[int] = ..., nominal_speed: _Optional[float] = ..., speeds: _Optional[_Mapping[str, float]] = ..., fault: _Optional[str] = ..., store: _Optional[str] = ..., is_transferring: _Optional[bool] = ..., job_count: _Optional[int] = ...) -> None: ...
 
 class DescribeRequest(_message.Message):
     __slots__ = ("handle",)

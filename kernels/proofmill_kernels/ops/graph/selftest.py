@@ -20,7 +20,7 @@ def operators(case: Case[Field]) -> bool:
     expected += (a * b) ** 2, min(a * b % p, -a * b % p)
     encoded, signals = np.frombuffer(b"".join(nodes), np.uint8), np.arange(2, len(nodes), dtype=np.uint32)
     program = compile_nodes(case.engine, encoded, len(nodes), 3, signals)
-    program.inputs(values := program.new_values())[1:].flat = np.frombuffer(field.pack([a, b]), np.uint8)
+    program.inputs(values := program.new_values())[1:] = np.frombuffer(field.pack([a, b]), np.uint8).reshape(2, -1)
     return program.run(case.engine, values).tobytes() == field.pack(value % p for value in expected)
 
 

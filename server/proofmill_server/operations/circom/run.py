@@ -45,7 +45,7 @@ def calculate_witness(request: pb.CalculateWitnessRequest, context: Context) -> 
 
 
 def full_prove(request: pb.FullProveRequest, context: Context) -> pb.FullProveResponse:
-    context.tally.count = context.progress.item_count = len(request.inputs)
+    context.tally.count = len(request.inputs)
     response, threads = pb.FullProveResponse(), context.witnesses.size
     with context.budget.timed_as_one():
         stored, circuit = context.manifest(KEY), context.artifact(CIRCUIT).value

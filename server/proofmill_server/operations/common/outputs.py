@@ -73,7 +73,7 @@ class Outputs:
         return Result(count=nbytes, buffer=handle, ticket=self.ticket(handle))
 
     def host_array(self, nbytes: int) -> HostArray:
-        """Returns memory that counts toward the host's limit until its last reference goes, wherever that has got to."""
+        """Returns memory that counts toward the host's limit until its last reference goes, even in a batch."""
         engine = self._device.engine
         self._device.handles.host_quota.require_room(self._call.caller, nbytes)
         array = np.empty(nbytes, np.uint8)

@@ -31,7 +31,7 @@ def get_verifying_key(request: pb.GetVerifyingKeyRequest, context: Context) -> p
 
 
 def prove(request: pb.ProveRequest, context: Context) -> pb.ProveResponse:
-    context.tally.count = context.progress.item_count = len(request.witnesses)
+    context.tally.count = len(request.witnesses)
     with context.budget.timed_as_one():
         header = (key := context.artifact(KEY)).value.header
         require_room_for_signals(len(request.witnesses), header.public)

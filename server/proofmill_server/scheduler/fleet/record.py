@@ -99,6 +99,7 @@ class WorkerRecord(Candidate):
             fallback=endpoint.is_standby,
             request_id=call.request_id,
             max_stored_bytes=call.caller.max_stored_bytes,
+            max_calls=call.caller.max_calls and min(call.caller.max_calls, self.report.max_calls),
             share=call.caller.share,
             **forwarded,
         )

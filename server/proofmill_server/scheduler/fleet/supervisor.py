@@ -64,11 +64,11 @@ class Supervisor:
         changes: dict[str, object] = {"backend": "cpu", "device_index": None, "memory_limit": None, "pin": []}
         self._start_monitor(self._settings.model_copy(update=changes), 0, 1, is_standby=True).first_start(stop)
 
-    def await_transfers(self, deadline: float) -> None:
-        """Waits for the clients that are still downloading results from these workers, which no scheduler sees."""
+    def await_idle(self, deadline: float) -> None:
+        """Waits for what these workers do without a scheduler: their jobs, and the downloads of their results."""
         while time.monotonic() < deadline:
             local = [worker for worker in list(self._fleet.workers.values()) if worker.endpoint.is_local]
-            if not any(worker.is_up and worker.report.is_transferring for worker in local):
+            if not any(each.is_up and (each.report.is_transferring or each.report.job_count) for each in local):
                 return
             time.sleep(_POLL_SECONDS)
 

@@ -1,16 +1,15 @@
 """The inventory of a request: the buffers, vectors, handles and artifacts that it names, and their sizes."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from proofmill import InvalidInput, NotFound
 from proofmill.v1.cluster_pb2 import DescribeRequest, DescribeResponse
-from proofmill.v1.common_pb2 import Operand, Output, Placement, Range
+from proofmill.v1.common_pb2 import Operand, Placement, Range
 from proofmill.v1.data_pb2 import Artifact
 from proofmill.wire.names import KINDS
 from proofmill_server.core import handles
@@ -18,6 +17,7 @@ from proofmill_server.operations.common import Operation, Sizes
 from proofmill_server.resources.kinds import Kinds
 from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.rpc.outline import outline
+from proofmill_server.rpc.walking import operands_in, parts_of
 from proofmill_server.scheduler.fleet.membership import Fleet
 
 _REMEMBERED_ARTIFACTS = 4096
@@ -71,7 +71,7 @@ class Inventory(Sizes):
         """The ranges of shared memory that its results go to."""
         self.stored: list[Range] = [Range(handle=r) for name in operation.artifacts if (r := getattr(request, name))]
         places = {"buffer": self.buffers, "vector": self.vectors, "artifact": self.stored, "shared": self.outputs}
-        for part in _parts(request):
+        for part in parts_of(request):
             if (kind := part.WhichOneof("source" if isinstance(part, Operand) else "destination")) in places:
                 places[kind].append(getattr(part, kind))
         references = list(dict.fromkeys(part.handle for part in self.stored))[:_MOST_LOOK_UPS]
@@ -113,33 +113,9 @@ class Inventory(Sizes):
 
 
 def inline_bytes(request: Message) -> int:
-    return sum(len(operand.data) for operand in _operands(request))
+    return sum(len(operand.data) for operand in operands_in(request))
 
 
 def ranges_of(request: Message, kind: str) -> list[Range]:
     """Returns the ranges of the request's operands that are a "buffer", a "vector" or an "artifact"."""
-    return [getattr(operand, kind) for operand in _operands(request) if operand.WhichOneof("source") == kind]
-
-
-def _operands(request: Message) -> Iterator[Operand]:
-    return (part for part in _parts(request) if isinstance(part, Operand))
-
-
-def _parts(message: Message) -> Iterator[Any]:
-    """Yields every Operand and Output in a message, at any depth."""
-    for field, value in message.ListFields():
-        for child in _messages_in(field, value):
-            if isinstance(child, Operand | Output):
-                yield child
-            else:
-                yield from _parts(child)
-
-
-def _messages_in(field: FieldDescriptor, value: Any) -> Iterable[Message]:
-    """Gives the messages that a field holds. Those of a map come in the order of their keys."""
-    if field.message_type is None:
-        return ()
-    if isinstance(value, Mapping):
-        return [value[key] for key in sorted(value) if isinstance(value[key], Message)]
-    messages: Iterable[Message] = value if field.is_repeated else [value]
-    return messages
+    return [getattr(operand, kind) for operand in operands_in(request) if operand.WhichOneof("source") == kind]

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from proofmill import Error, Internal, InvalidInput
 from proofmill.v1.cluster_pb2 import ConsumeRequest
 from proofmill.v1.data_pb2 import Artifact, GetArtifactRequest
 from proofmill_server.core import handles
 from proofmill_server.resources.kinds import Kinds
+from proofmill_server.rpc.api import Method
 from proofmill_server.rpc.call import Bytes, Call
 from proofmill_server.scheduler.fleet.membership import Fleet
 from proofmill_server.scheduler.fleet.record import WorkerRecord
@@ -33,6 +34,13 @@ _MOST_ATTEMPTS = 12
 _PAUSE_SECONDS = 0.02
 
 
+class Envelope(NamedTuple):
+    """Another method by which a request reaches its worker, and the function that puts it into that one's request."""
+
+    method: Method
+    enclose: Callable[[memoryview], Bytes]
+
+
 @dataclass
 class RoutedRequest:
     """A request on its way to a worker."""
@@ -44,6 +52,12 @@ class RoutedRequest:
     """Whether it is one piece of a split call, whose buffers the other pieces still need."""
     rest: Iterator[Bytes] | None = None
     """The further messages of a request that is a stream."""
+    envelope: Envelope | None = None
+
+    def send(self, worker: WorkerRecord, payload: Bytes, call: Call, **forwarded: Any) -> Bytes:
+        if envelope := self.envelope:
+            return worker.call(envelope.method, iter([envelope.enclose(memoryview(payload))]), call, **forwarded)
+        return worker.call(self.inventory.method, chain([payload], self.rest or ()), call, **forwarded)
 
 
 class Retrier:
@@ -146,9 +160,9 @@ class Retrier:
             "keep_buffers": routed.is_piece,
         }
         if not any(lies_elsewhere(part, worker) for part in (*inventory.vectors, *inventory.buffers)):
-            return worker.call(inventory.method, chain([inventory.payload], routed.rest or ()), call, **forwarded)
+            return routed.send(worker, inventory.payload, call, **forwarded)
         with call.branch() as part, OperandCopier(self._fleet, worker, part) as copier:
-            response = worker.call(inventory.method, iter([copier.copy_operands(inventory)]), part, **forwarded)
+            response = routed.send(worker, copier.copy_operands(inventory), part, **forwarded)
         if not routed.is_piece:
             self.consume(inventory, call)
         return response

@@ -21,7 +21,7 @@ from proofmill_server.scheduler.fleet.record import WorkerRecord
 from proofmill_server.scheduler.placement import SHORTEST_PIECE_SECONDS, Demand
 from proofmill_server.scheduler.routing.assignment import Assigner, Constraints
 from proofmill_server.scheduler.routing.inventory import Catalog, Inventory, inline_bytes
-from proofmill_server.scheduler.routing.retry import Retrier, RoutedRequest
+from proofmill_server.scheduler.routing.retry import Envelope, Retrier, RoutedRequest
 from proofmill_server.telemetry import logs, metrics
 
 
@@ -55,15 +55,24 @@ class Router:
         is_stream = operation.method.descriptor.client_streaming
         routed = self._routed(operation, bytes(next(received, b"")) if is_stream else received, call)
         routed.rest = received if is_stream else None
+        return self._run(routed, call)
+
+    def route_enclosed(self, operation: Operation, payload: Bytes, envelope: Envelope, call: Call) -> Any:
+        """Places a request, whole, and returns the response to the envelope in which the worker gets it."""
+        routed = self._routed(operation, payload, call)
+        routed.envelope = envelope
+        return self._run(routed, call)
+
+    def _run(self, routed: RoutedRequest, call: Call) -> Any:
         with self._fleet.changed:
             for part in routed.inventory.buffers:
                 if holder := self._fleet.workers.get(worker_of(part.handle) or ""):
                     holder.stop_expecting(part.handle)
         is_consumed = False
         try:
-            if pieces := self._pieces(routed, call):
+            if not routed.envelope and (pieces := self._pieces(routed, call)):
                 metrics.SPLITS.inc()
-                return self._run_pieces(operation, pieces, call)
+                return self._run_pieces(routed.inventory.operation, pieces, call)
             response, is_consumed = self._retrier.run(routed, call), True
             return response
         finally:

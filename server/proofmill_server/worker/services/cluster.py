@@ -38,6 +38,7 @@ class ClusterServicer:
             fault=worker.announced_fault,
             store=worker.device.artifacts.stores.identity,
             is_transferring=bool(worker.transfer_port and worker.transfer_port.is_busy()),
+            job_count=sum(worker.jobs.counts.values()),
         )
 
     def describe(self, request: pb.DescribeRequest, call: Call) -> pb.DescribeResponse:

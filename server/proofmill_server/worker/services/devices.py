@@ -35,8 +35,8 @@ class DevicesServicer:
         return pb.WorkerStatus(
             device=self._device(),
             state=pb.WORKER_STATE_DOWN if worker.device.fault else state,
-            calls=self._calls(),
-            queued_time=duration(worker.workload.estimated_seconds()),
+            calls=self._calls() + worker.jobs.counts["running"],
+            queued_time=duration(worker.estimated_seconds()),
             operations_per_second=worker.totals.rates(),
             artifacts=map(self._artifact, artifact_keys),
             running=running,

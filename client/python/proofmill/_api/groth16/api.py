@@ -9,7 +9,7 @@ from proofmill._api.artifacts import get_artifact
 from proofmill._api.circom import Circuit, InputsLike, open_inputs, require_circuit
 from proofmill._api.groth16.compaction import compact
 from proofmill._api.groth16.keys import KeyFile, ProvingKey, upload_key
-from proofmill._api.groth16.messages import pack_key, pack_proof, unpack_key, unpack_proofs
+from proofmill._api.groth16.messages import pack_key, pack_proof, unpack_key, unpack_proofs, unpack_verdicts
 from proofmill._api.groth16.proofs import Proof, VerifyingKey
 from proofmill._api.groth16.setup import SetupFiles
 from proofmill._core.arguments import file_path, listed, optional_text, require_type
@@ -28,7 +28,6 @@ from proofmill.formats.wtns import VALUE_BYTES, read_json_witness, read_witness
 from proofmill.v1 import circom_pb2
 from proofmill.v1 import groth16_pb2 as pb
 from proofmill.v1.common_pb2 import VerdictOutcome
-from proofmill.wire import status
 
 WitnessLike = FileLike | Values
 """A witness: the path or bytes of a .wtns or JSON file, or every signal's value as a list, an array or a vector."""
@@ -115,7 +114,7 @@ class Groth16:
         self, key: ProvingKey | VerifyingKey | JsonLike, proofs: Iterable[Proof], *, timeout: float | None = None
     ) -> list[bool]:
         """Returns a verdict for each proof. `key` is as for `verify`."""
-        return status.results_of(self._verdicts(key, proofs, timeout), lambda outcome: bool(outcome.valid))
+        return unpack_verdicts(self._verdicts(key, proofs, timeout))
 
     def setup(
         self,

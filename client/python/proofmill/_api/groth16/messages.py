@@ -13,6 +13,7 @@ from proofmill._values.point import unpack_numbers, unpack_point
 from proofmill.formats.container import CURVES
 from proofmill.formats.zkey import MAX_PUBLIC_SIGNALS
 from proofmill.v1 import groth16_pb2 as pb
+from proofmill.v1.common_pb2 import VerdictOutcome
 from proofmill.wire import status
 
 _CURVE_BY_POINT_BYTES = {GROUPS[f"{curve}.g1"].nbytes: curve for curve in CURVES}
@@ -41,6 +42,11 @@ def unpack_proof(message: pb.Proof, execution: Execution) -> Proof:
     g1, g2 = GROUPS[f"{curve}.g1"], GROUPS[f"{curve}.g2"]
     points = unpack_point(g1, message.a), unpack_point(g2, message.b), unpack_point(g1, message.c)
     return Proof(*points, tuple(unpack_numbers(message.public_signals, g1.scalar.nbytes)), curve, execution)
+
+
+def unpack_verdicts(outcomes: Iterable[VerdictOutcome]) -> list[bool]:
+    """Returns the verdicts, or raises the first error among them."""
+    return status.results_of(outcomes, lambda outcome: bool(outcome.valid))
 
 
 def pack_key(key: VerifyingKey) -> pb.VerifyingKey:

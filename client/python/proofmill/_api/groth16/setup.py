@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from proofmill._core.arrays import np
 from proofmill._errors import Error, InvalidInput, with_file_name
 from proofmill._transport import buffers
 from proofmill._transport.call import Call
@@ -39,12 +38,7 @@ class SetupFiles:
             call.set_operand(getattr(request.ptau, name), Packed(part, "montgomery"))
 
         def fetch(response: pb.SetupResponse | pb.SetupFromPtauResponse) -> memoryview:
-            made, key = response.zkey, np.empty(response.zkey.length, np.uint8)
-            try:
-                buffers.read(connection, made.handle, response.ticket, key, call.deadline)
-            finally:
-                connection.release_quietly([made.handle])
-            return key.data
+            return buffers.take(connection, response.zkey.handle, response.zkey.length, response.ticket, call.deadline)
 
         with self._explaining():
             return call.run(method, request, response_type, fetch)
