@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from google.protobuf.descriptor import Descriptor
-from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, create_model
+from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, WithJsonSchema, create_model
 
 from proofmill._api.blobs import cut
 from proofmill.v1.common_pb2 import Operand
@@ -76,6 +76,10 @@ class ProvedBlobs(Model):
     results: list[BlobProofs | Failed]
 
 
+class _Generated(Model):
+    model_config = ConfigDict(use_attribute_docstrings=False)  # which would look for source code
+
+
 class _OfSetup(Parameters):
     setup: str
 
@@ -83,7 +87,7 @@ class _OfSetup(Parameters):
 def _model(message: Descriptor) -> type[Model]:
     types = {name: list[_hex(size)] for name, size in _ENTRY_BYTES.items()} | _OTHER_TYPES  # type: ignore[misc]
     fields: dict[str, Any] = {name: (types[name], ...) for name in message.fields_by_name if name in types}
-    return create_model(message.name, __base__=Model, __doc__=f"The JSON of {message.name}.", **fields)
+    return create_model(message.name, __base__=_Generated, __doc__=f"The JSON of {message.name}.", **fields)
 
 
 def _request(rpc: str, body: type[Model], given: _OfSetup, exchange: Exchange) -> Any:
