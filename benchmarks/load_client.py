@@ -5,9 +5,12 @@ It reads a job from each line of its input, and answers with the results a secon
 
 import json
 import sys
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from http.client import HTTPConnection
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -59,13 +62,27 @@ def _proofs(mill: proofmill.Client, job: dict[str, Any]) -> float:
         )
         return int(batch)
 
-    rate = _rate(call, job)
+    rate = _rate(_over_http(job, proofs) if "http" in job else call, job)
     for start in range(0, len(proofs), _VERIFIED_AT_ONCE):
         if not all(
             mill.groth16.verify_batch(folder / "verification_key.json", proofs[start : start + _VERIFIED_AT_ONCE])
         ):
             raise AssertionError("a timed run gave a wrong result")
     return rate
+
+
+def _over_http(job: dict[str, Any], proofs: list[proofmill.Proof]) -> Callable[[int], int]:
+    """Returns a call that proves from inputs, on a connection that each thread keeps."""
+    path, inputs = f"/v1/keys/{job['artifact']}:fullProve?circuit={job['circuit']}", Path(job["inputs"]).read_bytes()
+    connection = cache(lambda thread: HTTPConnection(job["http"]))
+
+    def call(number: int) -> int:
+        (own := connection(threading.get_ident())).request("POST", path, inputs)
+        answer = json.load(own.getresponse())
+        proofs.append(proofmill.Proof.from_json(answer["proof"], answer["publicSignals"]))
+        return 1
+
+    return call
 
 
 def main(address: str) -> None:

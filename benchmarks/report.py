@@ -114,6 +114,22 @@ _TABLES: dict[str, Sequence[Column]] = {
         ),
         *((f"{step.title()}, s", _ms(f"{step}_seconds")) for step in ("setup", "upload", "load", "table")),
     ],
+    "witnesses": [
+        ("Circuit", lambda row: row["circuit"]),
+        ("Signals", _count("signals")),
+        ("Node", _ms("node")),
+        (".wasm", _ms("wasm")),
+        ("At the client", _ms("wasm_client")),
+        ("Graph", _ms("graph")),
+        ("At the client", _ms("graph_client")),
+    ],
+    "http": [
+        ("Circuit", lambda row: row["circuit"]),
+        ("The device's proofs", _ms("device_rate")),
+        ("The cores' witnesses", _ms("witness_rate")),
+        ("From inputs, over HTTP", _ms("rate")),
+        ("Share of the lesser", lambda row: f"{row['rate'] / min(row['device_rate'], row['witness_rate']):.0%}"),
+    ],
     "snarkjs": [("Cores", _count("cores")), ("Proofmill", _ms("proofmill")), ("snarkjs", _ms("snarkjs"))],
     "setups": [*_KEY[:2], ("Setup, s", _ms("seconds"))],
     "cpu-setups": [

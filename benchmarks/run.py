@@ -22,6 +22,7 @@ from benchmarks import (
     stark,
     startup,
     throughput,
+    witnesses,
 )
 from benchmarks.timing import Row
 from proofmill_kernels.devices import discover
@@ -42,6 +43,9 @@ SECTIONS: dict[str, tuple[str | None, Callable[[], Iterator[Row]]]] = {
     "semaphore-cpu": ("cpu", groth16.beside_snarkjs),
     "ptau": ("cuda", ptau.on_a_gpu),
     "ptau-cpu": ("cpu", ptau.beside_snarkjs),
+    "witnesses": ("cpu", witnesses.beside_node),
+    "http": ("cuda", witnesses.over_http),
+    "http-cpu": ("cpu", witnesses.over_http_on_the_cpu),
     "poseidon2": ("cuda", stark.permutations),
     "word-ntt": ("cuda", stark.word_ntt),
     "openvm": ("cuda", stark.commitments),

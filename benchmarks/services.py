@@ -51,12 +51,15 @@ def importing_from(source: Path) -> Environment:
     return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
+def free_address() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return f"127.0.0.1:{free.getsockname()[1]}"
+
+
 @contextmanager
 def serving(backend: str, store: Path, environment: Environment | None = None) -> Iterator[Service]:
     """Runs `proofmill serve` on loopback, with its default settings but for those in `environment`."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    flags = ["--listen", address, "--backend", backend, "--store", str(store)]
+    flags = ["--listen", address := free_address(), "--backend", backend, "--store", str(store)]
     with tempfile.NamedTemporaryFile() as log:
         command = [sys.executable, "-P", "-m", "proofmill_server", "serve", *flags]
         with subprocess.Popen(command, env=os.environ | (environment or {}), stderr=log) as process:

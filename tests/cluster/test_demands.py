@@ -17,6 +17,7 @@ from tests.robustness.seeds import seeds
 ARTIFACTS = {
     "bases": {"kind": "ARTIFACT_KIND_BASES", "group": "bn254.g1"},
     "key": {"kind": "ARTIFACT_KIND_GROTH16_KEY", "group": "bn254", "signal_count": 8},
+    "circuit": {"kind_name": "circom_circuit", "group": "bn254", "signal_count": 8},
     "setup": {"kind": "ARTIFACT_KIND_KZG_SETUP", "group": "bn254"},
     "blob-setup": {"kind": "ARTIFACT_KIND_KZG_SETUP", "group": "bls12-381"},
 }
@@ -48,7 +49,7 @@ BUFFER = {"buffer": {"handle": "buffer"}}
         ("Kzg/UploadSetup", {"content": BUFFER, "points": {"curve": "bls12-381"}}),
         ("Data/Convert", {"field": "bn254.fr", "values": BUFFER}),
         ("Stark/PadFrequencies", {"counts": BUFFER}),
-        *(("Data/LoadArtifact", {"artifact": name}) for name in ARTIFACTS),
+        *(("Data/LoadArtifact", {"artifact": name}) for name in ARTIFACTS if name != "circuit"),
     ],
 )
 def test_the_estimate_grows_with_the_input(name, fields):

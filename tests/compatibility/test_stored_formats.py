@@ -1,6 +1,7 @@
 """A store of each released format opens whole. Add a folder for a new format, and never change one that is there.
 
-Each holds the bases G, 2G and infinity; a key for x y = z, with z public; and three setups of 4 points with tau = 5.
+Format 1's holds the bases G, 2G and infinity; a key for x y = z, with z public; and three setups of 4 points with
+tau = 5. Format 2 adds to such a store, and its folder has only the additions: a circuit, and two jobs that do not expire.
 """
 
 import shutil
@@ -11,10 +12,17 @@ import pytest
 import proofmill
 from proofmill_server.store.directory import DirectoryStore
 from proofmill_server.store.manifest import newest_format
+from tests.circuits import values_of
 from tests.reference.curves import CURVES
 from tests.robustness.stores import KINDS
 
 STORES = Path(__file__).with_name("stores")
+
+
+def store_of(version, directory):
+    for each in range(1, int(version) + 1):
+        shutil.copytree(STORES / str(each), directory / "store", dirs_exist_ok=True)
+    return directory / "store"
 
 
 def test_the_current_format_has_a_store():
@@ -23,8 +31,9 @@ def test_the_current_format_has_a_store():
 
 @pytest.mark.parametrize("version", sorted(path.name for path in STORES.iterdir()))
 def test_a_store_opens(version, tmp_path):
-    with proofmill.local("cpu", store=shutil.copytree(STORES / version, tmp_path / "store")) as mill:
+    with proofmill.local("cpu", store=store_of(version, tmp_path)) as mill:
         assert {a.names: (a.kind, a.group, a.encoding, a.count) for a in mill.artifacts.list()} == {
+            **({} if version == "1" else {("circuit",): ("circom_circuit", "bn254", "le", 1)}),
             ("bases", "bases-again"): ("bases", "bn254.g1", "be", 3),
             ("key",): ("groth16_key", "bn254", "montgomery", 4),
             ("monomial",): ("kzg_setup", "bn254", "le", 4),
@@ -41,6 +50,16 @@ def test_a_store_opens(version, tmp_path):
         for setup in map(mill.kzg.setup, ["monomial", "lagrange", "text"]):
             curve = CURVES[f"{setup.curve}.g1"]
             assert mill.kzg.commit(setup, [1, 2, 0, 3]).xy == curve.mul(1 + 2 * 5 + 3 * 5**3, curve.generator)
+
+
+def test_the_circuit_and_the_jobs_of_format_2(tmp_path):
+    with proofmill.local("cpu", store=store_of("2", tmp_path)) as mill:
+        assert values_of(mill.circom.witness(mill.circom.circuit("circuit"), {"a": 7})) == [1, 7]
+        proved, failed = mill.jobs.list()
+        assert (proof := mill.jobs.result(proved)).public_signals == (6,)
+        assert mill.groth16.verify(key := mill.groth16.key("key"), proof)
+        assert mill.jobs.submit(mill.groth16.prove, key, [1, 6, 2, 3], idempotency_key="kept") == proved
+        assert failed.error.reason == "UNSATISFIED_WITNESS"
 
 
 def test_a_store_of_the_first_release_is_indexed_and_keeps_its_layout(tmp_path):

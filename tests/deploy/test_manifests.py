@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import shutil
+import ssl
 import sys
 
 import boto3
@@ -17,6 +18,7 @@ import proofmill
 from tests.circuits import DEMO
 from tests.conftest import ROOT
 from tests.deploy.chart import CHART, helm, rendered
+from tests.json_api import JsonApi
 from tests.processes import free_address, output_of, program, scrape
 from tests.tickets import transferred
 
@@ -115,7 +117,8 @@ def test_a_scheduler_outlasts_its_endpoint_and_still_has_time_to_drain(given, se
 
 def test_the_transfer_port_is_open_to_those_who_may_call_the_schedulers():
     clients = [{"namespaceSelector": {"matchLabels": {"team": "provers"}}}]
-    objects = rendered({"networkPolicy": {"clients": clients}, "credentials": {"mutualTls": True}})
+    values = {"networkPolicy": {"clients": clients}, "credentials": {"mutualTls": True}}
+    objects = rendered(values | {"scheduler": {"http": {"enabled": True}}})
 
     def peers(role):
         rules = objects["NetworkPolicy", f"proofmill-{role}"]["spec"]["ingress"]
@@ -125,6 +128,7 @@ def test_the_transfer_port_is_open_to_those_who_may_call_the_schedulers():
         peers("worker")[50052]
         == peers("scheduler")[50051]
         == peers("scheduler")[50050]
+        == peers("scheduler")[8443]
         == clients
         != peers("worker")[50051]
     )
@@ -197,7 +201,8 @@ def prove_through(container, token, ca):
 
 
 def test_the_charts_commands_give_a_proof(processes, minio, tmp_path):
-    objects = rendered({"workerDefaults": {"backend": "cpu"}})
+    http = {"enabled": True, "origins": ["https://a.example", "https://b.example"]}
+    objects = rendered({"workerDefaults": {"backend": "cpu"}, "scheduler": {"http": http}})
     files = {name: base64.b64decode(text) for name, text in objects["Secret", "proofmill-credentials"]["data"].items()}
 
     def start(deployment, names=()):
@@ -216,6 +221,10 @@ def test_the_charts_commands_give_a_proof(processes, minio, tmp_path):
     worker = start("proofmill-default-worker")
     scheduler = start("proofmill-scheduler", {"proofmill-workers.proving.svc:50051": worker.ports["50051"]})
     prove_through(scheduler, files["tokens"].decode(), files["ca.crt"])
+    trust = ssl.create_default_context(cadata=files["ca.crt"].decode())
+    api = JsonApi(scheduler.ports["8443"], token=files["tokens"].decode(), tls=trust)
+    assert len(api("GET artifacts", Origin="https://b.example").ok["artifacts"]) == 1
+    assert {"name": "https", "port": 443, "targetPort": "https"} in objects["Service", "proofmill"]["spec"]["ports"]
     assert transferred(worker.ports["9464"]) == {("upload", "http"): 4 << 20}
     assert 'operation="groth16.prove"' in scrape(worker.ports["9464"])
 

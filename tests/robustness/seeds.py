@@ -18,8 +18,9 @@ OPENVM = {"l_skip": 1, "n_stack": 3, "log_blowup": 1, "k_whir": 1}
 VECTOR, WORDS, POINTS, BUFFER, TREE, PROGRAM, EMPTY = (
     name.ljust(37, "@") for name in ("vector", "words", "points", "buffer", "tree", "program", "empty")
 )
+JOB = "job".ljust(37, "@")
 HANDLES = VECTOR, WORDS, POINTS, BUFFER, TREE, PROGRAM
-ARTIFACTS = "bases", "key", "setup", "blob-setup"
+ARTIFACTS = "bases", "key", "circuit", "setup", "blob-setup"
 
 _TAU = 5
 _WITNESS = sections_of((DEMO / "factors.wtns").read_bytes())[2]
@@ -47,6 +48,7 @@ def _ptau_for_two_rows():
 def store_artifacts(mill):
     mill.group(G1).upload(_powers(G1, 8), name="bases", replace_name=True)
     mill.groth16.upload(DEMO / "factors.zkey", name="key", replace_name=True)
+    mill.circom.upload(DEMO / "factors.wasm", name="circuit", replace_name=True)
     mill.kzg.upload_points("bn254", _powers(G1, 8), _powers("bn254.g2", 2), name="setup", replace_name=True)
     if not any("blob-setup" in artifact.names for artifact in mill.artifacts.list()):
         mill.kzg.upload(setup_text(mill, _TAU), name="blob-setup", replace_name=True)
@@ -67,7 +69,8 @@ def holding(mill, data):
         handles |= {name: data.Allocate(data_pb2.AllocateRequest(size_bytes=256)).handle for name in (BUFFER, EMPTY)}
         stack.callback(data.Release, data_pb2.ReleaseRequest(handles=handles.values()))
         data.Write(iter([data_pb2.WriteRequest(handle=handles[BUFFER], data=_elements(*range(8)), last=True)]))
-        yield handles
+        job = mill.jobs.wait(mill.jobs.submit(mill.groth16.prove_batch, mill.groth16.key("key"), []))
+        yield handles | {JOB: job.name}
 
 
 def seeds():
@@ -87,6 +90,8 @@ def seeds():
     matrix = {"shape": {"height": 8, "width": 4}, "values": cells}
     columns = {"shape": {"height": 2, "width": 16}, "values": {"vector": {"handle": WORDS}}, "column_major": True}
     schemes = [{"hash": HASH, **kind} for kind in ({}, {"openvm": OPENVM}, {"plonky3": {"log_blowup": 1}})]
+    inputs = {"data": (DEMO / "input.json").read_bytes()}
+    full_prove = {"key": "key", "circuit": "circuit", "inputs": [inputs]}
     steps = [
         {"mul": {"a": inline, "b": vector}, "output": keep},
         {"dot": {"a": earlier, "b": buffer}},
@@ -138,7 +143,19 @@ def seeds():
         "Data/UploadArtifact": [
             {"kind": "bases", "params": {"group": G1, "encoding": "le", "check": "curve"}, "data": g1, "last": True},
             {"kind": "groth16_key", "data": (DEMO / "factors.zkey").read_bytes(), "last": True, "name": "key"},
+            {"kind": "circom_circuit", "data": (DEMO / "factors.wasm").read_bytes(), "last": True},
         ],
+        "Circom/CalculateWitness": [{"circuit": "circuit", "inputs": inputs}],
+        "Circom/FullProve": [full_prove],
+        "Jobs/SubmitJob": [
+            {"full_prove": full_prove, "single_item": True},
+            {"verify": {"key": "key", "proofs": [proof]}, "idempotency_key": "once"},
+        ],
+        "Jobs/GetJob": [{"name": JOB}],
+        "Jobs/WaitJob": [{"name": JOB, "timeout": {"seconds": 1}}],
+        "Jobs/ListJobs": [{"filter": "done = true", "page_size": 2}],
+        "Jobs/CancelJob": [{"name": JOB}],
+        "Jobs/DeleteJob": [{"name": JOB}],
         "Groth16/UploadKey": [{"data": (DEMO / "factors.zkey").read_bytes(), "last": True, "name": "key"}],
         "Groth16/GetVerifyingKey": [{"key": "key"}],
         "Groth16/Prove": [

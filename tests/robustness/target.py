@@ -23,7 +23,7 @@ _REFUSALS = {"INVALID_ARGUMENT", "NOT_FOUND", "RESOURCE_EXHAUSTED", "PERMISSION_
 class Target(ExitStack):
     def __init__(self, backend, **settings):
         super().__init__()
-        limits = {"memory_limit": "128MiB", "host_memory_limit": "64MiB"}
+        limits = {"memory_limit": "128MiB", "host_memory_limit": "64MiB", "witness_seconds": 20}
         self.mill = self.enter_context(start(backend, listen="127.0.0.1:0", **limits, **settings))
         self.is_scheduler = "workers" in settings
         self._pids = [self.mill.pid, *workers_of(self.mill.pid)]

@@ -22,7 +22,7 @@ from tests.robustness.target import Target
 SEEDS = {name: [METHODS[name].request(**fields) for fields in requests] for name, requests in seeds().items()}
 
 # Their answers are random, describe the service itself, or depend on where earlier calls have left things.
-_UNCOMPARED = ("Cluster/", "Devices/", "Data/GetLocalAddress", "Data/Share", "Data/Allocate", "Data/Renew")
+_UNCOMPARED = ("Cluster/", "Devices/", "Jobs/", "Data/GetLocalAddress", "Data/Share", "Data/Allocate", "Data/Renew")
 _CHANGING = ("Data/Write", "Data/Release", "Data/DeleteArtifact", "Data/NameArtifact", "Data/Upload", "Cluster/")
 # The first of them waits seconds for the setup's table.
 _SLOW = "Eip7594/ProveBlobs", "Eip7594/ComputeCellsAndProofs", "Eip7594/RecoverCellsAndProofs"

@@ -36,6 +36,8 @@ def sound_calls(mill):
     blob_setup = mill.kzg.upload(setup_text(mill, 3))
     write_ptau(mill, "bn254", 1, ptau := Path("odd.ptau"))
     plonky3, evaluations = {"hash": HASH, "log_blowup": 1}, {"evaluations": True}
+    circuit, inputs = mill.circom.upload(DEMO / "factors.wasm"), {"factors": [3, 5]}
+    job = mill.jobs.submit(mill.groth16.verify, key, proof)
     return [
         (proofmill.Client, [mill.address]),
         (mill.field, [FR]),
@@ -79,6 +81,16 @@ def sound_calls(mill):
         (mill.groth16.verifying_key, [key]),
         (mill.groth16.prove, [key, DEMO / "factors.wtns"]),
         (mill.groth16.prove_batch, [key, []]),
+        (mill.circom.upload, [DEMO / "factors.wasm"]),
+        (mill.circom.circuit, [circuit.id]),
+        (mill.circom.witness, [circuit, inputs]),
+        (lambda value: mill.circom.witness(circuit, {"factors": [3, value]}), [5]),
+        (mill.groth16.full_prove, [key, circuit, inputs]),
+        (mill.groth16.full_prove_batch, [key, circuit, []]),
+        (mill.jobs.submit, [mill.groth16.prove_batch, key, []]),
+        *((method, [job]) for method in (mill.jobs.result, mill.jobs.wait, mill.jobs.get, mill.jobs.cancel)),
+        (mill.jobs.list, []),
+        (mill.jobs.delete, [job]),
         (mill.groth16.verify, [key, proof]),
         (mill.groth16.verify_batch, [key, [proof]]),
         (mill.groth16.setup, [DEMO / "factors.r1cs", "made.zkey"]),

@@ -93,7 +93,7 @@ def test_a_compute_token_uses_artifacts_and_cannot_change_them(service):
 
 def test_every_method_that_changes_the_store_refuses_a_compute_token(service):
     with grpc.insecure_channel(service.address) as channel:
-        changing = [path for path in reflected_methods(channel) if re.search("/(Upload|Name|Delete)", path)]
+        changing = [path for path in reflected_methods(channel) if re.search("/(Upload|Name|Delete)(?!Job)", path)]
         assert {"/proofmill.v1.Groth16/UploadKey", "/proofmill.v1.Kzg/UploadSetup"} < set(changing)
         for path in changing:
             with fails("PERMISSION_DENIED", "COMPUTE_ONLY"):

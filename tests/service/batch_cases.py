@@ -59,6 +59,8 @@ def small_crowds():
     unsatisfied = witness[:32] + bytes(32) + witness[64:]
     calls = [witness], [unsatisfied, witness], [witness[:-32], witness]
     yield "Groth16/Prove", Crowd([{"key": "key", "witnesses": [{"values": {"data": w}} for w in ws]} for ws in calls])
+    inputs = [{"data": b'{"factors": [%d, 5]}' % factor} for factor in (3, 7, 11)]
+    yield "Circom/FullProve", Crowd([{"key": "key", "circuit": "circuit", "inputs": [each]} for each in inputs])
     yield "Groth16/Verify", _verifications()
 
 

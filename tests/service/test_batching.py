@@ -20,6 +20,7 @@ from proofmill_server.resources.buffers import HostBuffer
 from proofmill_server.resources.device import Device, WorkerIndex
 from proofmill_server.rpc.call import Call
 from proofmill_server.telemetry import metrics
+from proofmill_server.worker.jobs.runner import JobRunner
 from proofmill_server.worker.serving import serve_operation
 from proofmill_server.worker.state import Worker
 from proofmill_server.worker.workload import Workload
@@ -38,7 +39,7 @@ class Service:
 
     def __init__(self, device, threads):
         self.device, self.threads = device, threads
-        self.worker = Worker(device, Workload(1, lambda: None))
+        self.worker = Worker(device, Workload(1, lambda: None), JobRunner(device))
 
     def call(self, rpc, fields, call=None):
         operation, call = REGISTRY.operations[rpc], call or Call()
@@ -55,7 +56,7 @@ class Service:
             return type(error), str(error), error.reason, error.index
         assert response.execution.device == self.device.id
         response.ClearField("execution")
-        for outcome in response.outcomes if rpc == "Groth16/Prove" else ():
+        for outcome in response.outcomes if rpc.endswith("Prove") else ():
             for part in "abc" if outcome.HasField("proof") else ():
                 outcome.proof.ClearField(part)  # which is random, and was verified
         return response
@@ -125,6 +126,7 @@ def store(tmp_path_factory):
         powers = points(G1, *(5**i for i in range(8)))
         mill.group(G1).upload(powers, name="bases")
         mill.groth16.upload(DEMO / "factors.zkey", name="key")
+        mill.circom.upload(DEMO / "factors.wasm", name="circuit")
         mill.kzg.upload_points("bn254", powers, points("bn254.g2", 1, 5), name="setup")
     return path
 
@@ -141,12 +143,12 @@ def service(device):
     with ThreadPoolExecutor(32) as threads:
         yield Service(device, threads)
     eventually(lambda: device.engine.memory.reserved == device.engine.cache.total_bytes())
-    assert device.engine.host_memory.reserved == 0
+    eventually(lambda: device.engine.host_memory.reserved == 0)
 
 
 @pytest.mark.parametrize(("rpc", "crowd"), SMALL, ids=[rpc for rpc, _ in SMALL])
 def test_calls_share_a_batch_and_get_what_they_would_alone(service, rpc, crowd, monkeypatch):
-    if rpc == "Groth16/Prove":  # a CPU has too few threads for two proofs at once
+    if rpc.endswith("Prove"):  # a CPU has too few threads for two proofs at once
         monkeypatch.setattr(service.device.engine, "traits", replace(service.device.engine.traits, threads=1024))
     service.require_sharing(rpc, crowd)
 

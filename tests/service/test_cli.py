@@ -33,6 +33,17 @@ def test_msm_from_packed_files_on_a_private_service(tmp_path):
     assert "private service" in done.stderr
 
 
+def test_from_inputs_to_calldata(mill, tmp_path):
+    server, outputs = ("--server", mill.address), (tmp_path / "proof.json", tmp_path / "public.json")
+    run("witness", DEMO / "factors.wasm", DEMO / "input.json", tmp_path / "witness.wtns", *server)
+    assert (tmp_path / "witness.wtns").read_bytes() == (DEMO / "factors.wtns").read_bytes()
+    run("artifacts", "upload", DEMO / "factors.wasm", "--name", "factors", *server)
+    run("fullprove", DEMO / "input.json", DEMO / "factors.zkey", *outputs, "--circuit", "factors", *server)
+    assert json.loads(f"[{run('calldata', *outputs[::-1]).stdout}]")[3] == [f"0x{2**64 + 1:064x}"]
+    swapped = DEMO / "input.json", DEMO / "factors.zkey", DEMO / "factors.wasm"
+    assert "it is a proving key; are the arguments in order?" in run("fullprove", *swapped, *outputs, status=1).stderr
+
+
 def test_artifacts_and_msm_from_json(mill, tmp_path):
     server = "--server", mill.address
     (tmp_path / "points.JSON").write_text(json.dumps([*POINTS, None]), encoding="utf-16")

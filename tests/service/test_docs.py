@@ -14,7 +14,7 @@ def test_the_readmes_examples_run(monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     assert examples
     for example in examples:
-        subprocess.run([sys.executable, "-c", example], check=True)
+        subprocess.run([sys.executable, "-c", example], cwd=ROOT, check=True)
 
 
 def test_links_and_named_files_exist():

@@ -45,6 +45,12 @@ scheduler:
     type: ClusterIP
     port: 50051
     annotations: {}
+  # The HTTP and JSON API, with the TLS and tokens of gRPC.
+  http:
+    enabled: false
+    port: 443
+    # Those whose web pages may call it, such as https://app.example.com.
+    origins: []
   env: {}
   resources:
     requests: { cpu: "1", memory: 1Gi }

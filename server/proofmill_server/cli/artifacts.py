@@ -59,7 +59,7 @@ def list_artifacts(server: options.ServerOption = None, as_json: options.JsonOpt
 
 @app.command()
 def upload(
-    file: Annotated[str, typer.Argument(help="A .zkey, .ptau or trusted_setup.txt file or, with --group, points.")],
+    file: Annotated[str, typer.Argument(help="A .zkey, .wasm, graph, .ptau or trusted_setup.txt; or points.")],
     group: Annotated[str | None, typer.Option(help="Of the points, such as bn254.g1.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call them.")] = None,
     replace_name: _Replace = False,
@@ -71,7 +71,7 @@ def upload(
     server: options.ServerOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Check and store a Groth16 key, a KZG setup or the bases of an MSM, and print its id.
+    """Check and store a Groth16 key, a circuit, a KZG setup or the bases of an MSM, and print its id.
 
     A file called - is standard input.
     """
@@ -82,7 +82,7 @@ def upload(
     if group:
         points = ValuesFile(path, "points")
     else:
-        is_key = _is_key(path, opened := open_file(path, ""))
+        api = _api_for(path, opened := open_file(path, ""))
     naming: dict[str, Any] = {"name": name, "replace_name": replace_name}
     with options.connect(server, None, table_share="0") as mill, uploading():
         if group:
@@ -91,7 +91,7 @@ def upload(
         elif max_length:
             stored = mill.kzg.upload(upload_source(path, opened), max_length=max_length, **naming).id
         else:
-            stored = (mill.groth16 if is_key else mill.kzg).upload(upload_source(path, opened), **naming).id
+            stored = getattr(mill, api).upload(upload_source(path, opened), **naming).id
         artifact = mill.artifacts.get(stored)
     if as_json:
         show_json(artifact)
@@ -118,14 +118,16 @@ def delete(artifact: _Reference, server: options.ServerOption = None) -> None:
         mill.artifacts.delete(artifact)
 
 
-def _is_key(path: Path, file: OpenFile) -> bool:
-    """Tells a Groth16 key from a KZG setup, and refuses a file that is neither."""
+def _api_for(path: Path, file: OpenFile) -> str:
+    """Returns the client's attribute that uploads a file, and refuses a file that is no key, circuit or setup."""
     kind, text = identify(file.content), leading_text(file.content)
+    if kind in (Kind.WASM, Kind.GRAPH):
+        return "circom"
     # Of a faulty setup in text, the parser can say which line is wrong.
     may_be_text = kind is None and (path.suffix.lower() == ".txt" or (text[:1].isdigit() and text.isascii()))
     if kind in (Kind.ZKEY, Kind.PTAU, Kind.KZG_TEXT) or may_be_text or (kind is Kind.JSON and text.startswith("{")):
-        return kind is Kind.ZKEY
-    wanted = "a .zkey, a .ptau or a trusted_setup.txt"
+        return "groth16" if kind is Kind.ZKEY else "kzg"
+    wanted = "a .zkey, a circuit's .wasm or graph, a .ptau or a trusted_setup.txt"
     if kind in (None, Kind.JSON, Kind.ZEROED) and path.suffix.lower() not in (".zkey", ".ptau"):
         raise malformed(file.name, f"this is not {wanted}; for a file of points, give --group")
     raise wrong_file(file.name, file.content, wanted)

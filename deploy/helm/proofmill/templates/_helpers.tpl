@@ -69,6 +69,9 @@ containers:
       - { name: transfer, containerPort: 50052 }
       {{- else }}
       - { name: calls, containerPort: 50050 }
+      {{- if hasKey .settings "PROOFMILL_HTTP" }}
+      - { name: https, containerPort: 8443 }
+      {{- end }}
       {{- end }}
       - { name: metrics, containerPort: 9464 }
       - { name: health, containerPort: 8080 }

@@ -45,7 +45,14 @@ spec:
       app.kubernetes.io/component: {{ $role }}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{ port: 50051 }{{ if eq $role "scheduler" }}, { port: 50050 }{{ end }}]
+    - ports:
+        - port: 50051
+        {{- if eq $role "scheduler" }}
+        - port: 50050
+        {{- if dig "http" "enabled" false $.Values.scheduler }}
+        - port: 8443
+        {{- end }}
+        {{- end }}
       {{- if eq $role "worker" }}
       from:
         - podSelector:

@@ -6,6 +6,10 @@
 {{- $settings := dict "PROOFMILL_WORKER_ADDRESSES" (printf "%s:50051" $workers) }}
 {{- $_ := set $settings "PROOFMILL_TLS_SERVER_NAME" (.Values.credentials.workerName | default $workers) }}
 {{- $_ := merge $settings (dict "PROOFMILL_CALL_PORT" "50050" "PROOFMILL_FRONTENDS" "2") }}
+{{- $http := $own.http | default dict }}
+{{- if $http.enabled }}
+{{- $_ := merge $settings (dict "PROOFMILL_HTTP" "0.0.0.0:8443" "PROOFMILL_HTTP_ORIGINS" (join "," $http.origins)) }}
+{{- end }}
 {{- $volumes := dict }}
 {{- if eq (get (merge (dict) $own.env .Values.env) "PROOFMILL_FALLBACK") "cpu" }}
 {{- $storage := include "proofmill.storage" (dict "root" . "cache" .Values.workerDefaults.cacheVolume) | fromJson }}
@@ -59,6 +63,9 @@ spec:
   ports:
     - { name: grpc, port: {{ $own.service.port }}, targetPort: grpc }
     - { name: calls, port: 50050, targetPort: calls } # clients look for it under the pod's own number
+    {{- if $http.enabled }}
+    - { name: https, port: {{ $http.port | default 443 }}, targetPort: https }
+    {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
