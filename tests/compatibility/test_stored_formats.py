@@ -1,7 +1,7 @@
 """A store of each released format opens whole. Add a folder for a new format, and never change one that is there.
 
 Format 1's holds the bases G, 2G and infinity; a key for x y = z, with z public; and three setups of 4 points with
-tau = 5. Format 2 adds to such a store, and its folder has only the additions: a circuit, and two jobs that do not expire.
+tau = 5. Format 2 adds to such a store, so its folder has only additions: a circuit, and two jobs that do not expire.
 """
 
 import shutil

@@ -113,6 +113,7 @@ def main(backend):
     batch_affine.best_levels = lambda group, entries, *others: 0 if group.name == "bn254.g1" else 2
     batch_affine.slots = lambda *arguments: 2
     prover._FAST_PRODUCTS_PER_SECOND = 0
+    groth16.prover._SIGNALS_A_THREAD = 1024  # so that a CPU too has batches
     groth16.prover.fewest_on_device = lambda *engines: 3
     with in_this_process(backend) as mill:
         exercise(mill)

@@ -21,7 +21,8 @@ with proofmill.local("cpu", workers=1) as mill:
 """
 
 EVERY_SIGNATURE = """
-import inspect, sys, proofmill
+import inspect, sys
+from proofmill import *  # which imports the modules that are otherwise lazy
 
 modules = [module for name, module in sys.modules.items() if name.startswith("proofmill._")]
 classes = {kind for module in modules for kind in vars(module).values() if inspect.isclass(kind)}

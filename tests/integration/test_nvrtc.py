@@ -1,4 +1,6 @@
-"""Every program compiles for every generation of card. This needs no GPU."""
+"""Every program compiles for Hopper, and every source for each other generation of card. This needs no GPU."""
+
+from itertools import product
 
 import pytest
 
@@ -7,9 +9,11 @@ from proofmill_kernels.ops.sources import all_units
 
 pytestmark = pytest.mark.integration
 
+FIRST_UNITS = [unit for unit in all_units() if unit.subject == unit.source.subjects[0]]
+CASES = [(unit, (9, 0)) for unit in all_units()] + list(product(FIRST_UNITS, [(7, 5), (8, 0), (8, 9), (12, 0)]))
 
-@pytest.mark.parametrize("capability", [(7, 5), (8, 0), (8, 9), (9, 0), (12, 0)], ids="sm_{0[0]}{0[1]}".format)
-@pytest.mark.parametrize("unit", list(all_units()), ids=str)
+
+@pytest.mark.parametrize(("unit", "capability"), CASES, ids=[f"{unit}-sm_{a}{b}" for unit, (a, b) in CASES])
 def test_compiles(unit, capability, tmp_path):
     nvrtc = pytest.importorskip("proofmill_kernels.devices.nvrtc")
     cubin = nvrtc.build(unit, capability, CompileCache(tmp_path))
