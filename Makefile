@@ -26,7 +26,7 @@ test: setup
 
 # Also needs the real components that .ci/run installs.
 test-integration: EXTRAS += nvrtc
-test-integration: setup
+test-integration: setup client/typescript/node_modules tests/integration/javascript/node_modules
 	$(BIN)/pytest -n auto -m "integration and not gpu"
 
 test-gpu: setup
@@ -48,8 +48,9 @@ lint: setup-lint scan-secrets
 		diff -r -x __pycache__ -x __init__.py "$$fresh/proofmill/v1" client/python/proofmill/v1 && \
 		diff "$$fresh/$(TWINS)" client/python/$(TWINS)
 
-# Needs cargo, Go and buf.
-lint-clients:
+# Needs cargo, Go, buf and npm.
+lint-clients: client/typescript/node_modules
+	cd client/typescript && npm run --silent lint
 	cd client/rust && cargo fmt --check && cargo clippy --quiet --locked --all-features --all-targets -- -D warnings
 	cd client/go && test -z "$$(gofmt -l .)" && go vet ./... && go -C examples/blobtx vet .
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && cd client/go && buf generate -o "$$fresh" && \
@@ -92,6 +93,9 @@ setup: $(UV)
 
 setup-lint: $(UV)
 	$(SYNC) --group lint
+
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --silent --no-audit --no-fund
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv && .tools/uv/bin/pip install --quiet uv==$(UV_VERSION) || \

@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 90
     env:
       TEST_VECTORS: ${{ github.workspace }}/vectors
+      # The runner comes with Chrome, and Ubuntu's chromium is only a snap.
+      CHROMIUM: google-chrome
     steps:
       # Given no repository, actions/checkout would take this one for the vectors.
       - name: Require the test vectors
@@ -34,6 +36,8 @@ jobs:
         with: { python-version: "3.11" }
       - uses: actions/setup-go@v5
         with: { go-version-file: proofmill/client/go/go.mod, cache: false }
+      - uses: actions/setup-node@v4
+        with: { node-version: "20" }
       - uses: mamba-org/setup-micromamba@v2
         with: { init-shell: none }
       - run: proofmill/.ci/run
