@@ -72,7 +72,12 @@ def essence(answer):
 
 
 def is_defined(request, answers):
-    """Points that are not checked give any sum, and what fits a memory limit depends on the device."""
+    """Points that are not checked give any sum, and what fits a memory limit depends on the device.
+
+    A scheduler refuses a whole call for a lost handle, which a worker never reaches if that item has an earlier fault.
+    """
+    if getattr(answers[0], "reason", "") == "HANDLE_LOST":
+        return "error" not in repr(answers[-1])
     is_unchecked = any(getattr(part, "check", 0) > POINT_CHECK_SUBGROUP for part in messages_in(request))
     return not is_unchecked and "OUT_OF_MEMORY" not in str([getattr(answer, "reason", answer) for answer in answers])
 

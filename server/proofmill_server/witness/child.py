@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from typing import Any
 
 from proofmill import Internal, ResourceExhausted
@@ -48,11 +47,11 @@ class Child:
         head: dict[str, Any],
         payload: memoryview,
         descriptor: int,
-        place: Callable[[int], memoryview],
+        target: memoryview,
         seconds: float,
         budget: CallBudget,
     ) -> dict[str, Any]:
-        """Returns the answer's head, after reading its payload into `place(size)`.
+        """Returns the answer's head, after filling `target` with its payload.
 
         The process is killed unless it answers, within `seconds` and before the call ends.
         """
@@ -62,8 +61,9 @@ class Child:
             with budget.token.on_cancel(lambda error: self._process.kill()):
                 channel.send(head, payload, descriptor)
                 answer, nbytes, _ = channel.receive()
-                if nbytes:
-                    channel.read_into(place(nbytes))
+                if nbytes != (0 if answer.keys() & {"refusal", "failure"} else target.nbytes):
+                    raise EOFError
+                channel.read_into(target[:nbytes])
             is_answered = not budget.token.is_cancelled
         except TimeoutError:
             budget.check()

@@ -4,20 +4,19 @@ import itertools
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
-from proofmill import Internal
 from proofmill_kernels.devices.memory import Allocation
 from proofmill_kernels.runtime import CallBudget
 from proofmill_kernels.runtime.fair_queue import FairQueue
 from proofmill_kernels.runtime.wakeup import Wakeup
 from proofmill_server.process import memory_files
 from proofmill_server.witness.child import Child
-from proofmill_server.witness.messages import VALUE_BYTES, Facts, ProcessSettings
+from proofmill_server.witness.messages import Facts, ProcessSettings
 
 Format = Literal["wasm", "graph"]
 
@@ -68,26 +67,16 @@ class WitnessPool:
         with ExitStack() as undo:
             undo.callback(os.close, descriptor := memory_files.create(b"proofmill-circuit"))
             with self._child(content.nbytes, budget) as child:
-                answer = child.ask({"format": format}, content, descriptor, _unexpected, self._seconds, budget)
+                answer = child.ask({"format": format}, content, descriptor, memoryview(b""), self._seconds, budget)
             file = Allocation(descriptor, os.fstat(descriptor).st_size, partial(os.close, descriptor))
             undo.pop_all()
         return Compiled(format, next(self._serials), Facts(*answer["facts"]), file)
 
-    def calculate(
-        self, circuit: Compiled, inputs: memoryview, place: Callable[[], memoryview], budget: CallBudget
-    ) -> None:
-        """Writes the witness for the text of an input.json into `place()`, which is called once it is ready."""
-        head, is_written = {"format": circuit.format, "serial": circuit.serial, "facts": circuit.facts}, False
-
-        def checked_place(nbytes: int) -> memoryview:
-            nonlocal is_written
-            is_written = nbytes == VALUE_BYTES * circuit.facts.signal_count
-            return place() if is_written else _unexpected(nbytes)
-
+    def calculate(self, circuit: Compiled, inputs: memoryview, witness: memoryview, budget: CallBudget) -> None:
+        """Fills `witness` with the value of each signal, for the text of an input.json."""
+        head = {"format": circuit.format, "serial": circuit.serial, "facts": circuit.facts}
         with self._child(circuit.facts.memory_bytes, budget) as child:
-            child.ask(head, inputs, circuit.file.memory, checked_place, self._seconds, budget)
-        if not is_written:
-            _unexpected(0)
+            child.ask(head, inputs, circuit.file.memory, witness, self._seconds, budget)
 
     def tidy(self, idle_seconds: float = _IDLE_SECONDS) -> None:
         """Ends the processes that have been idle for so long, and the oldest of too many."""
@@ -142,7 +131,3 @@ class WitnessPool:
             self._waiting.serve(turn)
             self._running.add(turn)
             turn.granted.set()
-
-
-def _unexpected(nbytes: int) -> memoryview:
-    raise Internal(f"the witness process answered with {nbytes:,} bytes", "WITNESS_PROCESS_FAILED")

@@ -23,9 +23,9 @@ from proofmill_server.operations.groth16.proofs import outcomes_of, require_room
 from proofmill_server.store import Manifest
 
 # Enough to fill the device with a small circuit's proofs.
-_MOST_AHEAD = 256
+_MOST_AHEAD, _MOST_AHEAD_BYTES = 256, 128 << 20
 # A batch holds the witnesses of one run and of the next, which may take this part of the host's memory each.
-_HOST_SHARE = 1 / 4
+_HOST_SHARE = 1 / 8
 
 
 def calculate_witness(request: pb.CalculateWitnessRequest, context: Context) -> pb.CalculateWitnessResponse:
@@ -35,9 +35,7 @@ def calculate_witness(request: pb.CalculateWitnessRequest, context: Context) -> 
     def fill(file: HostArray) -> None:
         file[: head.nbytes] = head
         inputs.require(inputs.array.nbytes, context.budget)
-        context.witnesses.calculate(
-            circuit.compiled, inputs.array.data, lambda: file[head.nbytes :].data, context.budget
-        )
+        context.witnesses.calculate(circuit.compiled, inputs.array.data, file[head.nbytes :].data, context.budget)
 
     with context.budget.timed_as_one():
         file = context.outputs.file(head.nbytes + VALUE_BYTES * circuit.signal_count, fill)
@@ -52,8 +50,7 @@ def full_prove(request: pb.FullProveRequest, context: Context) -> pb.FullProveRe
         _require_match(circuit, stored)
         require_room_for_signals(len(request.inputs), stored.public_signal_count or 0)
         inputs = [_inputs_or_error(operand, context) for operand in request.inputs]
-        fitting = int(_HOST_SHARE * context.engine.host_memory.limit) // (VALUE_BYTES * circuit.signal_count)
-        ahead = max(1, min(fitting, max(threads, _MOST_AHEAD)))
+        ahead = _reserve_witnesses(circuit, len(inputs), context)
         # The key takes device memory, so it is held only from when the first witness is ready.
         held_key = cache(partial(context.artifact, KEY))
         with closing(made_ahead(partial(_witness, circuit, context), inputs, threads, ahead, context.budget)) as runs:
@@ -85,15 +82,22 @@ def _witness(
 ) -> HostBytes | Exception:
     if isinstance(inputs, Exception):
         return inputs
-    values = cache(partial(context.outputs.host_array, VALUE_BYTES * circuit.signal_count))
+    values = np.empty(VALUE_BYTES * circuit.signal_count, np.uint8)
     try:
         inputs.require(inputs.array.nbytes, budget)
-        context.witnesses.calculate(circuit.compiled, inputs.array.data, lambda: values().data, budget)
+        context.witnesses.calculate(circuit.compiled, inputs.array.data, values.data, budget)
     except ITEM_FAILURES as error:
-        if getattr(error, "might_fit_later", False):
-            raise
         return error
-    return HostBytes(values())
+    return HostBytes(values)
+
+
+def _reserve_witnesses(circuit: Circuit, count: int, context: Context) -> int:
+    """Reserves host memory for the witnesses that a batch holds at once, and returns how many it may make ahead."""
+    nbytes = VALUE_BYTES * circuit.signal_count
+    wanted = max(context.witnesses.size, min(_MOST_AHEAD, _MOST_AHEAD_BYTES // nbytes))
+    ahead = max(1, min(wanted, int(_HOST_SHARE * context.engine.host_memory.limit) // nbytes))
+    context.outputs.reserve_host(min(count, 2 * ahead) * nbytes)
+    return ahead
 
 
 def _require_match(circuit: Circuit, key: Manifest) -> None:

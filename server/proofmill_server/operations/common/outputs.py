@@ -1,6 +1,5 @@
 """Delivers the engine's results where a request asks: inline, in a buffer, in shared memory, or kept."""
 
-import weakref
 from collections.abc import Callable
 
 import numpy as np
@@ -72,13 +71,11 @@ class Outputs:
         handle = self.buffer(nbytes, fill)
         return Result(count=nbytes, buffer=handle, ticket=self.ticket(handle))
 
-    def host_array(self, nbytes: int) -> HostArray:
-        """Returns memory that counts toward the host's limit until its last reference goes, even in a batch."""
+    def reserve_host(self, nbytes: int) -> None:
+        """Counts ordinary memory that the call will allocate toward the host's limit, until the call ends."""
         engine = self._device.engine
         self._device.handles.host_quota.require_room(self._call.caller, nbytes)
-        array = np.empty(nbytes, np.uint8)
-        weakref.finalize(array, engine.host_memory.unreserve, engine.reserve_host(nbytes))
-        return array
+        self._call.holds.callback(engine.host_memory.unreserve, engine.reserve_host(nbytes))
 
     def buffer(self, nbytes: int, fill: Callable[[HostArray], None]) -> str:
         """Returns the handle of a new buffer, every byte of which `fill` writes."""
