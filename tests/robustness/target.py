@@ -42,7 +42,8 @@ class Target(ExitStack):
         with seeds.holding(self.mill, self._data) as self._handles:
             yield self
         for artifact in self.mill.artifacts.list():
-            if "blob-setup" not in artifact.names or artifact.count != 4096:
+            is_slow_to_store = "blob-setup" in artifact.names and artifact.count == 4096
+            if not (is_slow_to_store or artifact.kind == "circom_circuit"):
                 self.mill.artifacts.delete(artifact)
         eventually(lambda: reserved(self.mill) == (0, 0))
         assert all(map(is_running, self._pids))
