@@ -15,6 +15,7 @@ from proofmill_server.core.config import Settings
 from proofmill_server.operations.registry import REGISTRY
 from proofmill_server.resources.device import Device, WorkerIndex
 from proofmill_server.rpc.call import Call
+from proofmill_server.worker.jobs.runner import JobRunner
 from proofmill_server.worker.serving import serve_operation
 from proofmill_server.worker.state import Worker
 from proofmill_server.worker.workload import Workload
@@ -27,7 +28,8 @@ def prove(device):
     file = Container(memoryview((DEMO / "factors.wtns").read_bytes()), "the witness", b"wtns", newest_version=2)
     witness, call = Witness(values=Operand(data=bytes(file.section(2)))), Call()
     with call.holds:
-        worker, request = Worker(device, Workload(1, lambda: None)), ProveRequest(key="key", witnesses=[witness])
+        worker = Worker(device, Workload(1, lambda: None), JobRunner(device))
+        request = ProveRequest(key="key", witnesses=[witness])
         return serve_operation(worker, REGISTRY.operations["Groth16/Prove"], request, call).outcomes[0]
 
 

@@ -176,7 +176,7 @@ def test_a_key_file_is_hashed_once_and_again_when_it_changes(mill, tmp_path, mon
     (path := tmp_path / "key.zkey").write_bytes(ZKEY)
     first, uploads = mill.groth16.upload(path), totals(mill, "artifact.upload").count
     with monkeypatch.context() as patch:
-        patch.setattr(proofmill._api.groth16.keys, "open_file", None)
+        patch.setattr(proofmill._api.uploads, "open_file", None)
         assert (mill.groth16.upload(path), totals(mill, "artifact.upload").count) == (first, uploads)
     mill.artifacts.delete(first)
     assert mill.groth16.upload(path) == first

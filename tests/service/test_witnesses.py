@@ -32,7 +32,7 @@ def test_a_circuit_is_an_artifact_that_takes_no_device_memory(mill, circuit):
     digest = hashlib.sha256(b"proofmill circom_circuit\n" + (DEMO / "factors.wasm").read_bytes())
     stored = mill.artifacts.load(circuit)
     assert (stored.id, stored.kind, stored.device_bytes) == (f"sha256:{digest.hexdigest()}", "circom_circuit", 0)
-    assert mill.devices()[0].memory_reserved_bytes == 0
+    assert not mill.status().workers[0].artifacts
 
 
 @pytest.mark.parametrize(
