@@ -96,7 +96,7 @@ def test_no_flipped_bit_of_a_manifest_changes_what_it_says(store):
 
 def test_a_newer_format_is_left_alone(store):
     (manifest,) = store.rglob("manifest.json")
-    manifest.write_text(newer := json.dumps({**json.loads(manifest.read_text()), "format_version": 2}))
+    manifest.write_text(newer := json.dumps({**json.loads(manifest.read_text()), "format_version": 99}))
     with proofmill.local("cpu", store=store) as mill:
         group = mill.group(NAME)
         for points in (POINTS, group.convert(POINTS, keep=True)):
