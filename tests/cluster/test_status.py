@@ -8,11 +8,15 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 import proofmill
 from proofmill.v1.cluster_pb2 import ReportResponse
 from proofmill_server.rpc.conduit_link import worker_lost
 from proofmill_server.scheduler.fleet.endpoint import WorkerEndpoint
 from proofmill_server.scheduler.fleet.membership import Fleet
+
+pytestmark = pytest.mark.integration
 
 
 def test_it_shows_workers_artifacts_and_rates():

@@ -9,6 +9,8 @@ import proofmill
 from proofmill_kernels.devices.compile_cache import CompileCache
 from tests.support import refused
 
+pytestmark = pytest.mark.integration
+
 
 def swap(first, second):
     contents = first.read_bytes(), second.read_bytes()
@@ -46,7 +48,6 @@ def test_a_damaged_entry_is_compiled_again(tmp_path, damage):
     assert binaries(str.encode) == [b"a", b"b"]
 
 
-@pytest.mark.integration
 def test_a_service_computes_over_a_damaged_cache(tmp_path):
     for damage in (swap, DAMAGE[1], replace_the_cache_with_a_file, None):
         with proofmill.local("cpu", kernel_cache=tmp_path / "cache") as mill:

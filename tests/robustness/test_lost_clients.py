@@ -18,6 +18,8 @@ from tests.processes import free_address
 from tests.robustness.relay import Relay
 from tests.support import clear_out, eventually
 
+pytestmark = pytest.mark.integration
+
 MIB = 1 << 20
 ZEROS = np.zeros((1 << 19, 8), np.uint32)
 LONG_KEY = container(b"zkey", 1, sections_of((DEMO / "factors.zkey").read_bytes()) | {11: ZEROS.tobytes()})
@@ -31,7 +33,7 @@ UPLOADS = {
 }
 
 
-@pytest.fixture(scope="module", params=["worker", pytest.param("scheduler", marks=pytest.mark.integration)])
+@pytest.fixture(scope="module", params=["worker", "scheduler"])
 def service(request, tmp_path_factory):
     settings = {"workers": 2} if request.param == "scheduler" else {}
     store, health = tmp_path_factory.mktemp("store"), free_address()
@@ -53,7 +55,7 @@ def mill(service):
     assert service.field("babybear").mul(6, 7).to_int() == 42
 
 
-@pytest.mark.parametrize("cuts", [True, pytest.param(False, marks=pytest.mark.integration)], ids=["cut", "silent"])
+@pytest.mark.parametrize("cuts", [True, False], ids=["cut", "silent"])
 @pytest.mark.parametrize("upload", UPLOADS.values(), ids=UPLOADS)
 def test_a_connection_that_fails_while_operands_arrive(mill, upload, cuts):
     with (

@@ -18,6 +18,8 @@ from tests.circuits import DEMO
 from tests.robustness.stores import KINDS, manifest_of
 from tests.support import clear_out, known_points, reference_msm, refused
 
+pytestmark = pytest.mark.integration
+
 NAME = "bn254.g1"
 POINTS, LOGARITHMS = known_points(NAME, 33)
 SCALARS = list(range(33))
@@ -67,7 +69,7 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("settings", [{}, pytest.param({"workers": 1}, marks=pytest.mark.integration)])
+@pytest.mark.parametrize("settings", [{}, {"workers": 1}])
 def test_damage_is_an_error_that_deleting_cures(tmp_path, settings):
     """Each kind gets an artifact of its own, which the service has never loaded."""
     with proofmill.local("cpu", store=tmp_path) as mill:

@@ -16,6 +16,8 @@ from proofmill_server.store.files import locked
 from tests.robustness.stores import KINDS
 from tests.support import refused
 
+pytestmark = pytest.mark.integration
+
 CONTENT = memoryview(bytes(64))
 DETAILS = {"group": "bn254.g1", "encoding": "le", "check": "subgroup"}
 ID = ArtifactHash.of_bases(**DETAILS).update(CONTENT).id
@@ -84,7 +86,7 @@ def interleave(operation, store, rival, pending, home):
 
 
 @pytest.mark.parametrize("operation", [upload, read, name, delete])
-@pytest.mark.parametrize("kind", ["directory", pytest.param("s3", marks=pytest.mark.integration)])
+@pytest.mark.parametrize("kind", ["directory", "s3"])
 def test_an_artifact_is_whole_or_absent_throughout(kind, operation, tmp_path, request, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # nothing crashes here, and it is most of the time
     location = str(tmp_path) if kind == "directory" else request.getfixturevalue("minio") and "s3://keys"
@@ -104,7 +106,6 @@ def test_an_artifact_is_whole_or_absent_throughout(kind, operation, tmp_path, re
                 rival.delete(ID)
 
 
-@pytest.mark.integration
 def test_an_upload_that_is_deleted_every_time_gives_up(minio, tmp_path, monkeypatch):
     store, rival = (Stores("s3://keys", tmp_path, cache_limit=0, kinds=KINDS)["default"] for _ in range(2))
     put = store._bucket.put
@@ -114,7 +115,6 @@ def test_an_upload_that_is_deleted_every_time_gives_up(minio, tmp_path, monkeypa
     assert [entry["Key"] for entry in minio.list_objects_v2(Bucket="keys")["Contents"]] == ["default/journal"]
 
 
-@pytest.mark.integration
 def test_a_name_that_was_taken_and_freed_again_meanwhile_is_given(minio, tmp_path, monkeypatch):
     upload(store := Stores("s3://keys", tmp_path, cache_limit=0, kinds=KINDS)["default"])
     put, where = store._bucket.put, {"Bucket": "keys", "Key": "default/names/srs"}

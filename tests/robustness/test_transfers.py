@@ -21,6 +21,8 @@ from tests.robustness.relay import FlakyRelay, Relay, SlowRelay
 from tests.support import clear_out, eventually, refused
 from tests.tickets import Holder, is_hung_up, metric, transferred
 
+pytestmark = pytest.mark.integration
+
 MIB = 1 << 20
 VALUES = np.arange(3 * MIB, dtype=np.uint32)
 """Six ranges, none like another."""

@@ -21,6 +21,8 @@ from tests.security.conftest import write_credentials
 from tests.support import eventually, refused
 from tests.tickets import Holder, transferred
 
+pytestmark = pytest.mark.integration
+
 
 def protocols_of(metrics, mill):
     """By what a round trip of this client travels."""
@@ -74,13 +76,11 @@ def test_an_unusable_identity_is_refused_and_no_key_is_quoted(credentials):
     assert "PRIVATE" not in str(caught.value)
 
 
-@pytest.mark.integration
 def test_a_port_that_is_taken_stops_the_service():
     with socket.create_server(("127.0.0.1", 0)) as taken, refused("CANNOT_LISTEN", kind=proofmill.Unavailable):
         proofmill.local("cpu", workers=1, transfer_listen=f"127.0.0.1:{taken.getsockname()[1]}")
 
 
-@pytest.mark.integration
 def test_mutual_tls_holds_at_the_port_and_rotates(processes, credentials):
     metrics, settings = free_address(), {"tls_client_ca": credentials.at("ca.crt"), "secret_refresh_seconds": 1}
     service = processes.proofmill("serve", metrics=metrics, log_level="debug", **credentials.tls, **settings)
@@ -117,7 +117,6 @@ def test_mutual_tls_holds_at_the_port_and_rotates(processes, credentials):
     assert protocols_of(metrics, mill) == {"grpc"}
 
 
-@pytest.mark.integration
 def test_a_ticket_leads_to_a_remote_worker_under_its_own_name(processes, tmp_path):
     """The scheduler's name and the worker's differ, and only the scheduler has to show a certificate."""
     credentials = write_credentials(tmp_path / "credentials", ["front.example", "workers.example"])
@@ -136,14 +135,12 @@ def test_a_ticket_leads_to_a_remote_worker_under_its_own_name(processes, tmp_pat
     assert (ticket.host, ticket.server_name, ticket.tls) == ("127.0.0.2", "workers.example", True)
 
 
-@pytest.mark.integration
 def test_a_client_with_tls_sends_nothing_to_a_port_without(processes, credentials):
     worker = processes.proofmill("worker", metrics=(metrics := free_address()))
     scheduler = processes.proofmill("scheduler", worker_addresses=worker.address, **credentials.tls)
     assert protocols_of(metrics, processes.client(scheduler, tls=credentials.ca)) == {"grpc"}
 
 
-@pytest.mark.integration
 def test_a_tenants_slow_senders_leave_room_for_others(processes):
     tokens = {name: name * 16 for name in "ab"}
     listed = json.dumps({name: {"compute": [token]} for name, token in tokens.items()})

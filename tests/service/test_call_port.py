@@ -25,6 +25,8 @@ from tests.robustness.relay import Relay
 from tests.security.conftest import write_credentials
 from tests.support import eventually, refused, reserved
 
+pytestmark = pytest.mark.integration
+
 CONVERT = "/$rpc/proofmill.v1.Data/Convert"
 SEVEN = pb.ConvertRequest(field="babybear", values=Operand(data=b"\7\0\0\0")).SerializeToString()
 LONG_EXPONENT = 2**8000 - 1
@@ -157,7 +159,6 @@ def test_the_clients_timeouts_cancellations_and_closing_end_a_call(mill):
     asyncio.run(cancel_one())
 
 
-@pytest.mark.integration
 @pytest.mark.parametrize("frontends", [0, 2])
 def test_tls_and_tokens_hold(processes, tmp_path, frontends):
     credentials = write_credentials(tmp_path / "credentials")
@@ -171,7 +172,6 @@ def test_tls_and_tokens_hold(processes, tmp_path, frontends):
         mill.field("babybear").sum(np.ones(1 << 19, np.uint32))
 
 
-@pytest.mark.integration
 def test_mutual_tls_holds(processes, tmp_path):
     credentials, number = write_credentials(tmp_path / "credentials"), int(free_address().rpartition(":")[2])
     settings = {"tls_client_ca": credentials.at("ca.crt"), "transfer_mutual_tls": False, **credentials.tls}
@@ -183,7 +183,6 @@ def test_mutual_tls_holds(processes, tmp_path):
     assert ask(http.client.HTTPSConnection("127.0.0.1", number, context=context)) == b"\7\0\0\0"
 
 
-@pytest.mark.integration
 def test_a_client_stays_with_grpc_where_the_port_is_missing_or_another_services(processes, tmp_path):
     released = processes.proofmill("serve", env=released_environment(tmp_path / "released"))
     without, number = processes.proofmill("worker", call_port="none"), int(free_address().rpartition(":")[2])
@@ -198,7 +197,6 @@ def test_a_client_stays_with_grpc_where_the_port_is_missing_or_another_services(
     assert '"call"' not in processes.log(near)
 
 
-@pytest.mark.integration
 def test_a_client_outlives_restarts_and_idle_connections_that_were_closed(processes):
     service = processes.proofmill("serve", frontends=2, stall_seconds=0.5)
     mill, hasty = (takes_up_the_port(processes.client(service, retry_seconds=each)) for each in (120, 0))
@@ -214,7 +212,6 @@ def test_a_client_outlives_restarts_and_idle_connections_that_were_closed(proces
     assert takes_up_the_port(mill).field("babybear").mul(6, 7).to_int() == 42
 
 
-@pytest.mark.integration
 def test_stalled_and_garbled_requests_hold_nothing(processes):
     service, rng = processes.proofmill("worker", stall_seconds=1, max_calls=8), Random(0)
     address, mill = ("127.0.0.1", int(offer_of(service.address).split()[0])), processes.client(service)

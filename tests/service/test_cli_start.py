@@ -22,6 +22,8 @@ from proofmill_server.security.credentials import mint
 from tests.circuits import DEMO, container, sections_of
 from tests.support import totals
 
+pytestmark = pytest.mark.integration
+
 ZKEY = (DEMO / "factors.zkey").read_bytes()
 TOKEN = "0123456789abcdef-token"
 AUTHORITY = mint(["127.0.0.1"])["ca.crt"].decode()
@@ -57,7 +59,7 @@ def watch(*words):
     return [name for name in SLOW_TO_IMPORT if name in record["modules"]], record["opened"]
 
 
-@pytest.mark.parametrize("pack", [bytes, pytest.param(gzip.compress, marks=pytest.mark.integration)])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_key_is_read_only_if_it_has_changed_or_the_service_lacks_it(mill, pack):
     def prove():
         """Returns the slow imports, whether the key was opened, and how often it was sent."""

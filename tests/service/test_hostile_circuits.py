@@ -13,6 +13,8 @@ from tests.circuits import DEMO, values_of, wasm_circuit
 from tests.processes import Processes, is_running, witness_processes_of
 from tests.support import eventually, refused
 
+pytestmark = pytest.mark.integration
+
 LOOP = "(loop $again (br $again))"
 GROW = """(loop $again (br_if $again (i32.ne (memory.grow (i32.const 16)) (i32.const -1))))
     (call $fail (i32.const 5))"""

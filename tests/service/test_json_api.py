@@ -16,12 +16,14 @@ from tests.json_api import JsonApi
 from tests.processes import free_address, program, scrape
 from tests.support import eventually, reserved
 
+pytestmark = pytest.mark.integration
+
 INPUTS = (DEMO / "input.json").read_bytes()
 FULL_PROVE = "POST keys/factors-key:fullProve?circuit=factors"
 PRODUCT = [str(2**64 + 1)]
 
 
-@pytest.fixture(scope="module", params=[0, pytest.param(2, marks=pytest.mark.integration)], ids="{} frontends".format)
+@pytest.fixture(scope="module", params=[0, 2], ids="{} frontends".format)
 def api(request):
     address, metrics = free_address(), free_address()
     settings = {"http_origins": "HTTPS://App.example:443/", "frontends": request.param, "stall_seconds": 2}
@@ -178,7 +180,6 @@ def test_a_client_that_hangs_up_cancels_its_call(api):
     eventually(lambda: not api.mill.status().workers[0].running)
 
 
-@pytest.mark.integration
 def test_blobs_agree_with_ckzg(api, vectors):
     ckzg, path = pytest.importorskip("ckzg"), vectors / "eip4844/trusted_setup.txt"
     theirs, blob, point = ckzg.load_trusted_setup(str(path), 0), random_blob(1), bytes(31) + b"\7"

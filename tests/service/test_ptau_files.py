@@ -16,6 +16,8 @@ from tests.reference.encodings import encode_points
 from tests.service.test_cli import run
 from tests.support import fails, refused
 
+pytestmark = pytest.mark.integration
+
 SQUARE = [[(1, 1)], [(1, 1)], [(2, 1)]]
 R1CS = r1cs_of("bn254", 3, 1, [SQUARE] * 2)  # of 4 rows
 
