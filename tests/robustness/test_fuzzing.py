@@ -71,6 +71,19 @@ def essence(answer):
     return answer
 
 
+def forget_blame_for_copies(answers):
+    """An operand that could not be copied from another worker is named by its handle, and not by its field."""
+    if any(isinstance(answer, proofmill.Error) for answer in answers):
+        return
+    errors = [
+        [part for response in answer for part in messages_in(response) if part.DESCRIPTOR.name == "ItemError"]
+        for answer in (answers[0], answers[-1])
+    ]
+    for copied, direct in zip(*errors, strict=False):
+        if "that this operand" in copied.message and copied.reason == direct.reason:
+            direct.field = copied.field
+
+
 def is_defined(request, answers):
     """Points that are not checked give any sum, and what fits a memory limit depends on the device.
 
@@ -109,6 +122,7 @@ def test_mutated_requests(trial, targets, name):
         print(number, str(request)[:2000])
         answers = [target.call(method, request.SerializeToString()) for target in targets]
         if not name.startswith(_UNCOMPARED) and is_defined(request, answers):
+            forget_blame_for_copies(answers)
             assert essence(answers[0]) == essence(answers[-1]), answers
         if number % 4 == 0:
             garbled = mutator.garble(seed.SerializeToString() + _UNKNOWN_FIELD * (number % 8 == 0))
