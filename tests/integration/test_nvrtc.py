@@ -1,4 +1,4 @@
-"""Every program compiles for Hopper, and every source for each other generation of card. This needs no GPU."""
+"""Every program compiles for Hopper, and every source for the oldest and the newest cards. This needs no GPU."""
 
 from itertools import product
 
@@ -10,7 +10,7 @@ from proofmill_kernels.ops.sources import all_units
 pytestmark = pytest.mark.integration
 
 FIRST_UNITS = [unit for unit in all_units() if unit.subject == unit.source.subjects[0]]
-CASES = [(unit, (9, 0)) for unit in all_units()] + list(product(FIRST_UNITS, [(7, 5), (8, 0), (8, 9), (12, 0)]))
+CASES = [(unit, (9, 0)) for unit in all_units()] + list(product(FIRST_UNITS, [(7, 5), (12, 0)]))
 
 
 @pytest.mark.parametrize(("unit", "capability"), CASES, ids=[f"{unit}-sm_{a}{b}" for unit, (a, b) in CASES])

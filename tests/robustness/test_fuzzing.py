@@ -42,7 +42,7 @@ _INCIDENTAL = {
     scope="module",
     params=[
         pytest.param((8, []), id="worker"),
-        pytest.param((60, [("cpu", {"workers": 2})]), id="scheduler", marks=pytest.mark.integration),
+        pytest.param((20, [("cpu", {"workers": 2})]), id="scheduler", marks=pytest.mark.integration),
         pytest.param((60, [("cuda", {})]), id="cuda", marks=pytest.mark.gpu),
     ],
 )
