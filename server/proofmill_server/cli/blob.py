@@ -22,10 +22,11 @@ from proofmill_server.cli.blob_arguments import (
     files_argument,
     report,
 )
-from proofmill_server.cli.blob_files import MAX_FILE_BYTES, Record, from_hex, raw_or_hex, read_blob, to_json
+from proofmill_server.cli.blob_files import MAX_FILE_BYTES, Record, from_hex, raw_or_hex, read_blob
 from proofmill_server.cli.options import BackendOption, JsonOption, ServerOption
 from proofmill_server.cli.overwriting import BLOB, JSON
 from proofmill_server.cli.paths import output_path
+from proofmill_server.cli.terminal import to_json
 
 app = typer.Typer(
     no_args_is_help=True,

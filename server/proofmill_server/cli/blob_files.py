@@ -58,11 +58,6 @@ def from_hex(text: Any, size: int) -> bytes | None:
     return bytes.fromhex(match[1]) if match else None
 
 
-def to_json(content: Any) -> bytes:
-    """Returns a JSON file in which bytes are spelt as Ethereum's APIs do, in hex after 0x."""
-    return f"{json.dumps(content, indent=1, default=lambda data: f'0x{data.hex()}')}\n".encode()
-
-
 class Record:
     """A JSON object whose members are hex. `name` is what errors call it."""
 

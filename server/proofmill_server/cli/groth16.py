@@ -1,6 +1,5 @@
 """The Groth16 commands: `proofmill prove` and `proofmill verify`."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +16,7 @@ from proofmill.wire import status
 from proofmill_server.cli import options
 from proofmill_server.cli.overwriting import JSON, require_harmless
 from proofmill_server.cli.paths import input_paths, output_path
-from proofmill_server.cli.terminal import complain, show_json, working
+from proofmill_server.cli.terminal import complain, show_json, to_json, working
 
 _PROVE_FILES = "[CIRCUIT.zkey] WITNESS.wtns PROOF.json PUBLIC.json"
 
@@ -74,7 +73,7 @@ def verify(
 
 
 def write_proof(proof: proofmill.Proof, proof_path: Path, public_path: Path) -> None:
-    write_files([(proof_path, _json(proof.to_json())), (public_path, _json(proof.public_json()))])
+    write_files([(proof_path, to_json(proof.to_json())), (public_path, to_json(proof.public_json()))])
 
 
 def _objection(mill: proofmill.Client, key: proofmill.VerifyingKey, proof: proofmill.Proof) -> str | None:
@@ -86,7 +85,3 @@ def _objection(mill: proofmill.Client, key: proofmill.VerifyingKey, proof: proof
     if b and mill.groth16.verify(key, replace(proof, b=(b[0][::-1], b[1][::-1]))):
         return "the halves of each coordinate of pi_b are exchanged, as a Solidity verifier takes them"
     return verdict.objection or "the service gave no reason"
-
-
-def _json(content: Any) -> bytes:
-    return f"{json.dumps(content, indent=1)}\n".encode()

@@ -10,13 +10,14 @@ from proofmill.formats.container import Container
 from proofmill.formats.files import read_file
 from proofmill.formats.identify import Kind, identify
 from proofmill.formats.outputs import is_stream, require_distinct, require_writable
+from proofmill.formats.zkey import CIRCUIT_HASH_BYTES
 from proofmill.wire.limits import BLOB_BYTES
 
 JSON, VERIFICATION_KEY, NEW_KEY, BLOB = Kind.JSON.value, "a verification key", "a key with no contribution", "a blob"
 WITNESS = Kind.WTNS.value
 
 _WORTHLESS = Kind.EMPTY, Kind.ZEROED, Kind.CUT_OFF, Kind.WEB_PAGE, Kind.LFS_POINTER
-_CONTRIBUTIONS_SECTION, _CIRCUIT_HASH_BYTES = 10, 64
+_CONTRIBUTIONS_SECTION = 10
 _JSON_HEAD_BYTES = 1 << 16
 
 
@@ -45,6 +46,6 @@ def _kind(content: memoryview) -> str | None:
         return VERIFICATION_KEY
     with suppress(InvalidInput):
         contributions = Container(content, "", b"zkey", newest_version=2).reader(_CONTRIBUTIONS_SECTION)
-        contributions.take(_CIRCUIT_HASH_BYTES)
+        contributions.take(CIRCUIT_HASH_BYTES)
         return "a key from a ceremony" if contributions.integer() else NEW_KEY
     return kind.value

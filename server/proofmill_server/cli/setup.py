@@ -9,10 +9,9 @@ import proofmill
 from proofmill._api.groth16.setup import SetupFiles
 from proofmill.formats.outputs import Content, ending_pipes, write_files
 from proofmill_server.cli import options
-from proofmill_server.cli.blob_files import to_json
 from proofmill_server.cli.overwriting import NEW_KEY, VERIFICATION_KEY, require_harmless
 from proofmill_server.cli.paths import input_paths, output_path
-from proofmill_server.cli.terminal import warn, working
+from proofmill_server.cli.terminal import to_json, warn, working
 
 
 def setup(

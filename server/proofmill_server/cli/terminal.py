@@ -74,6 +74,11 @@ def show_json(value: Any, indent: int | None = 2) -> None:
     print(text, flush=True)
 
 
+def to_json(content: Any) -> bytes:
+    """Returns a JSON file in which bytes are spelt as Ethereum's APIs do, in hex after 0x."""
+    return f"{json.dumps(content, indent=1, default=lambda data: f'0x{data.hex()}')}\n".encode()
+
+
 def size(nbytes: int) -> str:
     for power, unit in ((30, "GiB"), (20, "MiB"), (10, "KiB")):
         if nbytes >> power:

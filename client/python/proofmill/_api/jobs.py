@@ -13,8 +13,7 @@ from proofmill._errors import Error, Internal, InvalidInput
 from proofmill._transport.call import Transport, Unsent, unsent
 from proofmill._transport.retries import Deadline
 from proofmill.v1 import jobs_pb2 as pb
-from proofmill.wire import status
-from proofmill.wire.jobs import JOB_LOST, MAX_WAIT_SECONDS, SUBMITTED_FIELDS, metadata_of, state_name
+from proofmill.wire.jobs import JOB_LOST, MAX_WAIT_SECONDS, SUBMITTED_FIELDS, error_of, metadata_of, state_name
 
 R = TypeVar("R")
 
@@ -57,7 +56,7 @@ class Job(Generic[R]):
             done_count=metadata.progress.done_count,
             create_time=metadata.create_time.ToDatetime(UTC),
             expire_time=metadata.expire_time.ToDatetime(UTC) if message.done else None,
-            error=status.from_bytes(message.error.SerializeToString()),
+            error=error_of(message),
             _message=message,
             _submit=submit,
         )

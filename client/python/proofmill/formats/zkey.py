@@ -10,6 +10,7 @@ from proofmill.formats.identify import malformed
 MAX_DOMAIN = 1 << 26
 MAX_PUBLIC_SIGNALS = 1 << 15
 RECORD_BYTES = 44
+CIRCUIT_HASH_BYTES = 64
 
 _GROTH16 = 1
 _OTHER_PROTOCOLS = {2: "PLONK", 10: "FFLONK"}

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from proofmill._errors import Error
 from proofmill.v1.jobs_pb2 import Job, JobMetadata, JobState, SubmitJobRequest
+from proofmill.wire import status
 
 JOB_LOST = "JOB_LOST"
 """The reason of a job that must be submitted again."""
@@ -15,6 +17,11 @@ SUBMITTED_FIELDS = {field.message_type: field for field in SubmitJobRequest.DESC
 def metadata_of(job: Job) -> JobMetadata:
     """Returns a copy of a job's metadata."""
     return JobMetadata.FromString(job.metadata.value)
+
+
+def error_of(job: Job) -> Error | None:
+    """Returns the error with which a job ended, if it has one."""
+    return status.from_bytes(job.error.SerializeToString())
 
 
 def state_name(metadata: JobMetadata) -> Any:

@@ -7,8 +7,7 @@ from pydantic import Field
 
 import proofmill
 from proofmill.v1 import data_pb2 as pb
-from proofmill_server.rpc.json_api.endpoint import Endpoint, Model, Parameters, Raw
-from proofmill_server.rpc.json_api.jobs import Empty
+from proofmill_server.rpc.json_api.endpoint import Empty, Endpoint, Model, Parameters, Raw
 
 
 class Artifact(Model):

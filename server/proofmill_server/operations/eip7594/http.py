@@ -9,15 +9,13 @@ from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, WithJso
 from proofmill._api.blobs import cut
 from proofmill.v1.common_pb2 import Operand
 from proofmill.v1.eip7594_pb2 import ProveBlobsResponse
-from proofmill.wire import status
 from proofmill.wire.blobs import ELEMENT_BYTES, POINT_BYTES
 from proofmill.wire.ids import SETUP_FILE
 from proofmill.wire.limits import BLOB_BYTES, CELL_BYTES
 from proofmill_server.operations.artifacts.http import upload_endpoint
-from proofmill_server.operations.groth16.http import Failed
 from proofmill_server.operations.kzg.setup import SETUP
 from proofmill_server.rpc.api import METHODS
-from proofmill_server.rpc.json_api.endpoint import Endpoint, Failure, Model, Parameters
+from proofmill_server.rpc.json_api.endpoint import Endpoint, Failed, Model, Parameters
 from proofmill_server.rpc.json_api.exchange import Exchange
 
 _SUMMARIES = {
@@ -110,16 +108,12 @@ def _render(answer: type[Model], response: Any, exchange: Exchange) -> Model:
 
 
 def _render_blob_proofs(response: ProveBlobsResponse, exchange: Exchange) -> ProvedBlobs:
-    results: list[BlobProofs | Failed] = []
-    for outcome in response.outcomes:
-        proved, proofs = outcome.proved, cut(outcome.proved.proofs, POINT_BYTES)
-        if outcome.HasField("error"):
-            results.append(Failed(error=Failure.of(status.from_item(outcome.error))))
-        else:
-            results.append(
-                BlobProofs(commitment=proved.commitment, versioned_hash=proved.versioned_hash, proofs=proofs)
-            )
-    return ProvedBlobs(results=results)
+    return ProvedBlobs(results=[Failed.of(each) or _blob_proofs(each.proved) for each in response.outcomes])
+
+
+def _blob_proofs(proved: Any) -> BlobProofs:
+    proofs = cut(proved.proofs, POINT_BYTES)
+    return BlobProofs(commitment=proved.commitment, versioned_hash=proved.versioned_hash, proofs=proofs)
 
 
 def _endpoint(rpc: str, summary: str) -> Endpoint:

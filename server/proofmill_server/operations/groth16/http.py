@@ -16,7 +16,7 @@ from proofmill.v1.data_pb2 import GetArtifactRequest
 from proofmill.wire import status
 from proofmill_server.operations.artifacts.http import upload_endpoint
 from proofmill_server.operations.groth16.key import KEY
-from proofmill_server.rpc.json_api.endpoint import Endpoint, Failure, Model, Parameters, Raw
+from proofmill_server.rpc.json_api.endpoint import Endpoint, Failed, Model, Parameters, Raw
 from proofmill_server.rpc.json_api.exchange import Exchange
 
 _LABEL = "the witness"
@@ -37,12 +37,6 @@ class Proved(Claim):
 
     calldata: str
     """What `snarkjs zkey export soliditycalldata` prints for it."""
-
-
-class Failed(Model):
-    """An item of a batch that failed."""
-
-    error: Failure
 
 
 class ProvedBatch(Model):
@@ -85,7 +79,7 @@ class OfKey(Parameters):
 
 
 def render_proofs(response: Any, exchange: Exchange) -> ProvedBatch:
-    return ProvedBatch(results=[_failed(each) or _proved(each.proof, response) for each in response.outcomes])
+    return ProvedBatch(results=[Failed.of(each) or _proved(each.proof, response) for each in response.outcomes])
 
 
 def render_proof(response: Any, exchange: Exchange) -> Model:
@@ -99,13 +93,9 @@ def _proved(message: pb.Proof, response: Any) -> Proved:
     return Proved(proof=proof.to_json(), public_signals=proof.public_json(), calldata=proof.to_calldata())
 
 
-def _failed(outcome: Any) -> Failed | None:
-    return Failed(error=Failure.of(status.from_item(outcome.error))) if outcome.HasField("error") else None
-
-
 def _render_verdict(response: pb.VerifyResponse, exchange: Exchange) -> Model:
     if len(response.outcomes) != 1:
-        return VerdictBatch(results=[_failed(outcome) or _verdict(outcome) for outcome in response.outcomes])
+        return VerdictBatch(results=[Failed.of(outcome) or _verdict(outcome) for outcome in response.outcomes])
     return status.results_of(response.outcomes, _verdict)[0]
 
 

@@ -6,14 +6,13 @@ import numpy as np
 
 from proofmill.formats.container import file_head, section_head
 from proofmill.formats.identify import malformed
-from proofmill.formats.zkey import RECORD_BYTES, Zkey, section_sizes
+from proofmill.formats.zkey import CIRCUIT_HASH_BYTES, RECORD_BYTES, Zkey, section_sizes
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.ops.groth16 import Circuit, KeyData, KeyHeader, KeyParts, Setup
 from proofmill_kernels.ops.sparse import Terms
 from proofmill_kernels.params import CURVES
 
 _RECORD = np.dtype([("matrix", "<u4"), ("row", "<u4"), ("signal", "<u4"), ("coefficient", "u1", 32)])
-_CIRCUIT_HASH_BYTES = 64
 # That of `snarkjs groth16 setup`, so that a key from powers of tau has the same bytes.
 _SECTION_ORDER = 1, 2, 4, 3, 9, 8, 5, 6, 7, 10
 
@@ -45,7 +44,7 @@ class KeyWriter:
         self._header = b"".join(primes) + struct.pack("<III", *counts)
         self._records = sum(len(terms.rows) for terms in circuit.matrices[:2])
         sizes = {1: 4, 2: len(self._header) + 3 * (g1.nbytes + g2.nbytes), 4: 4 + RECORD_BYTES * self._records}
-        sizes |= {**section_sizes(circuit.curve.name, *counts), 10: _CIRCUIT_HASH_BYTES + 4}
+        sizes |= {**section_sizes(circuit.curve.name, *counts), 10: CIRCUIT_HASH_BYTES + 4}
         self._sizes = {number: sizes[number] for number in _SECTION_ORDER}
         self.nbytes = len(file_head(b"zkey", 1, 0)) + sum(
             len(section_head(0, 0)) + size for size in self._sizes.values()
@@ -59,7 +58,7 @@ class KeyWriter:
         _put(sections[1], struct.pack("<I", 1))
         header = np.split(_put(sections[2], self._header), [2 * g1, 2 * g1 + 2 * g2, 3 * g1 + 2 * g2])
         self._write_records(setup, _put(sections[4], struct.pack("<I", self._records)))
-        circuit_hash, contributions = np.split(sections[10], [_CIRCUIT_HASH_BYTES])
+        circuit_hash, contributions = np.split(sections[10], [CIRCUIT_HASH_BYTES])
         _put(contributions, struct.pack("<I", 0))
         setup.fill(KeyParts._make([*header, *(sections[number] for number in (3, 5, 6, 7, 8, 9)), circuit_hash]))
 

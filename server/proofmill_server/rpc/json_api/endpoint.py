@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from proofmill import Error
+from proofmill.wire import status
 from proofmill_server.rpc.call import Bytes
 
 if TYPE_CHECKING:
@@ -62,6 +63,21 @@ class Failure(Model):
     def of(cls, error: Error) -> "Failure":
         details = {name: getattr(error, name) for name in ("reason", "field", "item", "index", "retry_after")}
         return cls(code=error.code.name, message=str(error), request_id=error.metadata.get("request_id"), **details)
+
+
+class Failed(Model):
+    """An item of a batch that failed."""
+
+    error: Failure
+
+    @classmethod
+    def of(cls, outcome: Any) -> "Failed | None":
+        """Returns an item's failure, if its outcome has an error."""
+        return cls(error=Failure.of(status.from_item(outcome.error))) if outcome.HasField("error") else None
+
+
+class Empty(Model):
+    """Nothing."""
 
 
 class Refusal(Model):

@@ -9,10 +9,9 @@ from pydantic import Field, SerializeAsAny
 
 from proofmill import Error, InvalidInput
 from proofmill.v1 import jobs_pb2 as pb
-from proofmill.wire import status
-from proofmill.wire.jobs import MAX_WAIT_SECONDS, SUBMITTED_FIELDS, metadata_of, state_name
+from proofmill.wire.jobs import MAX_WAIT_SECONDS, SUBMITTED_FIELDS, error_of, metadata_of, state_name
 from proofmill_server.rpc.api import METHODS
-from proofmill_server.rpc.json_api.endpoint import Endpoint, Failure, Model, Parameters
+from proofmill_server.rpc.json_api.endpoint import Empty, Endpoint, Failure, Model, Parameters
 from proofmill_server.rpc.json_api.exchange import Exchange
 
 _RESPOND_ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
@@ -52,10 +51,6 @@ class JobPage(Model):
 
     jobs: list[Job]
     next_page_token: str
-
-
-class Empty(Model):
-    """Nothing."""
 
 
 class _Named(Parameters):
@@ -148,7 +143,7 @@ class JobRoutes:
         ]
 
     def _job(self, message: pb.Job, exchange: Exchange) -> Job:
-        metadata, error = metadata_of(message), status.from_bytes(message.error.SerializeToString())
+        metadata, error = metadata_of(message), error_of(message)
         facts = {name: getattr(metadata.progress, name) for name in pb.JobProgress.DESCRIPTOR.fields_by_name}
         for name in "create_time", "end_time", "expire_time":
             facts[name] = getattr(metadata, name).ToDatetime(UTC) if metadata.HasField(name) else None

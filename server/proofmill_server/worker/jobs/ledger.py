@@ -17,7 +17,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from proofmill import Cancelled, Error, Internal, NotFound, ResourceExhausted, Unavailable
 from proofmill.v1 import jobs_pb2 as pb
 from proofmill.wire import status
-from proofmill.wire.jobs import JOB_LOST, metadata_of
+from proofmill.wire.jobs import JOB_LOST, error_of, metadata_of
 from proofmill_server.store.records import Records
 
 MAX_KEPT_JOBS = 100_000
@@ -160,7 +160,7 @@ def report_progress(job: pb.Job, progress: pb.JobProgress) -> None:
 
 
 def _is_lost(job: pb.Job) -> bool:
-    return getattr(status.from_bytes(job.error.SerializeToString()), "reason", "") == JOB_LOST
+    return getattr(error_of(job), "reason", "") == JOB_LOST
 
 
 def _in(seconds: float) -> Timestamp:
