@@ -16,18 +16,23 @@ STUBS ?= client/python
 TWINS := proofmill/_async/twins.py
 CONTRACT := tests/compatibility/contract.binpb
 
-.PHONY: demo test test-integration test-gpu lint lint-clients scan-secrets format stubs pin dashboards wheel setup setup-lint
+.PHONY: demo test test-integration test-slow test-gpu lint lint-clients scan-secrets format stubs pin dashboards wheel setup setup-lint
 
 demo: setup
 	$(BIN)/proofmill demo
 
 test: setup
-	$(BIN)/pytest -n auto -m "not integration and not gpu"
+	$(BIN)/pytest -n auto -m "not integration and not slow and not gpu"
 
 # Also needs the real components that .ci/run installs.
 test-integration: EXTRAS += nvrtc
 test-integration: setup client/typescript/node_modules tests/integration/javascript/node_modules
-	$(BIN)/pytest -n auto -m "integration and not gpu"
+	$(BIN)/pytest -n auto -m "integration and not slow and not gpu"
+
+# What CI has no time for. It needs the same components.
+test-slow: EXTRAS += nvrtc
+test-slow: setup
+	$(BIN)/pytest -n auto -m "slow and not gpu"
 
 test-gpu: setup
 	$(BIN)/pytest -m gpu
