@@ -17,6 +17,8 @@ from tests.robustness.seeds import seeds
 ARTIFACTS = {
     "bases": {"kind": "ARTIFACT_KIND_BASES", "group": "bn254.g1"},
     "key": {"kind": "ARTIFACT_KIND_GROTH16_KEY", "group": "bn254", "signal_count": 8},
+    "packed-key": {"kind_name": "groth16_packed_key", "group": "bn254", "signal_count": 8},
+    "plonk-key": {"kind_name": "plonk_key", "group": "bn254"},
     "circuit": {"kind_name": "circom_circuit", "group": "bn254", "signal_count": 8},
     "setup": {"kind": "ARTIFACT_KIND_KZG_SETUP", "group": "bn254"},
     "blob-setup": {"kind": "ARTIFACT_KIND_KZG_SETUP", "group": "bls12-381"},

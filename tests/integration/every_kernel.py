@@ -9,6 +9,7 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 from queue import SimpleQueue
+from random import Random
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from proofmill_server.core.config import load_settings
 from proofmill_server.worker.server import serve
 from tests.blobs import random_blob, setup_text
 from tests.circuits import DEMO, r1cs_of
+from tests.reference.packed_groth16 import PackedGroth16
+from tests.reference.plonk import Plonk
+from tests.rpcs import PlonkRounds, call, upload_artifact
 
 launched = set()
 
@@ -90,6 +94,13 @@ def exercise(mill):
         key = mill.groth16.upload(zkey.name)
         for count in 2, 5:
             mill.groth16.prove_batch(key, [DEMO / "factors.wtns"] * count)
+    circuit = PackedGroth16("bn254", 16, Random(0), mill)
+    key = upload_artifact(mill, "groth16_packed_key", circuit.params, circuit.packed())
+    witnesses = [{"values": {"data": circuit.scalars(circuit.witness)}}] * 3
+    assert all(each.HasField("proof") for each in call(mill, "Groth16/Prove", key=key, witnesses=witnesses).outcomes)
+    for size in 2, 16:
+        circuit = Plonk("bn254", size, Random(0), mill, commitments=1)
+        assert PlonkRounds(mill, circuit, upload_artifact(mill, "plonk_key", circuit.params, circuit.packed())).finish()
 
 
 @contextmanager

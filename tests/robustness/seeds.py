@@ -2,14 +2,19 @@
 
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from random import Random
 
 import numpy as np
 
 from proofmill.v1 import data_pb2
+from proofmill.wire.ids import ArtifactHash
 from tests.blobs import INFINITY, setup_text
 from tests.circuits import DEMO, r1cs_of, sections_of
 from tests.reference.curves import CURVES
 from tests.reference.encodings import encode_points
+from tests.reference.packed_groth16 import PackedGroth16
+from tests.reference.plonk import Plonk
+from tests.rpcs import PlonkRounds, upload_artifact
 
 FR, G1, HASH = "bn254.fr", "bn254.g1", "babybear-poseidon2-16"
 OPENVM = {"l_skip": 1, "n_stack": 3, "log_blowup": 1, "k_whir": 1}
@@ -20,7 +25,9 @@ VECTOR, WORDS, POINTS, BUFFER, TREE, PROGRAM, EMPTY = (
 )
 JOB = "job".ljust(37, "@")
 HANDLES = VECTOR, WORDS, POINTS, BUFFER, TREE, PROGRAM
-ARTIFACTS = "bases", "key", "circuit", "setup", "blob-setup"
+PROOFS = {name: name.ljust(37, "@") for name in PlonkRounds.NAMES}
+"""Each stands for a new PLONK proof that is due for that round."""
+ARTIFACTS = "bases", "key", "circuit", "setup", "blob-setup", "packed-key", "plonk-key"
 
 _TAU = 5
 _WITNESS = sections_of((DEMO / "factors.wtns").read_bytes())[2]
@@ -45,12 +52,43 @@ def _ptau_for_two_rows():
     return {name: {"data": _powers(f"bn254.{name[-2:]}", count, "montgomery")} for name, count in counts.items()}
 
 
+@cache
+def _packed_keys():
+    """By kind, the name, the circuit and the bytes."""
+    circuits = {
+        "groth16_packed_key": ("packed-key", PackedGroth16("bn254", 1, Random(0), public=0, committed=(1,))),
+        "plonk_key": ("plonk-key", Plonk("bn254", 2, Random(0), commitments=1)),
+    }
+    return {kind: (name, circuit, circuit.packed()) for kind, (name, circuit) in circuits.items()}
+
+
+@cache
+def packed_ids():
+    """The ids of the packed keys, which take too long to store for each test."""
+    return {
+        ArtifactHash(" ".join([kind, *circuit.params.values()])).update(memoryview(content)).id
+        for kind, (_, circuit, content) in _packed_keys().items()
+    }
+
+
+def proof_due_for(mill, name):
+    """Returns the handle of a new PLONK proof whose next round has this name."""
+    rounds = PlonkRounds(mill, _packed_keys()["plonk_key"][1], "plonk-key")
+    for earlier in PlonkRounds.NAMES[: PlonkRounds.NAMES.index(name)]:
+        rounds.run(earlier)
+    return rounds.handle
+
+
 def store_artifacts(mill):
+    stored = {name for artifact in mill.artifacts.list() for name in artifact.names}
+    for kind, (name, circuit, content) in _packed_keys().items():
+        if name not in stored:
+            upload_artifact(mill, kind, circuit.params, content, name)
     mill.group(G1).upload(_powers(G1, 8), name="bases", replace_name=True)
     mill.groth16.upload(DEMO / "factors.zkey", name="key", replace_name=True)
     mill.circom.upload(DEMO / "factors.wasm", name="circuit", replace_name=True)
     mill.kzg.upload_points("bn254", _powers(G1, 8), _powers("bn254.g2", 2), name="setup", replace_name=True)
-    if not any("blob-setup" in artifact.names for artifact in mill.artifacts.list()):
+    if "blob-setup" not in stored:
         mill.kzg.upload(setup_text(mill, _TAU), name="blob-setup", replace_name=True)
 
 
@@ -92,6 +130,13 @@ def seeds():
     schemes = [{"hash": HASH, **kind} for kind in ({}, {"openvm": OPENVM}, {"plonky3": {"log_blowup": 1}})]
     inputs = {"data": (DEMO / "input.json").read_bytes()}
     full_prove = {"key": "key", "circuit": "circuit", "inputs": [inputs]}
+    groth16, plonk = (circuit for _, circuit, _ in _packed_keys().values())
+    committed_witness = {
+        "values": {"data": groth16.scalars(groth16.witness)},
+        "commitment_sum": groth16.points(groth16.g1, map(groth16.commitment, groth16.committed), "le"),
+    }
+    committed_column = {"values": {"vector": {"handle": VECTOR, "length": 2}}, "commitment": g1[:64]}
+    challenges = ["beta", "gamma"], ["alpha"], ["zeta"], ["v"]
     steps = [
         {"mul": {"a": inline, "b": vector}, "output": keep},
         {"dot": {"a": earlier, "b": buffer}},
@@ -144,6 +189,10 @@ def seeds():
             {"kind": "bases", "params": {"group": G1, "encoding": "le", "check": "curve"}, "data": g1, "last": True},
             {"kind": "groth16_key", "data": (DEMO / "factors.zkey").read_bytes(), "last": True, "name": "key"},
             {"kind": "circom_circuit", "data": (DEMO / "factors.wasm").read_bytes(), "last": True},
+            *(
+                {"kind": kind, "params": circuit.params, "data": content, "last": True}
+                for kind, (_, circuit, content) in _packed_keys().items()
+            ),
         ],
         "Circom/CalculateWitness": [{"circuit": "circuit", "inputs": inputs}],
         "Circom/FullProve": [full_prove],
@@ -158,15 +207,26 @@ def seeds():
         "Jobs/DeleteJob": [{"name": JOB}],
         "Groth16/UploadKey": [{"data": (DEMO / "factors.zkey").read_bytes(), "last": True, "name": "key"}],
         "Groth16/GetVerifyingKey": [{"key": "key"}],
+        "Groth16/CommitSignals": [{"key": "packed-key", "values": one}],
         "Groth16/Prove": [
-            {"key": "key", "witnesses": [{"values": {"data": _WITNESS}, **marks}]}
-            for marks in ({}, {"small_values": {"data": b"\xff" * (len(_WITNESS) // 32)}})
+            *(
+                {"key": "key", "witnesses": [{"values": {"data": _WITNESS}, **marks}]}
+                for marks in ({}, {"small_values": {"data": b"\xff" * (len(_WITNESS) // 32)}})
+            ),
+            {"key": "packed-key", "witnesses": [committed_witness]},
         ],
         "Groth16/Verify": [{"key": "key", "proofs": [proof]}, {"verifying_key": key, "proofs": [proof]}],
         "Groth16/Setup": [{"r1cs": {"data": (DEMO / "factors.r1cs").read_bytes()}}],
         "Groth16/SetupFromPtau": [
             {"r1cs": {"data": r1cs_of("bn254", 3, 0, [[[(1, 1)], [(1, 7)], [(2, 1)]]])}, "ptau": _ptau_for_two_rows()}
         ],
+        "Plonk/DescribeKey": [{"key": "plonk-key"}],
+        "Plonk/CommitColumn": [{"key": "plonk-key", "column": plonk.sparse_column({1: 7})}],
+        "Plonk/CommitWires": [{"key": "plonk-key", **plonk.wire_operands(), "committed": [committed_column]}],
+        **{
+            f"Plonk/{name}": [{"key": "plonk-key", "proof": proof, **dict.fromkeys(fields, _elements(3))}]
+            for (name, proof), fields in zip(PROOFS.items(), challenges, strict=True)
+        },
         "Kzg/UploadSetup": [{"content": {"data": g2 + g1}, "points": {"curve": "bn254"}}],
         "Kzg/CommitPolynomials": [
             {"setup": "setup", "polynomials": [inline, vector, one], **form} for form in ({}, {"evaluations": {}})

@@ -43,15 +43,27 @@ class Target(ExitStack):
             yield self
         for artifact in self.mill.artifacts.list():
             is_slow_to_store = "blob-setup" in artifact.names and artifact.count == 4096
-            if not (is_slow_to_store or artifact.kind == "circom_circuit"):
+            if not (is_slow_to_store or artifact.kind == "circom_circuit" or artifact.id in seeds.packed_ids()):
                 self.mill.artifacts.delete(artifact)
         eventually(lambda: reserved(self.mill) == (0, 0))
         assert all(map(is_running, self._pids))
 
     def call(self, method, payload):
         """The responses, or the error with which the service refused. Anything else fails the test."""
-        for name, handle in self._handles.items():
+        due = {
+            proof: seeds.proof_due_for(self.mill, name)
+            for name, proof in seeds.PROOFS.items()
+            if proof.encode() in payload
+        }
+        for name, handle in (self._handles | due).items():
             payload = payload.replace(name.encode(), handle.encode())
+        try:
+            return self._call(method, payload)
+        finally:
+            if due:
+                self._data.Release(data_pb2.ReleaseRequest(handles=due.values()))
+
+    def _call(self, method, payload):
         channel = self._unix if method.name == "Data/Share" else self._tcp
         try:
             answers = list(channel.unary_stream(f"/proofmill.v1.{method.name}")(payload, timeout=_PATIENCE_SECONDS))

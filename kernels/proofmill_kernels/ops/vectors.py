@@ -206,6 +206,24 @@ def kept(engine: Engine, source: Expression, budget: CallBudget) -> Iterator[Res
         yield Resident(vector)
 
 
+class Write:
+    """The plan that evaluates an expression into a range of a vector, which no other call may be using."""
+
+    def __init__(self, target: Resident, source: Expression) -> None:
+        assert target.nbytes == source.nbytes
+        self._target, self._source = target, source
+
+    def peak_bytes(self) -> int:
+        return max(0, self._source.peak_bytes() - footprint(self._source.nbytes))
+
+    def cost(self) -> float:
+        return self._source.cost()
+
+    def run(self, task: Task) -> None:
+        self._source.run_into(task, self._target.buffer)
+        task.require_valid_input()
+
+
 class RawUpload(Expression):
     """An expression that uploads elements which are in the device's Montgomery form already."""
 
@@ -267,6 +285,10 @@ class Window(Expression):
             task.stream.copy(out, self.part(buffers[0], self._start, self._copied))
         if self._copied < self.count:
             task.stream.fill(self.part(out, self._copied, self.count - self._copied), 0)
+
+
+def zeros(field: Field, count: int) -> Expression:
+    return Window(RawUpload(field, b""), 0, count)
 
 
 class Rotation(Expression):

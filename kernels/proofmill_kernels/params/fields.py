@@ -66,6 +66,17 @@ class Field:
     def to_internal(self, value: int) -> int:
         return value * self.radix % self.modulus
 
+    def to_montgomery(self, data: bytes) -> bytes:
+        """Converts little-endian elements, such as a point's coordinates, to the device's form."""
+        return self.pack(value * self.radix for value in self.unpack(data))
+
+    def from_montgomery(self, data: bytes) -> bytes:
+        return self.pack(value * self._inverse_radix for value in self.unpack(data))
+
+    @cached_property
+    def _inverse_radix(self) -> int:
+        return pow(self.radix, -1, self.modulus)
+
 
 @cache
 def _root(generator: int, modulus: int, bits: int) -> int:

@@ -26,7 +26,7 @@ from proofmill.v1 import common_pb2 as proofmill_dot_v1_dot_common__pb2
 from proofmill.v1 import data_pb2 as proofmill_dot_v1_dot_data__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aproofmill/v1/groth16.proto\x12\x0cproofmill.v1\x1a\x19proofmill/v1/common.proto\x1a\x17proofmill/v1/data.proto\"~\n\x10UploadKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x0creplace_name\x18\x02 \x01(\x08\x12\x0c\n\x04last\x18\x03 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12*\n\tplacement\x18\x05 \x01(\x0b\x32\x17.proofmill.v1.Placement\"i\n\x11UploadKeyResponse\x12(\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x16.proofmill.v1.Artifact\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"d\n\x0cVerifyingKey\x12\r\n\x05\x63urve\x18\x01 \x01(\t\x12\r\n\x05\x61lpha\x18\x02 \x01(\x0c\x12\x0c\n\x04\x62\x65ta\x18\x03 \x01(\x0c\x12\r\n\x05gamma\x18\x04 \x01(\x0c\x12\r\n\x05\x64\x65lta\x18\x05 \x01(\x0c\x12\n\n\x02ic\x18\x06 \x01(\x0c\"Q\n\x16GetVerifyingKeyRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\tplacement\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Placement\"L\n\x17GetVerifyingKeyResponse\x12\x31\n\rverifying_key\x18\x01 \x01(\x0b\x32\x1a.proofmill.v1.VerifyingKey\"]\n\x07Witness\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12+\n\x0csmall_values\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Operand\"@\n\x05Proof\x12\t\n\x01\x61\x18\x01 \x01(\x0c\x12\t\n\x01\x62\x18\x02 \x01(\x0c\x12\t\n\x01\x63\x18\x03 \x01(\x0c\x12\x16\n\x0epublic_signals\x18\x04 \x01(\x0c\"q\n\x0cProveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12(\n\twitnesses\x18\x02 \x03(\x0b\x32\x15.proofmill.v1.Witness\x12*\n\tplacement\x18\x03 \x01(\x0b\x32\x17.proofmill.v1.Placement\"i\n\rProveResponse\x12,\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1a.proofmill.v1.ProofOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"i\n\x0cProofOutcome\x12$\n\x05proof\x18\x01 \x01(\x0b\x32\x13.proofmill.v1.ProofH\x00\x12(\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.ItemErrorH\x00\x42\t\n\x07outcome\"\xb0\x01\n\rVerifyRequest\x12\r\n\x03key\x18\x01 \x01(\tH\x00\x12\x33\n\rverifying_key\x18\x02 \x01(\x0b\x32\x1a.proofmill.v1.VerifyingKeyH\x00\x12#\n\x06proofs\x18\x03 \x03(\x0b\x32\x13.proofmill.v1.Proof\x12*\n\tplacement\x18\x04 \x01(\x0b\x32\x17.proofmill.v1.PlacementB\n\n\x08verifier\"l\n\x0eVerifyResponse\x12.\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1c.proofmill.v1.VerdictOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"_\n\x0cSetupRequest\x12#\n\x04r1cs\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12*\n\tplacement\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Placement\"\x84\x01\n\rSetupResponse\x12!\n\x04zkey\x18\x01 \x01(\x0b\x32\x13.proofmill.v1.Range\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\x12$\n\x06ticket\x18\x03 \x01(\x0b\x32\x14.proofmill.v1.Ticket\"\xc5\x03\n\x0bPowersOfTau\x12%\n\x06tau_g1\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12+\n\x0c\x61\x66ter_tau_g1\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\'\n\x08\x61lpha_g1\x18\x03 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12&\n\x07\x62\x65ta_g1\x18\x04 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12&\n\x07\x62\x65ta_g2\x18\x05 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12*\n\x0blagrange_g1\x18\x06 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12*\n\x0blagrange_g2\x18\x07 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x30\n\x11\x61lpha_lagrange_g1\x18\x08 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12/\n\x10\x62\x65ta_lagrange_g1\x18\t \x01(\x0b\x32\x15.proofmill.v1.Operand\x12.\n\x0fodd_lagrange_g1\x18\n \x01(\x0b\x32\x15.proofmill.v1.Operand\"\x90\x01\n\x14SetupFromPtauRequest\x12#\n\x04r1cs\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\'\n\x04ptau\x18\x02 \x01(\x0b\x32\x19.proofmill.v1.PowersOfTau\x12*\n\tplacement\x18\x03 \x01(\x0b\x32\x17.proofmill.v1.Placement\"\x8c\x01\n\x15SetupFromPtauResponse\x12!\n\x04zkey\x18\x01 \x01(\x0b\x32\x13.proofmill.v1.Range\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\x12$\n\x06ticket\x18\x03 \x01(\x0b\x32\x14.proofmill.v1.Ticket2\xdc\x03\n\x07Groth16\x12N\n\tUploadKey\x12\x1e.proofmill.v1.UploadKeyRequest\x1a\x1f.proofmill.v1.UploadKeyResponse(\x01\x12^\n\x0fGetVerifyingKey\x12$.proofmill.v1.GetVerifyingKeyRequest\x1a%.proofmill.v1.GetVerifyingKeyResponse\x12@\n\x05Prove\x12\x1a.proofmill.v1.ProveRequest\x1a\x1b.proofmill.v1.ProveResponse\x12\x43\n\x06Verify\x12\x1b.proofmill.v1.VerifyRequest\x1a\x1c.proofmill.v1.VerifyResponse\x12@\n\x05Setup\x12\x1a.proofmill.v1.SetupRequest\x1a\x1b.proofmill.v1.SetupResponse\x12X\n\rSetupFromPtau\x12\".proofmill.v1.SetupFromPtauRequest\x1a#.proofmill.v1.SetupFromPtauResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aproofmill/v1/groth16.proto\x12\x0cproofmill.v1\x1a\x19proofmill/v1/common.proto\x1a\x17proofmill/v1/data.proto\"~\n\x10UploadKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x0creplace_name\x18\x02 \x01(\x08\x12\x0c\n\x04last\x18\x03 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12*\n\tplacement\x18\x05 \x01(\x0b\x32\x17.proofmill.v1.Placement\"i\n\x11UploadKeyResponse\x12(\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x16.proofmill.v1.Artifact\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"d\n\x0cVerifyingKey\x12\r\n\x05\x63urve\x18\x01 \x01(\t\x12\r\n\x05\x61lpha\x18\x02 \x01(\x0c\x12\x0c\n\x04\x62\x65ta\x18\x03 \x01(\x0c\x12\r\n\x05gamma\x18\x04 \x01(\x0c\x12\r\n\x05\x64\x65lta\x18\x05 \x01(\x0c\x12\n\n\x02ic\x18\x06 \x01(\x0c\"Q\n\x16GetVerifyingKeyRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\tplacement\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Placement\"a\n\x17GetVerifyingKeyResponse\x12\x31\n\rverifying_key\x18\x01 \x01(\x0b\x32\x1a.proofmill.v1.VerifyingKey\x12\x13\n\x0b\x63lient_data\x18\x02 \x01(\x0c\"\x85\x01\n\x14\x43ommitSignalsRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05index\x18\x02 \x01(\r\x12%\n\x06values\x18\x03 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12*\n\tplacement\x18\x04 \x01(\x0b\x32\x17.proofmill.v1.Placement\"s\n\x15\x43ommitSignalsResponse\x12\x12\n\ncommitment\x18\x01 \x01(\x0c\x12\x1a\n\x12proof_of_knowledge\x18\x02 \x01(\x0c\x12*\n\texecution\x18\x03 \x01(\x0b\x32\x17.proofmill.v1.Execution\"u\n\x07Witness\x12%\n\x06values\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12+\n\x0csmall_values\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x16\n\x0e\x63ommitment_sum\x18\x03 \x01(\x0c\"@\n\x05Proof\x12\t\n\x01\x61\x18\x01 \x01(\x0c\x12\t\n\x01\x62\x18\x02 \x01(\x0c\x12\t\n\x01\x63\x18\x03 \x01(\x0c\x12\x16\n\x0epublic_signals\x18\x04 \x01(\x0c\"q\n\x0cProveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12(\n\twitnesses\x18\x02 \x03(\x0b\x32\x15.proofmill.v1.Witness\x12*\n\tplacement\x18\x03 \x01(\x0b\x32\x17.proofmill.v1.Placement\"i\n\rProveResponse\x12,\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1a.proofmill.v1.ProofOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"i\n\x0cProofOutcome\x12$\n\x05proof\x18\x01 \x01(\x0b\x32\x13.proofmill.v1.ProofH\x00\x12(\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.ItemErrorH\x00\x42\t\n\x07outcome\"\xb0\x01\n\rVerifyRequest\x12\r\n\x03key\x18\x01 \x01(\tH\x00\x12\x33\n\rverifying_key\x18\x02 \x01(\x0b\x32\x1a.proofmill.v1.VerifyingKeyH\x00\x12#\n\x06proofs\x18\x03 \x03(\x0b\x32\x13.proofmill.v1.Proof\x12*\n\tplacement\x18\x04 \x01(\x0b\x32\x17.proofmill.v1.PlacementB\n\n\x08verifier\"l\n\x0eVerifyResponse\x12.\n\x08outcomes\x18\x01 \x03(\x0b\x32\x1c.proofmill.v1.VerdictOutcome\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\"_\n\x0cSetupRequest\x12#\n\x04r1cs\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12*\n\tplacement\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Placement\"\x84\x01\n\rSetupResponse\x12!\n\x04zkey\x18\x01 \x01(\x0b\x32\x13.proofmill.v1.Range\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\x12$\n\x06ticket\x18\x03 \x01(\x0b\x32\x14.proofmill.v1.Ticket\"\xc5\x03\n\x0bPowersOfTau\x12%\n\x06tau_g1\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12+\n\x0c\x61\x66ter_tau_g1\x18\x02 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\'\n\x08\x61lpha_g1\x18\x03 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12&\n\x07\x62\x65ta_g1\x18\x04 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12&\n\x07\x62\x65ta_g2\x18\x05 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12*\n\x0blagrange_g1\x18\x06 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12*\n\x0blagrange_g2\x18\x07 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\x30\n\x11\x61lpha_lagrange_g1\x18\x08 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12/\n\x10\x62\x65ta_lagrange_g1\x18\t \x01(\x0b\x32\x15.proofmill.v1.Operand\x12.\n\x0fodd_lagrange_g1\x18\n \x01(\x0b\x32\x15.proofmill.v1.Operand\"\x90\x01\n\x14SetupFromPtauRequest\x12#\n\x04r1cs\x18\x01 \x01(\x0b\x32\x15.proofmill.v1.Operand\x12\'\n\x04ptau\x18\x02 \x01(\x0b\x32\x19.proofmill.v1.PowersOfTau\x12*\n\tplacement\x18\x03 \x01(\x0b\x32\x17.proofmill.v1.Placement\"\x8c\x01\n\x15SetupFromPtauResponse\x12!\n\x04zkey\x18\x01 \x01(\x0b\x32\x13.proofmill.v1.Range\x12*\n\texecution\x18\x02 \x01(\x0b\x32\x17.proofmill.v1.Execution\x12$\n\x06ticket\x18\x03 \x01(\x0b\x32\x14.proofmill.v1.Ticket2\xb6\x04\n\x07Groth16\x12N\n\tUploadKey\x12\x1e.proofmill.v1.UploadKeyRequest\x1a\x1f.proofmill.v1.UploadKeyResponse(\x01\x12^\n\x0fGetVerifyingKey\x12$.proofmill.v1.GetVerifyingKeyRequest\x1a%.proofmill.v1.GetVerifyingKeyResponse\x12X\n\rCommitSignals\x12\".proofmill.v1.CommitSignalsRequest\x1a#.proofmill.v1.CommitSignalsResponse\x12@\n\x05Prove\x12\x1a.proofmill.v1.ProveRequest\x1a\x1b.proofmill.v1.ProveResponse\x12\x43\n\x06Verify\x12\x1b.proofmill.v1.VerifyRequest\x1a\x1c.proofmill.v1.VerifyResponse\x12@\n\x05Setup\x12\x1a.proofmill.v1.SetupRequest\x1a\x1b.proofmill.v1.SetupResponse\x12X\n\rSetupFromPtau\x12\".proofmill.v1.SetupFromPtauRequest\x1a#.proofmill.v1.SetupFromPtauResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,31 +42,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETVERIFYINGKEYREQUEST']._serialized_start=433
   _globals['_GETVERIFYINGKEYREQUEST']._serialized_end=514
   _globals['_GETVERIFYINGKEYRESPONSE']._serialized_start=516
-  _globals['_GETVERIFYINGKEYRESPONSE']._serialized_end=592
-  _globals['_WITNESS']._serialized_start=594
-  _globals['_WITNESS']._serialized_end=687
-  _globals['_PROOF']._serialized_start=689
-  _globals['_PROOF']._serialized_end=753
-  _globals['_PROVEREQUEST']._serialized_start=755
-  _globals['_PROVEREQUEST']._serialized_end=868
-  _globals['_PROVERESPONSE']._serialized_start=870
-  _globals['_PROVERESPONSE']._serialized_end=975
-  _globals['_PROOFOUTCOME']._serialized_start=977
-  _globals['_PROOFOUTCOME']._serialized_end=1082
-  _globals['_VERIFYREQUEST']._serialized_start=1085
-  _globals['_VERIFYREQUEST']._serialized_end=1261
-  _globals['_VERIFYRESPONSE']._serialized_start=1263
-  _globals['_VERIFYRESPONSE']._serialized_end=1371
-  _globals['_SETUPREQUEST']._serialized_start=1373
-  _globals['_SETUPREQUEST']._serialized_end=1468
-  _globals['_SETUPRESPONSE']._serialized_start=1471
-  _globals['_SETUPRESPONSE']._serialized_end=1603
-  _globals['_POWERSOFTAU']._serialized_start=1606
-  _globals['_POWERSOFTAU']._serialized_end=2059
-  _globals['_SETUPFROMPTAUREQUEST']._serialized_start=2062
-  _globals['_SETUPFROMPTAUREQUEST']._serialized_end=2206
-  _globals['_SETUPFROMPTAURESPONSE']._serialized_start=2209
-  _globals['_SETUPFROMPTAURESPONSE']._serialized_end=2349
-  _globals['_GROTH16']._serialized_start=2352
-  _globals['_GROTH16']._serialized_end=2828
+  _globals['_GETVERIFYINGKEYRESPONSE']._serialized_end=613
+  _globals['_COMMITSIGNALSREQUEST']._serialized_start=616
+  _globals['_COMMITSIGNALSREQUEST']._serialized_end=749
+  _globals['_COMMITSIGNALSRESPONSE']._serialized_start=751
+  _globals['_COMMITSIGNALSRESPONSE']._serialized_end=866
+  _globals['_WITNESS']._serialized_start=868
+  _globals['_WITNESS']._serialized_end=985
+  _globals['_PROOF']._serialized_start=987
+  _globals['_PROOF']._serialized_end=1051
+  _globals['_PROVEREQUEST']._serialized_start=1053
+  _globals['_PROVEREQUEST']._serialized_end=1166
+  _globals['_PROVERESPONSE']._serialized_start=1168
+  _globals['_PROVERESPONSE']._serialized_end=1273
+  _globals['_PROOFOUTCOME']._serialized_start=1275
+  _globals['_PROOFOUTCOME']._serialized_end=1380
+  _globals['_VERIFYREQUEST']._serialized_start=1383
+  _globals['_VERIFYREQUEST']._serialized_end=1559
+  _globals['_VERIFYRESPONSE']._serialized_start=1561
+  _globals['_VERIFYRESPONSE']._serialized_end=1669
+  _globals['_SETUPREQUEST']._serialized_start=1671
+  _globals['_SETUPREQUEST']._serialized_end=1766
+  _globals['_SETUPRESPONSE']._serialized_start=1769
+  _globals['_SETUPRESPONSE']._serialized_end=1901
+  _globals['_POWERSOFTAU']._serialized_start=1904
+  _globals['_POWERSOFTAU']._serialized_end=2357
+  _globals['_SETUPFROMPTAUREQUEST']._serialized_start=2360
+  _globals['_SETUPFROMPTAUREQUEST']._serialized_end=2504
+  _globals['_SETUPFROMPTAURESPONSE']._serialized_start=2507
+  _globals['_SETUPFROMPTAURESPONSE']._serialized_end=2647
+  _globals['_GROTH16']._serialized_start=2650
+  _globals['_GROTH16']._serialized_end=3216
 # @@protoc_insertion_point(module_scope)

@@ -55,18 +55,44 @@ class GetVerifyingKeyRequest(_message.Message):
     def __init__(self, key: _Optional[str] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ...) -> None: ...
 
 class GetVerifyingKeyResponse(_message.Message):
-    __slots__ = ("verifying_key",)
+    __slots__ = ("verifying_key", "client_data")
     VERIFYING_KEY_FIELD_NUMBER: _ClassVar[int]
+    CLIENT_DATA_FIELD_NUMBER: _ClassVar[int]
     verifying_key: VerifyingKey
-    def __init__(self, verifying_key: _Optional[_Union[VerifyingKey, _Mapping]] = ...) -> None: ...
+    client_data: bytes
+    def __init__(self, verifying_key: _Optional[_Union[VerifyingKey, _Mapping]] = ..., client_data: _Optional[bytes] = ...) -> None: ...
+
+class CommitSignalsRequest(_message.Message):
+    __slots__ = ("key", "index", "values", "placement")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    PLACEMENT_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    index: int
+    values: _common_pb2.Operand
+    placement: _common_pb2.Placement
+    def __init__(self, key: _Optional[str] = ..., index: _Optional[int] = ..., values: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ...) -> None: ...
+
+class CommitSignalsResponse(_message.Message):
+    __slots__ = ("commitment", "proof_of_knowledge", "execution")
+    COMMITMENT_FIELD_NUMBER: _ClassVar[int]
+    PROOF_OF_KNOWLEDGE_FIELD_NUMBER: _ClassVar[int]
+    EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    commitment: bytes
+    proof_of_knowledge: bytes
+    execution: _common_pb2.Execution
+    def __init__(self, commitment: _Optional[bytes] = ..., proof_of_knowledge: _Optional[bytes] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
 
 class Witness(_message.Message):
-    __slots__ = ("values", "small_values")
+    __slots__ = ("values", "small_values", "commitment_sum")
     VALUES_FIELD_NUMBER: _ClassVar[int]
     SMALL_VALUES_FIELD_NUMBER: _ClassVar[int]
+    COMMITMENT_SUM_FIELD_NUMBER: _ClassVar[int]
     values: _common_pb2.Operand
     small_values: _common_pb2.Operand
-    def __init__(self, values: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., small_values: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ...) -> None: ...
+    commitment_sum: bytes
+    def __init__(self, values: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., small_values: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ..., commitment_sum: _Optional[bytes] = ...) -> None: ...
 
 class Proof(_message.Message):
     __slots__ = ("a", "b", "c", "public_signals")

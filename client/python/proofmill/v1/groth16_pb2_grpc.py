@@ -26,7 +26,10 @@ if _version_not_supported:
 
 
 class Groth16Stub:
-    """Groth16 for circom's circuits, on "bn254" and "bls12-381". Proofs and verifying keys are in ENCODING_LE.
+    """Groth16, on "bn254", "bls12-381" and "bls12-377". Proofs and verifying keys are in ENCODING_LE.
+
+    A key is a .zkey file of snarkjs or, for gnark and arkworks, an artifact of the kind "groth16_packed_key"; see
+    docs/packed-keys.md.
     """
 
     def __init__(self, channel):
@@ -44,6 +47,11 @@ class Groth16Stub:
                 '/proofmill.v1.Groth16/GetVerifyingKey',
                 request_serializer=proofmill_dot_v1_dot_groth16__pb2.GetVerifyingKeyRequest.SerializeToString,
                 response_deserializer=proofmill_dot_v1_dot_groth16__pb2.GetVerifyingKeyResponse.FromString,
+                _registered_method=True)
+        self.CommitSignals = channel.unary_unary(
+                '/proofmill.v1.Groth16/CommitSignals',
+                request_serializer=proofmill_dot_v1_dot_groth16__pb2.CommitSignalsRequest.SerializeToString,
+                response_deserializer=proofmill_dot_v1_dot_groth16__pb2.CommitSignalsResponse.FromString,
                 _registered_method=True)
         self.Prove = channel.unary_unary(
                 '/proofmill.v1.Groth16/Prove',
@@ -68,7 +76,10 @@ class Groth16Stub:
 
 
 class Groth16Servicer:
-    """Groth16 for circom's circuits, on "bn254" and "bls12-381". Proofs and verifying keys are in ENCODING_LE.
+    """Groth16, on "bn254", "bls12-381" and "bls12-377". Proofs and verifying keys are in ENCODING_LE.
+
+    A key is a .zkey file of snarkjs or, for gnark and arkworks, an artifact of the kind "groth16_packed_key"; see
+    docs/packed-keys.md.
     """
 
     def UploadKey(self, request_iterator, context):
@@ -80,6 +91,13 @@ class Groth16Servicer:
 
     def GetVerifyingKey(self, request, context):
         """Returns the verifying key of a stored proving key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CommitSignals(self, request, context):
+        """Commits to some of a witness's signals, for one of the commitments (BSB22) that a key of gnark has.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -128,6 +146,11 @@ def add_Groth16Servicer_to_server(servicer, server):
                     request_deserializer=proofmill_dot_v1_dot_groth16__pb2.GetVerifyingKeyRequest.FromString,
                     response_serializer=proofmill_dot_v1_dot_groth16__pb2.GetVerifyingKeyResponse.SerializeToString,
             ),
+            'CommitSignals': grpc.unary_unary_rpc_method_handler(
+                    servicer.CommitSignals,
+                    request_deserializer=proofmill_dot_v1_dot_groth16__pb2.CommitSignalsRequest.FromString,
+                    response_serializer=proofmill_dot_v1_dot_groth16__pb2.CommitSignalsResponse.SerializeToString,
+            ),
             'Prove': grpc.unary_unary_rpc_method_handler(
                     servicer.Prove,
                     request_deserializer=proofmill_dot_v1_dot_groth16__pb2.ProveRequest.FromString,
@@ -157,7 +180,10 @@ def add_Groth16Servicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Groth16:
-    """Groth16 for circom's circuits, on "bn254" and "bls12-381". Proofs and verifying keys are in ENCODING_LE.
+    """Groth16, on "bn254", "bls12-381" and "bls12-377". Proofs and verifying keys are in ENCODING_LE.
+
+    A key is a .zkey file of snarkjs or, for gnark and arkworks, an artifact of the kind "groth16_packed_key"; see
+    docs/packed-keys.md.
     """
 
     @staticmethod
@@ -204,6 +230,33 @@ class Groth16:
             '/proofmill.v1.Groth16/GetVerifyingKey',
             proofmill_dot_v1_dot_groth16__pb2.GetVerifyingKeyRequest.SerializeToString,
             proofmill_dot_v1_dot_groth16__pb2.GetVerifyingKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CommitSignals(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/proofmill.v1.Groth16/CommitSignals',
+            proofmill_dot_v1_dot_groth16__pb2.CommitSignalsRequest.SerializeToString,
+            proofmill_dot_v1_dot_groth16__pb2.CommitSignalsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,6 +1,14 @@
-"""Groth16, with snarkjs's conventions: its roots of unity, and its basis for the quotient."""
+"""Groth16, for the keys of snarkjs, gnark and arkworks. Its setups make those of snarkjs."""
 
-from proofmill_kernels.ops.groth16.key import KeyData, KeyHeader, LoadKey, ProvingKey
+from proofmill_kernels.ops.groth16.key import (
+    CommitmentBases,
+    KeyData,
+    KeyHeader,
+    LoadKey,
+    ProvingKey,
+    Reduction,
+    double_domain,
+)
 from proofmill_kernels.ops.groth16.powers_of_tau import PowersOfTau
 from proofmill_kernels.ops.groth16.prover import Prover
 from proofmill_kernels.ops.groth16.ptau_setup import PtauSetup
@@ -11,6 +19,7 @@ from proofmill_kernels.ops.groth16.witness import Witness
 
 __all__ = [
     "Circuit",
+    "CommitmentBases",
     "KeyData",
     "KeyHeader",
     "KeyParts",
@@ -20,8 +29,10 @@ __all__ = [
     "Prover",
     "ProvingKey",
     "PtauSetup",
+    "Reduction",
     "Setup",
     "SinglePartySetup",
     "VerifyingKey",
     "Witness",
+    "double_domain",
 ]

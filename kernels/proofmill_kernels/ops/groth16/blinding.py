@@ -12,7 +12,6 @@ from proofmill_kernels.codegen.constants import Layout
 from proofmill_kernels.devices import Buffer, HostArray
 from proofmill_kernels.ops.combination import BLOCK_COMBINATION, Combinations, combine_by_block
 from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.groth16.verifier import from_montgomery
 from proofmill_kernels.ops.msm.combine_windows import COMBINE_WINDOWS, window_combiner
 from proofmill_kernels.ops.msm.resident import COMBINE_RESIDENT, WindowSums
 from proofmill_kernels.ops.msm.windows import Windows
@@ -70,7 +69,7 @@ class HostBlinding:
             results[bases] += combiner.run(task, sums, sets=windows.sets, window_bits=windows.window_bits)
         rows = [(b"".join(results[term][i] for term in _TERMS), g1.scalar.unpack(own)) for i, own in enumerate(factors)]
         cs = Combinations(g1, rows).run(task)
-        return [(from_montgomery(g1.base, a), b, c) for a, b, c in zip(results[_A], results[_B2], cs, strict=False)]
+        return [(g1.base.from_montgomery(a), b, c) for a, b, c in zip(results[_A], results[_B2], cs, strict=False)]
 
 
 class DeviceBlinding:

@@ -59,14 +59,15 @@ KERNEL(256) void witnesses_decode(GLOBAL const fe *batch, GLOBAL fe *rows, u32 c
 }
 
 // Transposes each constraint's a and b, which lie side by side, into the columns a, b and a b in bit-reversed order.
+// Every proof's column a comes first, then every b, and then every a b.
 KERNEL(256) void groth16_columns(GLOBAL const fe *rows, GLOBAL fe *columns, u32 count, u32 size_bits) {
     FOR_GRID (i, count) {
         u32 size = 1u << size_bits;
-        GLOBAL fe *out = columns + 3 * (i & ~(size - 1)) + reversed(i & (size - 1), size_bits);
+        GLOBAL fe *out = columns + (i & ~(size - 1)) + reversed(i & (size - 1), size_bits);
         fe a = rows[2 * i], b = rows[2 * i + 1];
         out[0] = a;
-        out[size] = b;
-        out[2 * size] = fe_mul(a, b);
+        out[count] = b;
+        out[2 * count] = fe_mul(a, b);
     }
 }
 
@@ -74,9 +75,13 @@ KERNEL(256) void groth16_columns(GLOBAL const fe *rows, GLOBAL fe *columns, u32 
 KERNEL(256) void groth16_quotient(GLOBAL const fe *columns, GLOBAL fe *out, u32 count, u32 size_bits,
                                   GLOBAL const fe *scale) {
     FOR_GRID (i, count) {
-        u32 size = 1u << size_bits, row = i & (size - 1);
-        GLOBAL const fe *in = columns + 3 * (i - row) + row;
-        fe difference = fe_sub(fe_mul(fe_mul(in[0], in[size]), *scale), in[2 * size]);
+        u32 row = i & ((1u << size_bits) - 1);
+        fe difference = fe_sub(fe_mul(fe_mul(columns[i], columns[count + i]), *scale), columns[2 * count + i]);
         out[i - row + reversed(row, size_bits)] = fe_mul(difference, *scale);
     }
+}
+
+// Computes (c - a factors[0]) factors[1], which quotient.py makes the quotient's coefficients.
+KERNEL(256) void groth16_coefficients(GLOBAL const fe *columns, GLOBAL fe *out, u32 count, GLOBAL const fe *factors) {
+    FOR_GRID (i, count) out[i] = fe_mul(fe_sub(columns[2 * count + i], fe_mul(columns[i], factors[0])), factors[1]);
 }

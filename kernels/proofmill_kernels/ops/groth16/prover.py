@@ -72,7 +72,8 @@ class Prover:
     def _prove_batch(self, witnesses: Sequence[Witness], budget: CallBudget) -> list[Proof | InvalidInput]:
         engine, key = self._engine, self._key
         factors = draw_factors(key.domain.field, len(witnesses), self._entropy)
-        on_device = len(witnesses) >= fewest_on_device(engine, self._host)
+        # Only the host's verifier adds commitments to a proof's input point.
+        on_device = len(witnesses) >= fewest_on_device(engine, self._host) and not key.commitments
         results = self._attempt(witnesses, factors, budget, on_device=on_device)
 
         unproven = {i: result for i, result in enumerate(results) if isinstance(result, Proof)}
@@ -80,7 +81,8 @@ class Prover:
             verdicts = key.verifier.accepts(engine, self._host, [*unproven.values()], usual_size(len(results)), budget)
             unproven = {i: unproven[i] for i, is_valid in zip(unproven, verdicts, strict=True) if not is_valid}
         # The host verifies a batch of its own, and otherwise only what the device has refused.
-        for (i, proof), objection in zip(unproven.items(), self._objections([*unproven.values()], budget), strict=True):
+        objections = self._objections([*unproven.values()], [witnesses[i] for i in unproven], budget)
+        for (i, proof), objection in zip(unproven.items(), objections, strict=True):
             if objection or on_device:
                 results[i] = self._diagnose(witnesses[i], factors[i], proof, objection, budget)
         return results
@@ -105,11 +107,14 @@ class Prover:
                     return engine.run(plan, budget)
             return engine.run(Proofs(engine, key, tables, None, batch, blinds_on_device=on_device), budget)
 
-    def _objections(self, proofs: Sequence[Proof], budget: CallBudget) -> list[str | None]:
+    def _objections(
+        self, proofs: Sequence[Proof], witnesses: Sequence[Witness], budget: CallBudget
+    ) -> list[str | None]:
         if not proofs:
             return []
         key = self._key.header.verifying_key
-        inputs = key.input_points(self._host, [proof.public for proof in proofs], budget)
+        sums = [witness.commitment_sum for witness in witnesses] if self._key.commitments else ()
+        inputs = key.input_points(self._host, [proof.public for proof in proofs], budget, sums)
         # Sums of the key's points lie in the subgroups, unless a fault has thrown them off the curve altogether.
         return key.objections(self._host, proofs, inputs, budget, Check.CURVE)
 

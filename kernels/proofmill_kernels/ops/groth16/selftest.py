@@ -16,7 +16,7 @@ from proofmill_kernels.selftest.plans import Steps, internal, raw_elements, samp
 
 
 def elementwise_steps(case: Case[Field]) -> bool:
-    """Runs the kernels with no NTT between them, so that they give (a b s - a b) s.
+    """Runs the kernels with no NTT between them, so that they give (a b s - a b) s, and then (a b - a s) 2.
 
     The values of a and b are a compact witness of five signals, and its three extra ones.
     """
@@ -29,10 +29,11 @@ def elementwise_steps(case: Case[Field]) -> bool:
     )
     parts = field.pack([6, 7, 8, 0]), descriptor, field.pack([wide]), field.pack([5]), small, positions
     batch = RawUpload(field, b"".join(part.ljust(field.nbytes, b"\0") for part in parts))
+    factors = raw_elements(field, [scale, 2])
 
     def steps(task: Task) -> Buffer:
         kernels = task.kernels(GROTH16.unit(field))
-        rows, reports, columns, out = (task.allocate(count * field.nbytes) for count in (8, 3, 12, 4))
+        rows, reports, columns, out = (task.allocate(count * field.nbytes) for count in (8, 3, 12, 8))
         task.launch(
             kernels["witnesses_decode"],
             8,
@@ -51,11 +52,16 @@ def elementwise_steps(case: Case[Field]) -> bool:
             out=out,
             count=4,
             size_bits=2,
-            scale=raw_elements(field, [scale]).run(task),
+            scale=(on_device := factors.run(task)),
         )
+        second_half = out.view(4 * field.nbytes)
+        task.launch(kernels["groth16_coefficients"], 4, columns=columns, out=second_half, count=4, factors=on_device)
         return out
 
-    return engine.run(Steps(steps)) == internal(field, [ab * (scale - 1) * scale for ab in (2, wide * 4, 30, 56)])
+    pairs = [(1, 2), (wide, 4), (5, 6), (7, 8)]
+    values = [a * b * (scale - 1) * scale for a, b in pairs]
+    coefficients = [a * (b - scale) * 2 for a, b in (pairs[row] for row in (0, 2, 1, 3))]
+    return engine.run(Steps(steps)) == internal(field, values + coefficients)
 
 
 def gather(case: Case[None]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.pairing import Pairings
 from proofmill_kernels.ops.transfer import upload
 from proofmill_kernels.ops.vectors import Expression, Keep
-from proofmill_kernels.params import Curve, Field, Group
+from proofmill_kernels.params import Curve, Group
 from proofmill_kernels.runtime import CallBudget, Engine, HostBytes
 
 EQUATION_FAILS = "the pairing equation does not hold"
@@ -44,11 +44,13 @@ class VerifyingKey:
     def negated(self) -> bytes:
         """The points -beta, -gamma and -delta."""
         half, field = self.curve.g2.nbytes // 2, self.curve.g2.base
-        return b"".join(p[:half] + _times(field, p[half:], -1) for p in (self.beta, self.gamma, self.delta))
+        return b"".join(
+            p[:half] + field.pack(-y for y in field.unpack(p[half:])) for p in (self.beta, self.gamma, self.delta)
+        )
 
     @cached_property
     def montgomery_ic(self) -> bytes:
-        return _times(self.curve.g1.base, self.ic, self.curve.g1.base.radix)
+        return self.curve.g1.base.to_montgomery(self.ic)
 
     def check(self, engine: Engine, budget: CallBudget) -> None:
         """Raises unless the key's points are well-formed and in their subgroups. A key from a client needs this."""
@@ -79,10 +81,18 @@ class VerifyingKey:
             given = len(proof.public) / g1.scalar.nbytes
             raise InvalidInput(f"there are {given:,g} public signals and the key needs {wanted:,}", "WRONG_LENGTH")
 
-    def input_points(self, host: Engine, public: Sequence[bytes], budget: CallBudget) -> list[bytes]:
-        """Returns IC[0] + the sum of signal[i] * IC[i + 1] for each proof's public signals."""
+    def input_points(
+        self, host: Engine, public: Sequence[bytes], budget: CallBudget, addends: Sequence[bytes] = ()
+    ) -> list[bytes]:
+        """Returns IC[0] + the sum of signal[i] * IC[i + 1] for each proof's public signals.
+
+        With `addends`, each also gets one of those trusted points, which are in Montgomery form.
+        """
         g1, ic = self.curve.g1, self.montgomery_ic
-        return host.run(Combinations(g1, [(ic, [1, *g1.scalar.unpack(signals)]) for signals in public]), budget)
+        rows = [(ic, [1, *g1.scalar.unpack(signals)]) for signals in public]
+        if addends:
+            rows = [(ic + addend, [*scalars, 1]) for (_, scalars), addend in zip(rows, addends, strict=True)]
+        return host.run(Combinations(g1, rows), budget)
 
     def objections(
         self,
@@ -111,18 +121,5 @@ class VerifyingKey:
         return [objection(i) for i in range(len(proofs))]
 
 
-def from_montgomery(field: Field, data: bytes) -> bytes:
-    return _times(field, data, _inverse_radix(field))
-
-
-@cache
-def _inverse_radix(field: Field) -> int:
-    return pow(field.radix, -1, field.modulus)
-
-
 def _points(group: Group, data: bytes, label: str, check: Check) -> Expression:
     return upload(group, HostBytes.of(data), Encoding.LE, label, check)
-
-
-def _times(field: Field, data: bytes, factor: int) -> bytes:
-    return field.pack(n * factor for n in field.unpack(data))

@@ -42,6 +42,9 @@ class Witness:
     Either every signal is in `values`, or `small` has a byte for each and `values` has those marked WIDE.
     """
 
+    commitment_sum = b""
+    """For a key with commitments, the sum of this witness's: a trusted point in Montgomery form."""
+
     def __init__(self, header: KeyHeader, values: Part, encoding: Encoding, small: HostArray | None = None) -> None:
         field = header.curve.g1.scalar
         self.layout = layout_of(field, encoding)

@@ -45,7 +45,7 @@ def trusted(
 def verdicts(engine: Engine, host: Engine, setup: Setup, claims: Sequence[Claim], budget: CallBudget) -> list[bool]:
     """Returns for each claim whether e(value G - commitment - point proof, H) e(proof, tau H) = 1."""
     g1, g2, order = setup.curve.g1, setup.curve.g2, setup.curve.g1.scalar.modulus
-    generator = _internal(g1, setup.g1)
+    generator = g1.base.to_montgomery(setup.g1)
     rows = [(generator + c.commitment + c.proof, [c.value, order - 1, -c.point % order]) for c in claims]
     sums = host.run(Combinations(g1, rows, Encoding.MONTGOMERY), budget)
     left = b"".join(total + claim.proof for total, claim in zip(sums, claims, strict=True))
@@ -101,16 +101,11 @@ def require_contribution(engine: Engine, host: Engine, setup: Setup, budget: Cal
         (power,) = Committer(engine, setup, None, budget).commit([monomial], 1, Form(), Encoding.LE)
         assert field.generator is not None
         root = pow(field.generator, (field.modulus - 1) // _SMALL_ORDER, field.modulus)
-        rows = [(_internal(g1, setup.g1), [pow(root, i, field.modulus)]) for i in range(_SMALL_ORDER)]
+        rows = [(g1.base.to_montgomery(setup.g1), [pow(root, i, field.modulus)]) for i in range(_SMALL_ORDER)]
         is_root = power in host.run(Combinations(g1, rows), budget)
     if is_root:
         message = f"has had no secret contribution: its tau is a root of unity, {_FORGEABLE}"
         raise InvalidInput(message, "DEGENERATE_SETUP", label="the setup")
-
-
-def _internal(group: Group, point: bytes) -> bytes:
-    """Converts a little-endian point to Montgomery form."""
-    return group.base.pack(map(group.base.to_internal, group.base.unpack(point)))
 
 
 def _given(

@@ -99,6 +99,10 @@ class Context:
         assert name in self._operation.handles, f"the descriptor's `handles` lacks {name}"
         return self.operands.hold(getattr(self._request, name), kind)
 
+    def release(self, name: str) -> None:
+        """Releases the handle in the request's field of this name. A value that is held stays until the call ends."""
+        self._device.handles.release(self._call.tenant, [getattr(self._request, name)])
+
     def item_error(self, error: Exception) -> ItemError:
         """Counts an item of a batch as failed, and returns its error's message."""
         self.tally.errors += 1

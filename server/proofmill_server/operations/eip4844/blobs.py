@@ -21,7 +21,8 @@ from proofmill_kernels.transcript import Sha256Transcript
 from proofmill_server.operations.common import ByRecords, Context, Demand, Sizes, Split
 from proofmill_server.operations.common.batching import are_canonical, end_to_end
 from proofmill_server.operations.common.costs import msm_cost, pairing_cost
-from proofmill_server.operations.kzg.setup_in_use import SetupInUse, element
+from proofmill_server.operations.common.values import element
+from proofmill_server.operations.kzg.setup_in_use import SetupInUse
 
 T = TypeVar("T")
 

@@ -1,11 +1,12 @@
-"""Groth16 for circom's circuits: keys, proofs, their verification, and setups."""
+"""Groth16: keys, proofs and their verification, and setups for circom's circuits."""
 
 from proofmill_server.operations.common import Access, ByItems, Entry, Operation
 from proofmill_server.operations.groth16 import estimate, run, setup, split
-from proofmill_server.operations.groth16.key import KEY
+from proofmill_server.operations.groth16.key import KEY, PACKED_KEY
 
 ENTRIES: list[Entry] = [
     KEY,
+    PACKED_KEY,
     Operation(
         rpc="Groth16/UploadKey",
         metric="artifact.upload",
@@ -24,7 +25,17 @@ ENTRIES: list[Entry] = [
         estimate=estimate.get_verifying_key,
         split=None,
         max_batch_size=0,
-        artifacts={"key": KEY},
+        artifacts={"key": None},
+    ),
+    Operation(
+        rpc="Groth16/CommitSignals",
+        metric="groth16.commit_signals",
+        access=Access.COMPUTE,
+        run=run.commit_signals,
+        estimate=estimate.commit_signals,
+        split=None,
+        max_batch_size=0,
+        artifacts={"key": None},
     ),
     Operation(
         rpc="Groth16/Prove",
@@ -34,7 +45,7 @@ ENTRIES: list[Entry] = [
         estimate=estimate.prove,
         split=lambda request, sizes: split.ByProofs(request, "witnesses", sizes),
         max_batch_size=256,
-        artifacts={"key": KEY},
+        artifacts={"key": None},
     ),
     Operation(
         rpc="Groth16/Verify",
@@ -44,7 +55,7 @@ ENTRIES: list[Entry] = [
         estimate=estimate.verify,
         split=lambda request, sizes: ByItems(request, "proofs"),
         max_batch_size=256,
-        artifacts={"key": KEY},
+        artifacts={"key": None},
     ),
     Operation(
         rpc="Groth16/Setup",

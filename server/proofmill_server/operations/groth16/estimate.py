@@ -40,6 +40,11 @@ def get_verifying_key(request: pb.GetVerifyingKeyRequest, sizes: Sizes) -> float
     return 1 + key.public_signal_count if key else 0
 
 
+def commit_signals(request: pb.CommitSignalsRequest, sizes: Sizes) -> float:
+    group = curve_named(key.group if (key := sizes.artifacts.get(request.key)) else "").g1
+    return 2 * msm_cost(group, sizes.elements(group.scalar, request.values))
+
+
 def cost_of_proofs(count: int, key: Artifact | None) -> float:
     return count * proof_cost(curve_named(key.group), key.signal_count, key.count) if key else 0
 

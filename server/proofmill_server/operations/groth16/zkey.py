@@ -8,7 +8,7 @@ from proofmill.formats.container import file_head, section_head
 from proofmill.formats.identify import malformed
 from proofmill.formats.zkey import CIRCUIT_HASH_BYTES, RECORD_BYTES, Zkey, section_sizes
 from proofmill_kernels.devices import HostArray
-from proofmill_kernels.ops.groth16 import Circuit, KeyData, KeyHeader, KeyParts, Setup
+from proofmill_kernels.ops.groth16 import Circuit, KeyData, KeyHeader, KeyParts, Setup, double_domain
 from proofmill_kernels.ops.sparse import Terms
 from proofmill_kernels.params import CURVES
 
@@ -27,10 +27,11 @@ def read_key(content: memoryview, label: str) -> KeyData:
             raise malformed(label, f"coefficient {record:,} is in {name} {indices[record]:,}, of only {bound:,}")
     ic, a, b1, b2, c, h = (np.frombuffer(section, np.uint8) for section in key.point_sections.values())
     alpha1, beta1, beta2, gamma2, delta1, delta2 = key.header_points
-    counts = key.signals, key.public, key.domain_size
-    header = KeyHeader(CURVES[key.curve], *counts, alpha1, beta1, beta2, gamma2, delta1, delta2, ic.tobytes())
+    curve = CURVES[key.curve]
+    sizes = key.signals, key.public, double_domain(curve, key.domain_size)
+    header = KeyHeader(curve, *sizes, alpha1, beta1, beta2, gamma2, delta1, delta2, ic.tobytes())
     terms = Terms((2 * key.domain_size, key.signals), 2 * row + matrix, signal, records["coefficient"])
-    return KeyData(header, terms, a, b1, b2, c, h)
+    return KeyData(header, terms, a, b1, b2, c, h, double_montgomery=True)
 
 
 class KeyWriter:

@@ -21,8 +21,9 @@ from proofmill_server.operations.common import Context, Demand, Params
 from proofmill_server.operations.common.batching import are_canonical
 from proofmill_server.operations.common.costs import msm_cost
 from proofmill_server.operations.common.operands import Packed, encoding_of
+from proofmill_server.operations.common.values import element
 from proofmill_server.operations.kzg.setup import SETUP
-from proofmill_server.operations.kzg.setup_in_use import SetupInUse, element
+from proofmill_server.operations.kzg.setup_in_use import SetupInUse
 
 T = TypeVar("T")
 

@@ -1,11 +1,8 @@
 """A call's hold on a KZG setup, which the KZG and the blob operations share."""
 
 from collections.abc import Sequence
-from typing import Literal
 
-from proofmill import InvalidInput
 from proofmill_kernels.ops import kzg
-from proofmill_kernels.params import Field
 from proofmill_kernels.runtime import CallBudget
 from proofmill_server.operations.common import Context, Demand
 from proofmill_server.operations.common.costs import pairing_cost
@@ -41,16 +38,3 @@ class SetupInUse:
 
         demand = Demand(len(claims), 2 * len(claims) * pairing_cost(self.setup.curve), ())
         return context.batched((self.stored.key, "verify"), claims, work, demand)
-
-
-def element(
-    field: Field, data: bytes, label: str, order: Literal["little", "big"] = "little", index: int | None = None
-) -> int:
-    """Reads one canonical field element."""
-    if len(data) != field.nbytes:
-        raise InvalidInput(
-            f"has {len(data):,} bytes, where {field.nbytes} are needed", "WRONG_LENGTH", index, label=label
-        )
-    if (number := int.from_bytes(data, order)) >= field.modulus:
-        raise InvalidInput(f"is not below the modulus of {field.name}", "VALUE_OUT_OF_RANGE", index, label=label)
-    return number

@@ -1,0 +1,44 @@
+"""What the files of proving keys share: their limit while they arrive, and the parts of the packed ones."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from proofmill.formats.container import Reader
+from proofmill_kernels.devices import HostArray
+from proofmill_kernels.errors import OutOfMemory
+from proofmill_kernels.ops.encodings import Subject
+from proofmill_kernels.ops.limits import require_at_most
+from proofmill_server.resources.kinds import Upload
+
+MAX_COMMITMENTS = 64
+MAX_CLIENT_DATA_BYTES = 512 << 10  # so that it fits one response beside the longest verifying key
+
+# A key's points take no more on the device than in its file, and its coefficients over three quarters.
+_LARGEST_SHARE = 4 / 3
+
+
+def receive_key(given: Upload) -> Iterator[memoryview]:
+    received, most = 0, int(_LARGEST_SHARE * given.engine.memory.limit)
+    for piece in given.pieces:
+        if (received := received + piece.nbytes) > most:
+            raise OutOfMemory(f"a key of more than {most:,} bytes cannot fit this device; raise the memory limit")
+        yield piece
+
+
+class PackedReader(Reader):
+    """A cursor over a packed key, whose layout docs/packed-keys.md gives."""
+
+    def __init__(self, content: memoryview, label: str) -> None:
+        super().__init__(content, label, "it")
+
+    def commitment_count(self) -> int:
+        require_at_most(count := self.integer(), MAX_COMMITMENTS, self._label, "commitments")
+        return count
+
+    def array(self, subject: Subject, count: int) -> HostArray:
+        return np.frombuffer(self.take(count * subject.nbytes), np.uint8)
+
+    def client_data(self) -> bytes:
+        require_at_most(self.rest.nbytes, MAX_CLIENT_DATA_BYTES, self._label, "bytes of client data")
+        return bytes(self.rest)
