@@ -1,6 +1,6 @@
 """Every program compiles for Hopper, and every source for the oldest and the newest cards. This needs no GPU."""
 
-from itertools import product
+from itertools import product, starmap
 
 import pytest
 
@@ -10,10 +10,19 @@ from proofmill_kernels.ops.sources import all_units
 pytestmark = pytest.mark.integration
 
 FIRST_UNITS = [unit for unit in all_units() if unit.subject == unit.source.subjects[0]]
-CASES = [(unit, (9, 0)) for unit in all_units()] + list(product(FIRST_UNITS, [(7, 5), (12, 0)]))
+# The programs of these groups differ from those of BN254 or BLS12-381 only in their constants.
+ALIKE = "bls12-377.g1", "bls12-377.g2", "pallas", "vesta", "grumpkin"
 
 
-@pytest.mark.parametrize(("unit", "capability"), CASES, ids=[f"{unit}-sm_{a}{b}" for unit, (a, b) in CASES])
+def case(unit, capability):
+    is_slow = capability == (12, 0) or getattr(unit.subject, "name", "") in ALIKE
+    return pytest.param(unit, capability, id="{}-sm_{}{}".format(unit, *capability), marks=[pytest.mark.slow] * is_slow)
+
+
+CASES = starmap(case, [*product(all_units(), [(9, 0)]), *product(FIRST_UNITS, [(7, 5), (12, 0)])])
+
+
+@pytest.mark.parametrize(("unit", "capability"), [*CASES])
 def test_compiles(unit, capability, tmp_path):
     nvrtc = pytest.importorskip("proofmill_kernels.devices.nvrtc")
     cubin = nvrtc.build(unit, capability, CompileCache(tmp_path))

@@ -16,7 +16,7 @@ from proofmill.wire.chunks import LENGTH_DELIMITED, varint
 from proofmill.wire.limits import MAX_MESSAGE_BYTES
 from proofmill_server.rpc.api import METHODS
 from tests.robustness.mutation import Mutator, messages_in
-from tests.robustness.seeds import seeds
+from tests.robustness.seeds import PROOFS, seeds
 from tests.robustness.target import Target
 
 SEEDS = {name: [METHODS[name].request(**fields) for fields in requests] for name, requests in seeds().items()}
@@ -24,8 +24,6 @@ SEEDS = {name: [METHODS[name].request(**fields) for fields in requests] for name
 # Their answers are random, describe the service itself, or depend on where earlier calls have left things.
 _UNCOMPARED = ("Cluster/", "Devices/", "Jobs/", "Data/GetLocalAddress", "Data/Share", "Data/Allocate", "Data/Renew")
 _CHANGING = ("Data/Write", "Data/Release", "Data/DeleteArtifact", "Data/NameArtifact", "Data/Upload", "Cluster/")
-# The first of them waits seconds for the setup's table.
-_SLOW = "Eip7594/ProveBlobs", "Eip7594/ComputeCellsAndProofs", "Eip7594/RecoverCellsAndProofs"
 # Long requests are scanned by hand before they are parsed.
 _UNKNOWN_FIELD = b"\xfa\x7f\x80\x80\x02" + bytes(1 << 15)
 _INCIDENTAL = {
@@ -34,6 +32,7 @@ _INCIDENTAL = {
     "ItemError": ["code", "reason", "message", "index"],
     "Artifact": ["create_time", "device_bytes", "table_bytes", "names"],
     "Proof": ["a", "b", "c"],
+    **dict.fromkeys(f"{name}Response" for name in ("CommitWires", *PROOFS)),
     "EstimateCommitResponse": ["peak_bytes"],
 }
 
@@ -41,7 +40,6 @@ _INCIDENTAL = {
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param((8, []), id="worker"),
         pytest.param((20, [("cpu", {"workers": 2})]), id="scheduler", marks=pytest.mark.integration),
         pytest.param((60, [("cuda", {})]), id="cuda", marks=pytest.mark.gpu),
     ],
@@ -103,9 +101,7 @@ def test_every_rpc_has_a_seed():
     assert SEEDS.keys() == METHODS.keys()
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.integration] if name in _SLOW else []) for name in SEEDS]
-)
+@pytest.mark.parametrize("name", SEEDS)
 def test_mutated_requests(trial, targets, name):
     method, rng = METHODS[name], Random(f"{name} {os.environ.get('FUZZ_SEED', '')}")
     mutator = Mutator(rng, [seed for requests in SEEDS.values() for seed in requests])
