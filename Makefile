@@ -15,6 +15,8 @@ KERNELS := $(wildcard kernels/proofmill_kernels/include/*.h kernels/proofmill_ke
 STUBS ?= client/python
 TWINS := proofmill/_async/twins.py
 CONTRACT := tests/compatibility/contract.binpb
+RUST_CONTRACT ?= client/rust/contract.binpb
+RUST_PROTOS := $(patsubst %,proto/proofmill/v1/%.proto,data eip4844 eip7594 field_ops groth16 kzg msm pairing stark)
 
 .PHONY: demo test test-integration test-slow test-gpu lint lint-clients scan-secrets format stubs pin dashboards wheel setup setup-lint
 
@@ -49,7 +51,8 @@ lint: setup-lint scan-secrets
 	buf build proto --exclude-source-info --output - | buf breaking $(CONTRACT) --against -
 	buf format --diff --exit-code proto
 	$(UV) lock --quiet --check --offline
-	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) --silent stubs STUBS="$$fresh" && \
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && \
+		$(MAKE) --silent stubs STUBS="$$fresh" RUST_CONTRACT="$$fresh/rust" && cmp "$$fresh/rust" $(RUST_CONTRACT) && \
 		diff -r -x __pycache__ -x __init__.py "$$fresh/proofmill/v1" client/python/proofmill/v1 && \
 		diff "$$fresh/$(TWINS)" client/python/$(TWINS)
 
@@ -57,6 +60,7 @@ lint: setup-lint scan-secrets
 lint-clients: client/typescript/node_modules
 	cd client/typescript && npm run --silent lint
 	cd client/rust && cargo fmt --check && cargo clippy --quiet --locked --all-features --all-targets -- -D warnings
+	rustfmt --check --edition 2021 client/rust/tests/ark-circom/src/lib.rs
 	cd client/go && test -z "$$(gofmt -l .)" && go vet ./... && go -C examples/blobtx vet .
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && cd client/go && buf generate -o "$$fresh" && \
 		diff -r "$$fresh/internal/v1" internal/v1
@@ -71,10 +75,11 @@ format: setup-lint
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(KERNELS)
 
-# Generates the messages, the gRPC stubs and the classes of AsyncClient.
+# Generates the messages, the gRPC stubs, the classes of AsyncClient and the Rust crate's copy of the contract.
 stubs: setup-lint
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(STUBS) --pyi_out=$(STUBS) $(PROTOS)
 	$(BIN)/python -m grpc_tools.protoc -Iproto --grpc_python_out=$(STUBS) $(filter-out %/common.proto,$(PROTOS))
+	$(BIN)/python -m grpc_tools.protoc -Iproto --include_imports --descriptor_set_out=$(RUST_CONTRACT) $(RUST_PROTOS)
 	mkdir -p $(dir $(STUBS)/$(TWINS))
 	$(BIN)/python client/python/generate_async.py > $(STUBS)/$(TWINS)
 	$(BIN)/ruff check --quiet --config pyproject.toml --fix-only $(STUBS)/$(TWINS)

@@ -1,9 +1,12 @@
-//! Compiles the wire contract in Rust, so that no protoc is needed.
+//! Generates the messages of the wire contract.
+//!
+//! `contract.binpb` is the contract as `make stubs` compiled it. So a build needs neither protoc nor any file outside
+//! this folder, which is all that `cargo vendor` keeps.
 
-const FILES: [&str; 9] = ["data", "eip4844", "eip7594", "field_ops", "groth16", "kzg", "msm", "pairing", "stark"];
+const CONTRACT: &str = "contract.binpb";
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("cargo::rerun-if-changed=../../proto");
-    let descriptors = protox::compile(FILES.map(|file| format!("proofmill/v1/{file}.proto")), ["../../proto"])?;
-    Ok(prost_build::compile_fds(descriptors)?)
+fn main() -> std::io::Result<()> {
+    println!("cargo::rerun-if-changed={CONTRACT}");
+    let none: &[&str] = &[];
+    prost_build::Config::new().file_descriptor_set_path(CONTRACT).skip_protoc_run().compile_protos(none, none)
 }

@@ -2,12 +2,16 @@
 
 use std::{
     future::Future,
+    iter,
     sync::atomic::{AtomicBool, Ordering},
 };
 
 use sha2::{Digest, Sha256};
 
-use crate::{error::present, retries::Attempt, v1, Client, ErrorKind, Result};
+use crate::{buffers::chunk_bytes, error::present, retries::Attempt, v1, Client, ErrorKind, Result};
+
+/// The service's name for the kind [`ArtifactKind::Groth16PackedKey`].
+pub(crate) const GROTH16_PACKED_KEY: &str = "groth16_packed_key";
 
 /// Immutable data in the service's store.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -32,6 +36,8 @@ pub struct Artifact {
 pub enum ArtifactKind {
     Bases,
     Groth16Key,
+    /// A Groth16 key of arkworks or gnark, with its circuit.
+    Groth16PackedKey,
     KzgSetup,
     /// A kind that is newer than this client.
     Unknown,
@@ -43,6 +49,7 @@ impl Artifact {
             v1::ArtifactKind::Bases => ArtifactKind::Bases,
             v1::ArtifactKind::Groth16Key => ArtifactKind::Groth16Key,
             v1::ArtifactKind::KzgSetup => ArtifactKind::KzgSetup,
+            v1::ArtifactKind::Other if message.kind_name == GROTH16_PACKED_KEY => ArtifactKind::Groth16PackedKey,
             v1::ArtifactKind::Unspecified | v1::ArtifactKind::Other => ArtifactKind::Unknown,
         };
         let v1::Artifact { id, names, group, count, size_bytes, device_bytes, table_bytes, .. } = message;
@@ -107,8 +114,35 @@ impl Client {
         .await
     }
 
+    /// Stores content of any kind, unless the service has it. `params` come in the order in which its id hashes them.
+    #[cfg(any(feature = "ark-groth16-05", feature = "ark-groth16-06"))]
+    pub(crate) async fn store_kind(&self, kind: &str, params: &[(&str, &str)], content: &[u8]) -> Result<v1::Artifact> {
+        let words = params.iter().fold(kind.to_owned(), |words, (_, value)| words + " " + value);
+        let head = &v1::UploadArtifactRequest {
+            kind: kind.into(),
+            params: params.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
+            placement: self.placement.clone(),
+            size_bytes: content.len() as u64,
+            ..Default::default()
+        };
+        let upload = |attempt| async move {
+            let messages = pieces(content).map(|(data, last)| v1::UploadArtifactRequest { data, last, ..head.clone() });
+            let response: v1::UploadArtifactResponse =
+                self.stream(&self.bulk_channels[0], "Data/UploadArtifact", messages, attempt).await?;
+            present(response.artifact)
+        };
+        self.store(&words, content, upload).await
+    }
+
     async fn look_up(&self, reference: &str, attempt: Attempt) -> Result<v1::Artifact> {
         let request = v1::GetArtifactRequest { artifact: reference.into() };
         present(self.call::<_, v1::GetArtifactResponse>("Data/GetArtifact", request, attempt).await?.artifact)
     }
+}
+
+/// Cuts content into the data of an upload's messages, each with whether it is the last. That one is empty.
+pub(crate) fn pieces(content: &[u8]) -> impl Iterator<Item = (Vec<u8>, bool)> + '_ {
+    let mut chunks = content.chunks(chunk_bytes(content.len()));
+    // The compiler cannot prove a future to be `Send` if it holds a closure that takes a reference, as `map` would.
+    iter::from_fn(move || Some((chunks.next()?.to_vec(), false))).chain([(vec![], true)])
 }

@@ -13,8 +13,8 @@ use crate::{
 /// A blocking client. It has a Tokio runtime of its own, and so must not be used within another.
 #[derive(Clone)]
 pub struct Client {
-    inner: crate::Client,
-    runtime: Arc<Runtime>,
+    pub(crate) inner: crate::Client,
+    pub(crate) runtime: Arc<Runtime>,
 }
 
 macro_rules! waiting {
@@ -84,14 +84,5 @@ impl Client {
         commit_traces(scheme: &CommitScheme, traces: &[Matrix]) -> Tree;
         open_tree(tree: &Tree, indices: &[u32]) -> Vec<TreeOpening>;
         release_tree(tree: &Tree) -> ();
-    }
-
-    /// Computes the product of the pairings, as [`crate::Client::multi_pairing`] does.
-    #[cfg(feature = "arkworks")]
-    pub fn multi_pairing<E>(&self, g1: &[E::G1Affine], g2: &[E::G2Affine]) -> Result<ark_ec::pairing::PairingOutput<E>>
-    where
-        E: ark_ec::pairing::Pairing<G1Affine: Point, G2Affine: Point>,
-    {
-        self.runtime.block_on(self.inner.multi_pairing(g1, g2))
     }
 }

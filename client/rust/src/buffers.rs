@@ -23,6 +23,13 @@ pub(crate) fn chunk_bytes(total: usize) -> usize {
     (total >> 24).clamp(1, 3) << 20
 }
 
+/// Copies data to the start of `target`, if it fits, and returns what is left of that.
+pub(crate) fn fill<'a>(target: &'a mut [u8], data: &[u8]) -> Option<&'a mut [u8]> {
+    let (start, rest) = target.split_at_mut_checked(data.len())?;
+    start.copy_from_slice(data);
+    Some(rest)
+}
+
 /// Bytes of the caller's, which are sent from or received into.
 pub(crate) trait Slice: AsRef<[u8]> + Send + Sized {
     fn chunks_of(self, step: usize) -> impl Iterator<Item = Self>;
@@ -132,7 +139,7 @@ impl Client {
             let started = self.ready(channel).await?.server_streaming(request, path("Data/Read"), codec).await;
             let mut responses = self.answer(started)?.into_inner();
             while let Some(response) = self.answer(responses.message().await)? {
-                present(rest.split_off_mut(..response.data.len()))?.copy_from_slice(&response.data);
+                rest = present(fill(rest, &response.data))?;
             }
             present(rest.is_empty().then_some(()))?;
         }

@@ -1,7 +1,7 @@
-//! Groth16 for circom's circuits.
+//! Groth16 on keys that the service stores, with proofs as bytes.
 
 use crate::{
-    buffers::chunk_bytes,
+    artifacts::{pieces, GROTH16_PACKED_KEY},
     call::{verdict, Call},
     elements::in_place,
     error::present,
@@ -35,7 +35,7 @@ pub struct Proof {
 }
 
 impl ProvingKey {
-    fn of(artifact: v1::Artifact) -> Self {
+    pub(crate) fn of(artifact: v1::Artifact) -> Self {
         Self {
             signal_count: artifact.signal_count() as usize,
             public_signal_count: artifact.public_signal_count() as usize,
@@ -49,16 +49,9 @@ impl ProvingKey {
 impl Client {
     /// Checks and stores the content of a .zkey file. If the service has it, no bytes are sent.
     pub async fn upload_key(&self, zkey: &[u8]) -> Result<ProvingKey> {
-        let message = |data: &[u8], last| v1::UploadKeyRequest {
-            data: data.into(),
-            last,
-            placement: self.placement.clone(),
-            ..Default::default()
-        };
-        let step = chunk_bytes(zkey.len());
+        let head = &v1::UploadKeyRequest { placement: self.placement.clone(), ..Default::default() };
         let upload = |attempt| async move {
-            let chunks = (0..zkey.len()).step_by(step).map(|at| message(&zkey[at..zkey.len().min(at + step)], false));
-            let messages = chunks.chain([message(&[], true)]);
+            let messages = pieces(zkey).map(|(data, last)| v1::UploadKeyRequest { data, last, ..head.clone() });
             let response: v1::UploadKeyResponse =
                 self.stream(&self.bulk_channels[0], "Groth16/UploadKey", messages, attempt).await?;
             present(response.artifact)
@@ -69,7 +62,7 @@ impl Client {
     /// Looks up a stored key by name or id.
     pub async fn key(&self, reference: &str) -> Result<ProvingKey> {
         let artifact = self.stored(reference).await?;
-        if artifact.kind() != v1::ArtifactKind::Groth16Key {
+        if artifact.kind() != v1::ArtifactKind::Groth16Key && artifact.kind_name != GROTH16_PACKED_KEY {
             return Err(Error::invalid("TYPE_MISMATCH", format!("{reference} is not a Groth16 key")));
         }
         Ok(ProvingKey::of(artifact))
@@ -85,7 +78,7 @@ impl Client {
         let call = Call { method: "Groth16/Prove", operands: &[witness], handles: &[&key.id] };
         let build = |mut operands: Vec<Operand>| v1::ProveRequest {
             key: key.id.clone(),
-            witnesses: vec![v1::Witness { values: operands.pop(), small_values: None }],
+            witnesses: vec![v1::Witness { values: operands.pop(), ..Default::default() }],
             placement: self.placement.clone(),
         };
         let pick = |mut response: v1::ProveResponse| match present(present(response.outcomes.pop())?.outcome)? {

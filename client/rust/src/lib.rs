@@ -1,6 +1,11 @@
 #![doc = include_str!("../README.md")]
+#![allow(clippy::duplicate_mod, reason = "the folder arkworks is compiled once for each version of arkworks")]
 
 #[cfg(feature = "arkworks")]
+pub mod ark05;
+#[cfg(feature = "arkworks-06")]
+pub mod ark06;
+#[cfg(any(feature = "arkworks", feature = "arkworks-06"))]
 mod arkworks;
 mod artifacts;
 mod bases;

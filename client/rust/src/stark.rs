@@ -79,7 +79,7 @@ impl Tree {
     fn opening(&self, record: &[u8]) -> TreeOpening {
         let mut rest = cells(record);
         let rows = self.opened_cells().map(|count| rest.drain(..count).collect()).collect();
-        TreeOpening { rows, path: rest.as_chunks().0.to_vec() }
+        TreeOpening { rows, path: arrays(&rest).collect() }
     }
 }
 
@@ -121,5 +121,10 @@ impl Client {
 }
 
 fn cells(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+    arrays(bytes).map(u32::from_le_bytes).collect()
+}
+
+/// Cuts values into arrays, and leaves out any that are left over.
+fn arrays<T: Copy, const N: usize>(values: &[T]) -> impl Iterator<Item = [T; N]> + '_ {
+    values.chunks_exact(N).map(|chunk| std::array::from_fn(|index| chunk[index]))
 }

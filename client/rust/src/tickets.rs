@@ -19,7 +19,7 @@ use hyper::{
 use tokio::time::timeout;
 
 use crate::{
-    buffers::{Queue, Slice},
+    buffers::{fill, Queue, Slice},
     connection::BULK_PING_TIMEOUT,
     ports::{Failure, Link, Port},
 };
@@ -111,7 +111,7 @@ impl Transfer for &mut [u8] {
         let mut rest = &mut **self;
         while let Some(frame) = body.frame().await {
             let data = frame?.into_data().unwrap_or_default();
-            rest.split_off_mut(..data.len()).ok_or(Failure::Refused)?.copy_from_slice(&data);
+            rest = fill(rest, &data).ok_or(Failure::Refused)?;
         }
         rest.is_empty().then_some(()).ok_or(Failure::Refused)
     }

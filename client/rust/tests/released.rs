@@ -188,3 +188,59 @@ fn shared_memory<E: Element>() {
         share<Blob>(usize) -> Shared<Blob>;
     }
 }
+
+macro_rules! ark_groth16 {
+    ($version:ident: $curve:ty, $scalar:ty, $groth16:ident, $relations:ident::$system:ident) => {
+        fn $version() {
+            use proofmill::$version::groth16::{self, assignment_of, Curve, Error, Key};
+            use $groth16::{Proof, ProvingKey, VerifyingKey};
+            use $relations::$system::{ConstraintSynthesizer, SynthesisError};
+
+            fn keys<E: Curve, C: ConstraintSynthesizer<E::ScalarField> + Send>(rows: &[Vec<(E::ScalarField, usize)>]) {
+                type Waiting<E> = groth16::blocking::Key<E>;
+                let (client, waiting, local) = any::<(&Client, &blocking::Client, &ProvingKey<E>)>();
+                let _: [Result<Key<E>, Error>; 3] = [
+                    awaited(Key::upload(client, local, any::<C>())),
+                    awaited(Key::upload_matrices(client, local, rows, rows)),
+                    awaited(Key::open(client, any::<&str>())),
+                ];
+                let _: [Result<Waiting<E>, Error>; 3] = [
+                    Waiting::upload(waiting, local, any::<C>()),
+                    Waiting::upload_matrices(waiting, local, rows, rows),
+                    Waiting::open(waiting, any::<&str>()),
+                ];
+                let (key, waiting, assignment) = any::<(Key<E>, Waiting<E>, &[E::ScalarField])>();
+                let _: [(&str, &VerifyingKey<E>); 2] =
+                    [(key.id(), key.verifying_key()), (waiting.id(), waiting.verifying_key())];
+                let _: [Result<Proof<E>, Error>; 4] = [
+                    awaited(key.prove(any::<C>())),
+                    awaited(key.prove_assignment(assignment)),
+                    waiting.prove(any::<C>()),
+                    waiting.prove_assignment(assignment),
+                ];
+                let _: Result<Vec<E::ScalarField>, SynthesisError> = assignment_of(any::<C>());
+            }
+
+            let _: [Error; 2] = match any() {
+                Error::Synthesis(error) => [Error::Synthesis(error), any::<SynthesisError>().into()],
+                Error::Proofmill(error) => [Error::Proofmill(error), any::<proofmill::Error>().into()],
+            };
+            let _ = ArtifactKind::Groth16PackedKey;
+            implement! {
+                Key<$curve>, groth16::blocking::Key<$curve>: [Clone + Debug];
+                Error: [Clone + std::error::Error];
+                $scalar: [Element];
+            }
+        }
+    };
+}
+
+ark_groth16!(ark05: Bn254, ark_bn254::Fr, ark_groth16, ark_relations::r1cs);
+ark_groth16!(ark06: ark_bn254_06::Bn254, ark_bn254_06::Fr, ark_groth16_06, ark_relations_06::gr1cs);
+
+fn arkworks_06() {
+    use ark_bn254_06::{Bn254, G1Affine, G2Affine};
+    methods! {
+        multi_pairing_06<Bn254>(&[G1Affine], &[G2Affine]) -> ark_ec_06::pairing::PairingOutput<Bn254>;
+    }
+}

@@ -1,6 +1,10 @@
 //! Against the service that PROOFMILL_SERVER, PROOFMILL_SOCKET, PROOFMILL_TOKEN and PROOFMILL_TLS_CA (a path) describe.
 //! PROOFMILL_TLS_CERT and PROOFMILL_TLS_KEY may name a client certificate.
 
+#![allow(clippy::duplicate_mod, reason = "the folder arkworks is compiled once for each version of arkworks")]
+
+mod ark05;
+mod ark06;
 mod bases;
 mod blobs;
 mod call_port;

@@ -16,10 +16,10 @@ const BABYBEAR: u32 = 2_013_265_921;
 
 /// Has the service transform pairs of words, which gives each pair's sum and difference. No two callers' are alike.
 pub fn check_transform(client: &Client, caller: u32, bytes: &mut [u8]) {
-    let (pairs, _) = bytes.as_chunks_mut::<4>().0.as_chunks_mut::<2>();
+    let pairs = bytes.chunks_exact_mut(8);
     let (columns, mut expected) = (Some(pairs.len() as u32), vec![]);
     for (index, pair) in (0..).zip(pairs) {
-        *pair = [3 * index + caller, 4 * index].map(u32::to_le_bytes);
+        pair.copy_from_slice([3 * index + caller, 4 * index].map(u32::to_le_bytes).as_flattened());
         expected.extend([7 * index + caller, (BABYBEAR + caller - index) % BABYBEAR].map(u32::to_le_bytes));
     }
     let transformed = client.ntt_bytes("babybear", Packed::le(bytes), &Transform { columns, ..Default::default() });

@@ -1,13 +1,14 @@
 //! arkworks' fields and curves, which are known by their moduli, so that no curve's crate is needed here.
 
-use ark_ec::{
-    pairing::{Pairing, PairingOutput},
-    short_weierstrass::{Affine, Projective, SWCurveConfig},
-    AffineRepr,
+use super::ark::{
+    ec::{
+        pairing::{Pairing, PairingOutput},
+        short_weierstrass::{Affine, Projective, SWCurveConfig},
+        AffineRepr,
+    },
+    ff::{AdditiveGroup, BigInteger, FftField, Field, Fp, MontBackend, MontConfig, PrimeField},
+    serialize::CanonicalDeserialize,
 };
-use ark_ff::{AdditiveGroup, BigInteger, FftField, Field, Fp, MontBackend, MontConfig, PrimeField};
-use ark_serialize::CanonicalDeserialize;
-
 use crate::{
     elements::{curve, packed, Sealed},
     error::present,
@@ -95,15 +96,16 @@ where
     }
 }
 
-impl Client {
-    /// Computes the product of the pairings, as `E::multi_pairing` does.
-    pub async fn multi_pairing<E: Pairing>(&self, g1: &[E::G1Affine], g2: &[E::G2Affine]) -> Result<PairingOutput<E>>
-    where
-        E::G1Affine: Point,
-        E::G2Affine: Point,
-    {
-        let product =
-            self.pairing_bytes(curve::<E::G1Affine>()?, Packed::le(&packed(g1)), Packed::le(&packed(g2))).await?;
-        present(E::TargetField::deserialize_uncompressed(&product[..]).ok()).map(PairingOutput)
-    }
+/// Has the service compute the product of the pairings.
+pub(super) async fn multi_pairing<E>(
+    client: &Client,
+    g1: &[E::G1Affine],
+    g2: &[E::G2Affine],
+) -> Result<PairingOutput<E>>
+where
+    E: Pairing<G1Affine: Point, G2Affine: Point>,
+{
+    let product =
+        client.pairing_bytes(curve::<E::G1Affine>()?, Packed::le(&packed(g1)), Packed::le(&packed(g2))).await?;
+    present(E::TargetField::deserialize_uncompressed(&product[..]).ok()).map(PairingOutput)
 }
