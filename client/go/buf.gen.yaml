@@ -15,6 +15,8 @@ inputs:
       - ../../proto/proofmill/v1/eip4844.proto
       - ../../proto/proofmill/v1/eip7594.proto
       - ../../proto/proofmill/v1/field_ops.proto
+      - ../../proto/proofmill/v1/groth16.proto
       - ../../proto/proofmill/v1/kzg.proto
       - ../../proto/proofmill/v1/msm.proto
       - ../../proto/proofmill/v1/pairing.proto
+      - ../../proto/proofmill/v1/plonk.proto

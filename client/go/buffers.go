@@ -79,10 +79,15 @@ func write(ctx context.Context, conn *grpc.ClientConn, handle string, chunks <-c
 		next, isOpen = <-chunks
 		err = stream.SendMsg(&pb.WriteRequest{Handle: handle, Offset: uint64(next.offset), Data: next.data, Last: !isOpen})
 	}
+	return finish(stream, err, &pb.WriteResponse{})
+}
+
+// finish closes a stream whose last send gave err, and takes its response. After io.EOF, the response says what failed.
+func finish(stream grpc.ClientStream, err error, response any) error {
 	if err = errors.Join(ignoring(io.EOF, err), stream.CloseSend()); err != nil {
 		return err
 	}
-	return stream.RecvMsg(&pb.WriteResponse{})
+	return stream.RecvMsg(response)
 }
 
 func read(ctx context.Context, conn *grpc.ClientConn, part *pb.Range, rest []byte) error {

@@ -150,9 +150,10 @@ func (p *port) post(ctx context.Context, path string, message proto.Message) (*h
 func (p *port) awaitSilence(ctx context.Context) error {
 	for {
 		conn, err := p.open(ctx, mainPingTimeout, mainPingTimeout)
+		var cause net.Error
 		if err == nil {
 			conn.Close()
-		} else if cause, isNetwork := errors.AsType[net.Error](err); isNetwork && cause.Timeout() {
+		} else if errors.As(err, &cause) && cause.Timeout() {
 			return errSilent
 		}
 		select {

@@ -35,7 +35,11 @@ func TestCallsTakeThePort(t *testing.T) {
 	client := atThePort(t, -1)
 	var callers sync.WaitGroup
 	for caller, count := range []int{8, 8, 8, 1 << 16} {
-		callers.Go(func() { checkFFT(t, client, caller, make([]fr.Element, count)) })
+		callers.Add(1)
+		go func() {
+			defer callers.Done()
+			checkFFT(t, client, caller, make([]fr.Element, count))
+		}()
 	}
 	callers.Wait()
 	points := make([]bn254.G1Affine, 2)

@@ -39,7 +39,9 @@ func TestARollingRestartFailsNoCall(t *testing.T) {
 	expected := *must(new(bn254.G1Affine).MultiExp(points, weights, ecc.MultiExpConfig{}))
 	var callers sync.WaitGroup
 	for _, count := range []int{8, 8, streamedScalars} {
-		callers.Go(func() {
+		callers.Add(1)
+		go func() {
+			defer callers.Done()
 			for !t.Failed() && errorOf(os.Stat(done)) != nil {
 				checkFFT(t, client, 0, make([]fr.Element, count))
 				bases := must(proofmill.UploadBases(t.Context(), client, points))
@@ -50,7 +52,7 @@ func TestARollingRestartFailsNoCall(t *testing.T) {
 					t.Error(err)
 				}
 			}
-		})
+		}()
 	}
 	callers.Wait()
 }

@@ -101,8 +101,9 @@ func fromItem(item *pb.ItemError) error {
 }
 
 func fromCall(err error, address string) *Error {
-	if failure, isOurs := errors.AsType[*Error](err); isOurs {
-		return failure
+	var ours *Error
+	if errors.As(err, &ours) {
+		return ours
 	}
 	found, isStatus := status.FromError(err)
 	if !isStatus {

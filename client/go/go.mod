@@ -1,20 +1,20 @@
 module proofmill
 
-go 1.26.8
+go 1.24.0
 
 tool google.golang.org/protobuf/cmd/protoc-gen-go
 
 require (
-	github.com/consensys/gnark-crypto v0.22.0
-	golang.org/x/sync v0.25.0
-	google.golang.org/genproto/googleapis/rpc v0.0.0-20261208174415-ec42e8b014cb
-	google.golang.org/grpc v1.86.0
-	google.golang.org/protobuf v1.36.12
+	github.com/consensys/gnark-crypto v0.19.0
+	golang.org/x/sync v0.19.0
+	google.golang.org/genproto/googleapis/rpc v0.0.0-20260120221211-b8f7ae30c516
+	google.golang.org/grpc v1.80.0
+	google.golang.org/protobuf v1.36.11
 )
 
 require (
-	github.com/bits-and-blooms/bitset v1.25.0 // indirect
-	golang.org/x/net v0.60.0 // indirect
-	golang.org/x/sys v0.48.0 // indirect
-	golang.org/x/text v0.42.0 // indirect
+	github.com/bits-and-blooms/bitset v1.20.0 // indirect
+	golang.org/x/net v0.49.0 // indirect
+	golang.org/x/sys v0.40.0 // indirect
+	golang.org/x/text v0.33.0 // indirect
 )

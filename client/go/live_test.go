@@ -45,8 +45,8 @@ func live(t *testing.T) *proofmill.Client { return connect(t, address, options()
 
 func refused(t *testing.T, err error, reason string, kinds ...error) *proofmill.Error {
 	t.Helper()
-	failure, isOurs := errors.AsType[*proofmill.Error](err)
-	if !isOurs || failure.Reason != reason {
+	var failure *proofmill.Error
+	if !errors.As(err, &failure) || failure.Reason != reason {
 		t.Fatalf("%#v came where %s was expected", err, reason)
 	}
 	for _, kind := range kinds {

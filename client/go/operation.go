@@ -171,9 +171,9 @@ func (c *Client) collect(ctx context.Context, result *pb.Result, target []byte) 
 	return nil
 }
 
-// releaseQuietly releases a handle, even if the operation was cancelled. If this fails, the lease runs out.
-func (c *Client) releaseQuietly(ctx context.Context, handle string) {
+// releaseQuietly releases handles, even if the operation was cancelled. If this fails, their leases run out.
+func (c *Client) releaseQuietly(ctx context.Context, handles ...string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	_ = c.call(ctx, "Data/Release", &pb.ReleaseRequest{Handles: []string{handle}}, &pb.ReleaseResponse{})
+	_ = c.call(ctx, "Data/Release", &pb.ReleaseRequest{Handles: handles}, &pb.ReleaseResponse{})
 }

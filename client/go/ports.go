@@ -101,7 +101,8 @@ func (p *ports) newPort(worker string, ticket *pb.Ticket, connections int) *port
 // avoid sends the next transfers by gRPC. A nil port is left as it is.
 func (p *port) avoid() {
 	if p != nil {
-		p.avoidedSince.Store(new(time.Now()))
+		now := time.Now()
+		p.avoidedSince.Store(&now)
 	}
 }
 

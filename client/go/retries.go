@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -18,35 +19,50 @@ const (
 	firstContact = 2 * time.Second
 )
 
+// history is what the tries of one request have in common.
+type history struct {
+	requestID string
+	// faults is how many device faults the request has met, so that its input cannot bring down worker after worker.
+	faults int
+	// hasFailed tells whether any try has, which may have made a handle that nobody learnt of.
+	hasFailed bool
+}
+
+func newRequestID() string { return fmt.Sprintf("%016x", rand.Uint64()) }
+
 // withRetries runs attempt until it succeeds, or trying again cannot help. Each try sends all its own data.
 func (c *Client) withRetries(ctx context.Context, attempt func(context.Context) error) error {
-	ctx = metadata.AppendToOutgoingContext(ctx, "x-request-id", fmt.Sprintf("%016x", rand.Uint64()))
-	if c.token != "" {
-		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.token)
-	}
+	return c.retry(ctx, &history{requestID: newRequestID()}, nil, attempt)
+}
+
+// retry is withRetries for a request of several calls. No try can bring back one of the handles in held.
+func (c *Client) retry(ctx context.Context, past *history, held []string, attempt func(context.Context) error) error {
+	ctx = metadata.AppendToOutgoingContext(c.authorized(ctx), "x-request-id", past.requestID)
 	began, paused := time.Now(), time.Duration(0)
-	for pause, faults := firstPause, 0; !c.isClosed.Load(); pause = min(2*pause, longestPause) {
-		err := attempt(metadata.AppendToOutgoingContext(ctx, "proofmill-device-faults", strconv.Itoa(faults)))
+	for pause := firstPause; !c.isClosed.Load(); pause = min(2*pause, longestPause) {
+		err := attempt(metadata.AppendToOutgoingContext(ctx, "proofmill-device-faults", strconv.Itoa(past.faults)))
 		if err == nil {
 			c.hasAnswered.Store(true)
 			return nil
 		}
 		failure := fromCall(err, c.address)
+		past.hasFailed = true
 		if failure.Reason != nameOf(failure.Code) {
 			c.hasAnswered.Store(true)
 		}
 		if failure.Reason == "DEVICE_FAULT" {
-			faults++
+			past.faults++
 		}
+		isHopeless := past.faults > 1 || slices.Contains(held, failure.Metadata["handle"])
+		reported, _ := strconv.Atoi(failure.Metadata["device_faults"])
+		past.faults = max(past.faults, reported)
 		// Callers that were refused together must not come back together.
 		wait := max(pause, failure.RetryAfter)
 		wait += rand.N(wait / 2)
 		paused += wait
-		if paused > c.retryFor || endsWithin(ctx, wait) || faults > 1 || !c.isTransient(failure, time.Since(began)+wait) {
+		if paused > c.retryFor || endsWithin(ctx, wait) || isHopeless || !c.isTransient(failure, time.Since(began)+wait) {
 			return failure
 		}
-		reported, _ := strconv.Atoi(failure.Metadata["device_faults"])
-		faults = max(faults, reported)
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
@@ -54,6 +70,14 @@ func (c *Client) withRetries(ctx context.Context, attempt func(context.Context) 
 		}
 	}
 	return newError(codes.Unavailable, "CLIENT_CLOSED", "this client is closed")
+}
+
+// authorized adds the client's token to the calls that are made with ctx.
+func (c *Client) authorized(ctx context.Context) context.Context {
+	if c.token == "" {
+		return ctx
+	}
+	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.token)
 }
 
 func (c *Client) isTransient(failure *Error, ageAtNextTry time.Duration) bool {

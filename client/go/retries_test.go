@@ -28,12 +28,14 @@ func TestAFullQueueIsWaitedOut(t *testing.T) {
 	patient := connect(t, full, proofmill.Options{RetryFor: 5 * time.Minute})
 	var callers sync.WaitGroup
 	for range 4 {
-		callers.Go(func() {
+		callers.Add(1)
+		go func() {
+			defer callers.Done()
 			ours := slices.Clone(values)
 			if err := proofmill.FFT(t.Context(), patient, ours, described); err != nil || !slices.Equal(ours, expected) {
 				t.Errorf("a patient call gave %v", err)
 			}
-		})
+		}()
 	}
 	callers.Wait()
 }

@@ -117,7 +117,11 @@ func (s *stages) freeIdle(stage *region) {
 func (c *Client) copyAtOnce(target, source []byte) {
 	var copiers sync.WaitGroup
 	for part := range queued([]piece{{0, source}}, max(len(source)/len(c.bulk)+1, 1<<20)) {
-		copiers.Go(func() { copy(target[part.offset:], part.data) })
+		copiers.Add(1)
+		go func() {
+			defer copiers.Done()
+			copy(target[part.offset:], part.data)
+		}()
 	}
 	copiers.Wait()
 }

@@ -33,14 +33,16 @@ func (r route) move(ctx context.Context, transfer func(route, context.Context, p
 	var hasFailed atomic.Bool
 	var lanes sync.WaitGroup
 	for lane := range left {
-		lanes.Go(func() {
+		lanes.Add(1)
+		go func() {
+			defer lanes.Done()
 			for next := range queue {
 				if hasFailed.Load() || r.tryTwice(ctx, transfer, next) != nil {
 					hasFailed.Store(true)
 					left[lane] = append(left[lane], next)
 				}
 			}
-		})
+		}()
 	}
 	lanes.Wait()
 	return slices.SortedFunc(slices.Values(slices.Concat(left...)), func(a, b piece) int { return cmp.Compare(a.offset, b.offset) })

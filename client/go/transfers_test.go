@@ -54,10 +54,12 @@ func TestCallersShareAClient(t *testing.T) {
 		client := connect(t, address, options())
 		var callers sync.WaitGroup
 		for caller := range 3 {
-			callers.Go(func() {
+			callers.Add(1)
+			go func() {
+				defer callers.Done()
 				checkFFT(t, client, 2*caller, large())
 				checkFFT(t, client, 2*caller+1, large())
-			})
+			}()
 		}
 		callers.Wait()
 	}

@@ -11,6 +11,8 @@ import (
 	fr12381 "github.com/consensys/gnark-crypto/ecc/bls12-381/fr"
 	"github.com/consensys/gnark-crypto/ecc/bn254"
 	fr254 "github.com/consensys/gnark-crypto/ecc/bn254/fr"
+
+	"proofmill/internal/bridge"
 )
 
 // Scalar is an element of a curve's scalar field.
@@ -50,9 +52,7 @@ type plain interface {
 }
 
 // inPlace views values as their bytes.
-func inPlace[T plain](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), uintptr(len(values))*unsafe.Sizeof(*new(T)))
-}
+func inPlace[T plain](values []T) []byte { return bridge.InPlace(values) }
 
 func fill[T plain](values []T, data []byte) error {
 	if len(data) != len(inPlace(values)) {
