@@ -61,7 +61,7 @@ lint-clients: client/typescript/node_modules
 	cd client/typescript && npm run --silent lint
 	cd client/rust && cargo fmt --check && cargo clippy --quiet --locked --all-features --all-targets -- -D warnings
 	rustfmt --check --edition 2021 client/rust/tests/ark-circom/src/lib.rs
-	cd client/go && test -z "$$(gofmt -l .)" && go vet ./... && go -C examples/blobtx vet .
+	cd client/go && test -z "$$(gofmt -l .)" && go vet ./... && go -C examples/blobtx vet . && go -C gnark vet ./...
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && cd client/go && buf generate -o "$$fresh" && \
 		diff -r "$$fresh/internal/v1" internal/v1
 

@@ -164,6 +164,17 @@ _TABLES: dict[str, Sequence[Column]] = {
         ("ckzg, all cores", _ms("ckzg_all_cores")),
     ],
     "offload": [*_CASE, ("Cores", _count("cores")), ("gnark-crypto", _ms("own")), ("Through `serve`", _ms("service"))],
+    "gnark": [
+        ("Work", lambda row: row["work"]),
+        _CASE[1],
+        ("Solver", _ms("solver")),
+        ("Proofmill", _ms("service")),
+        ("gnark", _ms("own")),
+        ("Cores", _count("cores")),
+        ("Times as fast", lambda row: f"{row['own'] / row['service']:.1f}"),
+        ("Peak memory", _gib("peak_bytes")),
+        ("Of that, tables", _gib("table_bytes")),
+    ],
     "refusals": [
         ("Offered", _count("offered")),
         ("Refused", _count("refused")),

@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     blobs,
     cells,
+    gnark,
     groth16,
     latency,
     msm,
@@ -53,6 +54,7 @@ SECTIONS: dict[str, tuple[str | None, Callable[[], Iterator[Row]]]] = {
     "cells": ("cuda", cells.on_a_gpu),
     "cells-cpu": ("cpu", cells.on_the_cpu),
     "offload": ("cuda", offload.beside_gnark),
+    "gnark": ("cuda", gnark.whole_proofs),
     "overload": ("cuda", scheduler.overload),
     "simulation": (None, simulation.mixed_fleet),
 }
