@@ -26,13 +26,15 @@ func (b bridged) Store(ctx context.Context, artifact bridge.Artifact) (string, e
 }
 
 func (b bridged) Begin() bridge.Request {
-	return &bridgedRequest{b.client, history{requestID: newRequestID()}}
+	return &bridgedRequest{client: b.client, past: history{requestID: newRequestID()}}
 }
 
 // bridgedRequest is a [bridge.Request].
 type bridgedRequest struct {
 	client *Client
 	past   history
+	// hasRun tells whether a call was made under the present id.
+	hasRun bool
 }
 
 func (r *bridgedRequest) Run(ctx context.Context, call bridge.Call) error {
@@ -45,6 +47,7 @@ func (r *bridgedRequest) Run(ctx context.Context, call bridge.Call) error {
 			return nil
 		}
 	}
+	r.hasRun = true
 	return r.client.retry(ctx, &r.past, call.Uses, func(ctx context.Context) error { return r.client.send(ctx, e) })
 }
 
@@ -55,9 +58,12 @@ func (r *bridgedRequest) Release(ctx context.Context, handles ...string) {
 }
 
 func (r *bridgedRequest) Abandon(ctx context.Context) {
+	if !r.hasRun {
+		return
+	}
 	r.Release(ctx, "request:"+r.past.requestID)
 	// The service refuses whatever the old id still makes.
-	r.past.requestID, r.past.hasFailed = newRequestID(), false
+	r.past.requestID, r.past.hasFailed, r.hasRun = newRequestID(), false, false
 }
 
 func (r *bridgedRequest) Finish(ctx context.Context) {

@@ -101,23 +101,30 @@ def repository_in(directory, env):
     return directory
 
 
-@pytest.mark.parametrize("version", [OLDEST, NEWEST])
-def test_a_new_project_proves_by_following_the_readme(processes, tmp_path, version):
-    program("go")
+@pytest.mark.parametrize(
+    ("version", "heading"),
+    [
+        (OLDEST, "From a git URL"),
+        (NEWEST, "From a clone"),
+        pytest.param(OLDEST, "From a clone", marks=pytest.mark.slow),
+        pytest.param(NEWEST, "From a git URL", marks=pytest.mark.slow),
+    ],
+)
+def test_a_new_project_proves_by_following_the_readme(processes, tmp_path, version, heading):
+    program("go")  # or skip
     env = {"GIT_CONFIG_GLOBAL": tmp_path / "gitconfig", "PROOFMILL_SERVER": processes.proofmill("serve").address}
     repository = repository_in(tmp_path / "repository", env)
     env |= {"CLONE": ROOT, "GIT_URL": repository.as_uri(), "REVISION": "main"}
-    for heading in ("From a clone", "From a git URL"):
-        (project := tmp_path / heading.replace(" ", "-")).mkdir()
-        shutil.copy(MODULE / "examples/prove/main.go", project)
-        script = f"""
-            cd "$1"
-            go mod init example.com/project
-            go get {GNARK}@{version}
-            {commands_under(heading)}
-            go list -m {GNARK}
-            go run .
-        """
-        printed = output_of("bash", "-euc", script, "bash", project, env=env)
-        assert f"{GNARK} {version}\n" in printed
-        assert re.findall(r"gnark accepts the (\w+) proof", printed) == ["Groth16", "PLONK"]
+    (project := tmp_path / "project").mkdir()
+    shutil.copy(MODULE / "examples/prove/main.go", project)
+    script = f"""
+        cd "$1"
+        go mod init example.com/project
+        go get {GNARK}@{version}
+        {commands_under(heading)}
+        go list -m {GNARK}
+        go run .
+    """
+    printed = output_of("bash", "-euc", script, "bash", project, env=env)
+    assert f"{GNARK} {version}\n" in printed
+    assert re.findall(r"gnark accepts the (\w+) proof", printed) == ["Groth16", "PLONK"]

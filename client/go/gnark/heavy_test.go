@@ -11,7 +11,6 @@ import (
 
 	"github.com/consensys/gnark-crypto/ecc"
 	"github.com/consensys/gnark-crypto/ecc/secp256k1/ecdsa"
-	"github.com/consensys/gnark/backend"
 	gnarkgroth16 "github.com/consensys/gnark/backend/groth16"
 	gnarkplonk "github.com/consensys/gnark/backend/plonk"
 	"github.com/consensys/gnark/frontend"
@@ -82,8 +81,8 @@ func TestHeavySignature(t *testing.T) {
 // groth16Verifier knows a Groth16 proof for a key that is fixed, which makes it gnark's smallest recursive verifier here.
 type groth16Verifier struct {
 	Proof  ingroth16.Proof[innerG1, innerG2]
-	Inputs ingroth16.Witness[innerScalar] `gnark:",public"`
-	key    ingroth16.VerifyingKey[innerG1, innerG2, innerGT]
+	Inputs ingroth16.Witness[innerScalar]                    `gnark:",public"`
+	key    ingroth16.VerifyingKey[innerG1, innerG2, innerGT] `gnark:"-"`
 }
 
 func (c *groth16Verifier) Define(api frontend.API) error {
@@ -93,8 +92,8 @@ func (c *groth16Verifier) Define(api frontend.API) error {
 // plonkVerifier knows a PLONK proof for a key that is fixed.
 type plonkVerifier struct {
 	Proof  inplonk.Proof[innerScalar, innerG1, innerG2]
-	Inputs inplonk.Witness[innerScalar] `gnark:",public"`
-	key    inplonk.VerifyingKey[innerScalar, innerG1, innerG2]
+	Inputs inplonk.Witness[innerScalar]                        `gnark:",public"`
+	key    inplonk.VerifyingKey[innerScalar, innerG1, innerG2] `gnark:"-"`
 }
 
 func (c *plonkVerifier) Define(api frontend.API) error {
@@ -102,30 +101,53 @@ func (c *plonkVerifier) Define(api frontend.API) error {
 	return verifier.AssertProof(c.key, c.Proof, c.Inputs, inplonk.WithCompleteArithmetic())
 }
 
-// recurse has the service make an inner proof, and returns a circuit on the outer curve that verifies it, and its witness.
-func recurse(t *testing.T, inner systems.System, outer ecc.ID, circuit, assignment frontend.Circuit) (_, _ frontend.Circuit) {
-	f := setting{inner, ecc.BN254}.setUp(circuit)
-	key, public := f.upload(t, address), must(f.witness(assignment).Public())
-	prove := func(prover func(_, _ *big.Int) backend.ProverOption, verifier func(_, _ *big.Int) backend.VerifierOption) systems.Object {
-		to, from := outer.ScalarField(), f.curve.ScalarField()
-		return f.prove(t, key, assignment, pair(prover(to, from), verifier(to, from)))
+// recursion is a circuit that verifies a proof which the service has made, with its witness.
+type recursion struct{ circuit, assignment frontend.Circuit }
+
+func ofGroth16(t *testing.T, outer ecc.ID, circuit, assignment frontend.Circuit) recursion {
+	f := setting{systems.Groth16, ecc.BN254}.setUp(circuit)
+	to, from := outer.ScalarField(), f.curve.ScalarField()
+	hashes := pair(ingroth16.GetNativeProverOptions(to, from), ingroth16.GetNativeVerifierOptions(to, from))
+	proof := f.prove(t, f.upload(t, address), assignment, hashes).(gnarkgroth16.Proof)
+	return recursion{
+		&groth16Verifier{
+			Proof:  ingroth16.PlaceholderProof[innerG1, innerG2](f.ccs),
+			Inputs: ingroth16.PlaceholderWitness[innerScalar](f.ccs),
+			key:    must(ingroth16.ValueOfVerifyingKeyFixed[innerG1, innerG2, innerGT](f.vk.(gnarkgroth16.VerifyingKey))),
+		},
+		&groth16Verifier{
+			Proof:  must(ingroth16.ValueOfProof[innerG1, innerG2](proof)),
+			Inputs: must(ingroth16.ValueOfWitness[innerScalar](must(f.witness(assignment).Public()))),
+		},
 	}
-	if inner.Name == "groth16" {
-		proof := prove(ingroth16.GetNativeProverOptions, ingroth16.GetNativeVerifierOptions).(gnarkgroth16.Proof)
-		fixed := must(ingroth16.ValueOfVerifyingKeyFixed[innerG1, innerG2, innerGT](f.vk.(gnarkgroth16.VerifyingKey)))
-		return &groth16Verifier{ingroth16.PlaceholderProof[innerG1, innerG2](f.ccs), ingroth16.PlaceholderWitness[innerScalar](f.ccs), fixed},
-			&groth16Verifier{Proof: must(ingroth16.ValueOfProof[innerG1, innerG2](proof)), Inputs: must(ingroth16.ValueOfWitness[innerScalar](public))}
+}
+
+func ofPlonk(t *testing.T, outer ecc.ID, circuit, assignment frontend.Circuit) recursion {
+	f := plonkOnBN254.setUp(circuit)
+	to, from := outer.ScalarField(), f.curve.ScalarField()
+	hashes := pair(inplonk.GetNativeProverOptions(to, from), inplonk.GetNativeVerifierOptions(to, from))
+	proof := f.prove(t, f.upload(t, address), assignment, hashes).(gnarkplonk.Proof)
+	return recursion{
+		&plonkVerifier{
+			Proof:  inplonk.PlaceholderProof[innerScalar, innerG1, innerG2](f.ccs),
+			Inputs: inplonk.PlaceholderWitness[innerScalar](f.ccs),
+			key:    must(inplonk.ValueOfVerifyingKey[innerScalar, innerG1, innerG2](f.vk.(gnarkplonk.VerifyingKey))),
+		},
+		&plonkVerifier{
+			Proof:  must(inplonk.ValueOfProof[innerScalar, innerG1, innerG2](proof)),
+			Inputs: must(inplonk.ValueOfWitness[innerScalar](must(f.witness(assignment).Public()))),
+		},
 	}
-	proof := prove(inplonk.GetNativeProverOptions, inplonk.GetNativeVerifierOptions).(gnarkplonk.Proof)
-	fixed := must(inplonk.ValueOfVerifyingKey[innerScalar, innerG1, innerG2](f.vk.(gnarkplonk.VerifyingKey)))
-	return &plonkVerifier{inplonk.PlaceholderProof[innerScalar, innerG1, innerG2](f.ccs), inplonk.PlaceholderWitness[innerScalar](f.ccs), fixed},
-		&plonkVerifier{Proof: must(inplonk.ValueOfProof[innerScalar, innerG1, innerG2](proof)), Inputs: must(inplonk.ValueOfWitness[innerScalar](public))}
 }
 
 func TestHeavyRecursiveVerifiersAcceptTheProofs(t *testing.T) {
 	inBothSystems(t, func(t *testing.T, s setting) {
-		circuit, assignment := recurse(t, s.System, s.curve, &lookup{}, lookupOf(11))
-		if err := test.IsSolved(circuit, assignment, s.curve.ScalarField()); err != nil {
+		recurse := ofGroth16
+		if s.Name == "plonk" {
+			recurse = ofPlonk
+		}
+		outer := recurse(t, s.curve, &lookup{}, lookupOf(11))
+		if err := test.IsSolved(outer.circuit, outer.assignment, s.curve.ScalarField()); err != nil {
 			t.Error(err)
 		}
 	})
@@ -133,7 +155,7 @@ func TestHeavyRecursiveVerifiersAcceptTheProofs(t *testing.T) {
 
 func TestHeavyRecursiveVerifierIsProved(t *testing.T) {
 	everywhere(t, func(t *testing.T, s setting) {
-		circuit, assignment := recurse(t, systems.Groth16, s.curve, &multiple{factor: 3}, &multiple{X: 5, Y: 15})
-		checkHeavy(t, s, circuit, assignment, address)
+		outer := ofGroth16(t, s.curve, &multiple{factor: 3}, &multiple{X: 5, Y: 15})
+		checkHeavy(t, s, outer.circuit, outer.assignment, address)
 	})
 }

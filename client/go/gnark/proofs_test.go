@@ -58,14 +58,19 @@ func TestTheProversOptionsApply(t *testing.T) {
 
 func otherHashes(s setting) map[string]options {
 	all := map[string]options{
-		"short hash to field": pair(backend.WithProverHashToFieldFunction(sha256.New224()), backend.WithVerifierHashToFieldFunction(sha256.New224())),
-		"long hash to field":  pair(backend.WithProverHashToFieldFunction(sha512.New()), backend.WithVerifierHashToFieldFunction(sha512.New())),
+		"short hash to field": pair(
+			backend.WithProverHashToFieldFunction(sha256.New224()), backend.WithVerifierHashToFieldFunction(sha256.New224())),
+		"long hash to field": pair(
+			backend.WithProverHashToFieldFunction(sha512.New()), backend.WithVerifierHashToFieldFunction(sha512.New())),
 	}
 	if s.Name == "groth16" {
-		all["Solidity"] = pair(solidity.WithProverTargetSolidityVerifier(backend.GROTH16), solidity.WithVerifierTargetSolidityVerifier(backend.GROTH16))
+		all["Solidity"] = pair(
+			solidity.WithProverTargetSolidityVerifier(backend.GROTH16), solidity.WithVerifierTargetSolidityVerifier(backend.GROTH16))
 	} else {
-		all["challenge"] = pair(backend.WithProverChallengeHashFunction(sha512.New()), backend.WithVerifierChallengeHashFunction(sha512.New()))
-		all["folding"] = pair(backend.WithProverKZGFoldingHashFunction(sha512.New()), backend.WithVerifierKZGFoldingHashFunction(sha512.New()))
+		all["challenge"] = pair(
+			backend.WithProverChallengeHashFunction(sha512.New()), backend.WithVerifierChallengeHashFunction(sha512.New()))
+		all["folding"] = pair(
+			backend.WithProverKZGFoldingHashFunction(sha512.New()), backend.WithVerifierKZGFoldingHashFunction(sha512.New()))
 	}
 	return all
 }
@@ -158,7 +163,8 @@ func (c *wide) Define(api frontend.API) error {
 func TestALongKeyAndWitnessTravelAsBulkData(t *testing.T) {
 	const terms = wideWires / wideStride
 	f := setting{systems.Groth16, ecc.BN254}.setUp(&wide{})
+	withHint := forProver(backend.WithSolverOptions(solver.WithHints(count)))
 	for _, address := range []string{address, socket} {
-		f.prove(t, f.upload(t, address), &wide{wideStride * terms * (terms - 1) / 2}, forProver(backend.WithSolverOptions(solver.WithHints(count))))
+		f.prove(t, f.upload(t, address), &wide{wideStride * terms * (terms - 1) / 2}, withHint)
 	}
 }

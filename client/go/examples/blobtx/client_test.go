@@ -34,8 +34,8 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func refused(t *testing.T, err error, reason, field string, index int64) {
 	t.Helper()
-	failure, isOurs := errors.AsType[*proofmill.Error](err)
-	if !isOurs || failure.Reason != reason || failure.Field != field || failure.Index != index {
+	var failure *proofmill.Error
+	if !errors.As(err, &failure) || failure.Reason != reason || failure.Field != field || failure.Index != index {
 		t.Errorf("%#v came where %s was expected, of %q at %d", err, reason, field, index)
 	}
 }

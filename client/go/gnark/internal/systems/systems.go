@@ -13,7 +13,6 @@ import (
 	"github.com/consensys/gnark/frontend"
 	"github.com/consensys/gnark/frontend/cs/r1cs"
 	"github.com/consensys/gnark/frontend/cs/scs"
-	"github.com/consensys/gnark/test/unsafekzg"
 
 	"proofmill"
 	"proofmill/gnark/groth16"
@@ -51,7 +50,7 @@ var (
 )
 
 func setUpPlonk(ccs constraint.ConstraintSystem) (gnarkplonk.ProvingKey, gnarkplonk.VerifyingKey, error) {
-	powers, lagrange, err := unsafekzg.NewSRS(ccs)
+	powers, lagrange, err := newSRS(ccs)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -92,7 +91,9 @@ func of[PK, VK, Proof Object, K typedKey[VK, Proof]](
 		Verify: func(proof, vk Object, public witness.Witness, opts ...backend.VerifierOption) error {
 			return verify(proof.(Proof), vk.(VK), public, opts...)
 		},
-		Upload: func(ctx context.Context, c *proofmill.Client, ccs constraint.ConstraintSystem, pk, vk Object, options ...keys.Option) (Key, error) {
+		Upload: func(
+			ctx context.Context, c *proofmill.Client, ccs constraint.ConstraintSystem, pk, vk Object, options ...keys.Option,
+		) (Key, error) {
 			return untyped(upload(ctx, c, ccs, pk.(PK), vk.(VK), options...))
 		},
 		Open: func(ctx context.Context, c *proofmill.Client, ccs constraint.ConstraintSystem, nameOrID string) (Key, error) {
