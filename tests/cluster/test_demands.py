@@ -19,6 +19,7 @@ ARTIFACTS = {
     "key": {"kind": "ARTIFACT_KIND_GROTH16_KEY", "group": "bn254", "signal_count": 8},
     "packed-key": {"kind_name": "groth16_packed_key", "group": "bn254", "signal_count": 8},
     "plonk-key": {"kind_name": "plonk_key", "group": "bn254"},
+    **{f"swirl-{part}": {"kind_name": f"swirl_{part}", "group": "babybear"} for part in ("key", "trace")},
     "circuit": {"kind_name": "circom_circuit", "group": "bn254", "signal_count": 8},
     "setup": {"kind": "ARTIFACT_KIND_KZG_SETUP", "group": "bn254"},
     "blob-setup": {"kind": "ARTIFACT_KIND_KZG_SETUP", "group": "bls12-381"},

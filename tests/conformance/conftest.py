@@ -5,6 +5,17 @@ import pytest
 from proofmill._api.groth16 import compaction
 from tests.support import BACKENDS, clear_out, start
 
+# Portable C differs only in its limb arithmetic, which these exercise in every field. OpenCL runs the rest on it too.
+_OF_ARITHMETIC = "test_field_ops.py", "test_points.py", "test_pairing.py"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in (item for item in items if item.path.parent.name == "conformance" and "service" in item.fixturenames):
+        slow = [backend for marker in item.iter_markers("slow_on") for backend in marker.args]
+        if item.callspec.params["service"] in slow + ["cpu-portable"] * (item.path.name not in _OF_ARITHMETIC):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session", params=[*BACKENDS, pytest.param("cpu-scheduled", marks=pytest.mark.integration)])
 def service(request):

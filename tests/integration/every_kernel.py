@@ -29,6 +29,7 @@ from tests.circuits import DEMO, r1cs_of
 from tests.reference.packed_groth16 import PackedGroth16
 from tests.reference.plonk import Plonk
 from tests.rpcs import PlonkRounds, call, upload_artifact
+from tests.swirl_jobs import lookup_job
 
 launched = set()
 
@@ -87,6 +88,7 @@ def exercise(mill):
         tree.open([0, 5])
         tree.download("codeword")
     program.frequencies([1, 2])
+    mill.swirl.prove_job(lookup_job(l_skip=2, n_stack=8, k_whir=3))
     with tempfile.NamedTemporaryFile() as zkey, tempfile.NamedTemporaryFile() as ptau:
         write_ptau(mill, "bn254", 5, Path(ptau.name))
         mill.groth16.setup(r1cs_of("bn254", 2, 0, [[[(1, 5)]] * 3] * 20), zkey.name, ptau=ptau.name)

@@ -6,10 +6,13 @@ import pytest
 
 from proofmill_kernels.devices.compile_cache import CompileCache
 from proofmill_kernels.ops.sources import all_units
+from proofmill_kernels.ops.swirl.program import program_of
+from proofmill_kernels.ops.swirl.selftest import SMALL_AIR
 
 pytestmark = pytest.mark.integration
 
-FIRST_UNITS = [unit for unit in all_units() if unit.subject == unit.source.subjects[0]]
+UNITS = [*all_units(), program_of([SMALL_AIR])]
+FIRST_UNITS = [unit for unit in UNITS if unit.subject == unit.source.subjects[0]]
 # The programs of these groups differ from those of BN254 or BLS12-381 only in their constants.
 ALIKE = "bls12-377.g1", "bls12-377.g2", "pallas", "vesta", "grumpkin"
 
@@ -19,7 +22,7 @@ def case(unit, capability):
     return pytest.param(unit, capability, id="{}-sm_{}{}".format(unit, *capability), marks=[pytest.mark.slow] * is_slow)
 
 
-CASES = starmap(case, [*product(all_units(), [(9, 0)]), *product(FIRST_UNITS, [(7, 5), (12, 0)])])
+CASES = starmap(case, [*product(UNITS, [(9, 0)]), *product(FIRST_UNITS, [(7, 5), (12, 0)])])
 
 
 @pytest.mark.parametrize(("unit", "capability"), [*CASES])

@@ -6,6 +6,7 @@ from random import Random
 
 import numpy as np
 
+from proofmill.formats.swirl import STACKING, Job, packed_trace
 from proofmill.v1 import data_pb2
 from proofmill.wire.ids import ArtifactHash
 from tests.blobs import INFINITY, setup_text
@@ -15,6 +16,7 @@ from tests.reference.encodings import encode_points
 from tests.reference.packed_groth16 import PackedGroth16
 from tests.reference.plonk import Plonk
 from tests.rpcs import PlonkRounds, upload_artifact
+from tests.swirl_jobs import lookup_job
 
 FR, G1, HASH = "bn254.fr", "bn254.g1", "babybear-poseidon2-16"
 OPENVM = {"l_skip": 1, "n_stack": 3, "log_blowup": 1, "k_whir": 1}
@@ -27,7 +29,7 @@ JOB = "job".ljust(37, "@")
 HANDLES = VECTOR, WORDS, POINTS, BUFFER, TREE, PROGRAM
 PROOFS = {name: name.ljust(37, "@") for name in PlonkRounds.NAMES}
 """Each stands for a new PLONK proof that is due for that round."""
-ARTIFACTS = "bases", "key", "circuit", "setup", "blob-setup", "packed-key", "plonk-key"
+ARTIFACTS = "bases", "key", "circuit", "setup", "blob-setup", "packed-key", "plonk-key", "swirl-key", "swirl-trace"
 
 _TAU = 5
 _WITNESS = sections_of((DEMO / "factors.wtns").read_bytes())[2]
@@ -53,27 +55,35 @@ def _ptau_for_two_rows():
 
 
 @cache
-def _packed_keys():
-    """By kind, the name, the circuit and the bytes."""
-    circuits = {
-        "groth16_packed_key": ("packed-key", PackedGroth16("bn254", 1, Random(0), public=0, committed=(1,))),
-        "plonk_key": ("plonk-key", Plonk("bn254", 2, Random(0), commitments=1)),
+def _circuits():
+    return PackedGroth16("bn254", 1, Random(0), public=0, committed=(1,)), Plonk("bn254", 2, Random(0), commitments=1)
+
+
+@cache
+def _packed():
+    """By name, the kind, the parameters and the bytes of each artifact that a client packs."""
+    (groth16, plonk), job = _circuits(), Job(lookup_job())
+    _, (_, _, (squares,), _) = job.traces()
+    return {
+        "packed-key": ("groth16_packed_key", groth16.params, groth16.packed()),
+        "plonk-key": ("plonk_key", plonk.params, plonk.packed()),
+        "swirl-key": ("swirl_key", {}, job.packed_key()),
+        "swirl-trace": ("swirl_trace", {}, packed_trace([lookup_job()["params"][name] for name in STACKING], squares)),
     }
-    return {kind: (name, circuit, circuit.packed()) for kind, (name, circuit) in circuits.items()}
 
 
 @cache
 def packed_ids():
-    """The ids of the packed keys, which take too long to store for each test."""
+    """The ids of those, which take too long to store for each test."""
     return {
-        ArtifactHash(" ".join([kind, *circuit.params.values()])).update(memoryview(content)).id
-        for kind, (_, circuit, content) in _packed_keys().items()
+        ArtifactHash(" ".join([kind, *params.values()])).update(memoryview(content)).id
+        for kind, params, content in _packed().values()
     }
 
 
 def proof_due_for(mill, name):
     """Returns the handle of a new PLONK proof whose next round has this name."""
-    rounds = PlonkRounds(mill, _packed_keys()["plonk_key"][1], "plonk-key")
+    rounds = PlonkRounds(mill, _circuits()[1], "plonk-key")
     for earlier in PlonkRounds.NAMES[: PlonkRounds.NAMES.index(name)]:
         rounds.run(earlier)
     return rounds.handle
@@ -81,9 +91,9 @@ def proof_due_for(mill, name):
 
 def store_artifacts(mill):
     stored = {name for artifact in mill.artifacts.list() for name in artifact.names}
-    for kind, (name, circuit, content) in _packed_keys().items():
+    for name, packed in _packed().items():
         if name not in stored:
-            upload_artifact(mill, kind, circuit.params, content, name)
+            upload_artifact(mill, *packed, name)
     mill.group(G1).upload(_powers(G1, 8), name="bases", replace_name=True)
     mill.groth16.upload(DEMO / "factors.zkey", name="key", replace_name=True)
     mill.circom.upload(DEMO / "factors.wasm", name="circuit", replace_name=True)
@@ -130,13 +140,25 @@ def seeds():
     schemes = [{"hash": HASH, **kind} for kind in ({}, {"openvm": OPENVM}, {"plonky3": {"log_blowup": 1}})]
     inputs = {"data": (DEMO / "input.json").read_bytes()}
     full_prove = {"key": "key", "circuit": "circuit", "inputs": [inputs]}
-    groth16, plonk = (circuit for _, circuit, _ in _packed_keys().values())
+    groth16, plonk = _circuits()
     committed_witness = {
         "values": {"data": groth16.scalars(groth16.witness)},
         "commitment_sum": groth16.points(groth16.g1, map(groth16.commitment, groth16.committed), "le"),
     }
     committed_column = {"values": {"vector": {"handle": VECTOR, "length": 2}}, "commitment": g1[:64]}
     challenges = ["beta", "gamma"], ["alpha"], ["zeta"], ["v"]
+    air_traces = [
+        {
+            "air": air,
+            "common": {
+                "shape": {"height": len(common), "width": common.shape[1]},
+                "values": {"data": common.tobytes()},
+            },
+            "cached": [{"artifact": {"handle": "swirl-trace"}} for _ in cached],
+            "public_values": np.array(public_values, "<u4").tobytes(),
+        }
+        for air, common, cached, public_values in Job(lookup_job()).traces()
+    ]
     steps = [
         {"mul": {"a": inline, "b": vector}, "output": keep},
         {"dot": {"a": earlier, "b": buffer}},
@@ -190,8 +212,8 @@ def seeds():
             {"kind": "groth16_key", "data": (DEMO / "factors.zkey").read_bytes(), "last": True, "name": "key"},
             {"kind": "circom_circuit", "data": (DEMO / "factors.wasm").read_bytes(), "last": True},
             *(
-                {"kind": kind, "params": circuit.params, "data": content, "last": True}
-                for kind, (_, circuit, content) in _packed_keys().items()
+                {"kind": kind, "params": params, "data": content, "last": True}
+                for kind, params, content in _packed().values()
             ),
         ],
         "Circom/CalculateWitness": [{"circuit": "circuit", "inputs": inputs}],
@@ -264,6 +286,9 @@ def seeds():
             {"tree": TREE, "kind": "MATRIX_KIND_CODEWORD", "index": 1, "first_column": 1, "columns": 2},
             {"tree": PROGRAM, "kind": "MATRIX_KIND_STACK"},
         ],
+        "Swirl/DescribeSwirlKey": [{"key": "swirl-key"}],
+        "Swirl/DescribeCachedTrace": [{"trace": "swirl-trace"}],
+        "Swirl/ProveSegment": [{"key": "swirl-key", "traces": air_traces}],
         "Devices/ListDevices": [{}],
         "Devices/GetStatus": [{}],
         "Cluster/Report": [{}],

@@ -12,6 +12,7 @@ from benchmarks.ptau import write_ptau
 from tests.blobs import INFINITY, setup_text
 from tests.circuits import DEMO, r1cs_of
 from tests.robustness.seeds import FR, G1, HASH, OPENVM
+from tests.swirl_jobs import lookup_job, traces_of
 
 ODD = [None, -1, 2**80, 1.5, "text", "\udc80", "\0", b"bytes", ["text"], [[None]], [-1], object()]
 BLOB, CELL, ELEMENT = bytes(131_072), bytes(2048), bytes(32)
@@ -38,6 +39,8 @@ def sound_calls(mill):
     plonky3, evaluations = {"hash": HASH, "log_blowup": 1}, {"evaluations": True}
     circuit, inputs = mill.circom.upload(DEMO / "factors.wasm"), {"factors": [3, 5]}
     job = mill.jobs.submit(mill.groth16.verify, key, proof)
+    swirl_key = mill.swirl.upload(swirl_job := lookup_job())
+    counter, table = traces_of(mill, swirl_key, swirl_job)
     return [
         (proofmill.Client, [mill.address]),
         (mill.field, [FR]),
@@ -126,6 +129,14 @@ def sound_calls(mill):
         (mill.stark.commit_program, [[[1]]], OPENVM),
         (mill.stark.estimate_openvm, [[(4, 4)]], OPENVM),
         (mill.stark.estimate_plonky3, [[(4, 4)]], plonky3),
+        (mill.swirl.upload, [swirl_job]),
+        (mill.swirl.key, [swirl_key.id]),
+        (mill.swirl.upload_cached, [swirl_key, [[1]]]),
+        (mill.swirl.cached, [table.cached[0].id]),
+        (mill.swirl.prove, [swirl_key, [counter, table]]),
+        (lambda *parts: mill.swirl.prove(swirl_key, [counter, proofmill.AirTrace(*parts)]), [*vars(table).values()]),
+        (mill.swirl.prove_batch, [swirl_key, []]),
+        (mill.swirl.prove_job, [swirl_job]),
         (tree.open, [[0]]),
         (tree.download, ["trace", 0]),
         (program.frequencies, [[1]]),

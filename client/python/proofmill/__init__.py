@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from proofmill._api.stark.api import MemoryEstimate, Stark
     from proofmill._api.stark.matrices import Matrix
     from proofmill._api.stark.trees import Openings, Program, Tree
+    from proofmill._api.swirl import AirTrace, CachedTrace, Swirl, SwirlKey
     from proofmill._async.twins import AsyncClient
     from proofmill._local import LocalClient, local
     from proofmill._values.encodings import Check, Encoding
@@ -65,6 +66,7 @@ else:
             "_api.stark.api": "MemoryEstimate Stark",
             "_api.stark.matrices": "Matrix",
             "_api.stark.trees": "Openings Program Tree",
+            "_api.swirl": "AirTrace CachedTrace Swirl SwirlKey",
             "_async.twins": "AsyncClient",
             "_local": "LocalClient local",
             "_values.encodings": "Check Encoding",
@@ -76,12 +78,14 @@ else:
     )
 
 __all__ = [
+    "AirTrace",
     "Artifact",
     "Artifacts",
     "AsyncClient",
     "Bases",
     "Batch",
     "BlobProofs",
+    "CachedTrace",
     "CallStatus",
     "Cancelled",
     "Check",
@@ -126,6 +130,8 @@ __all__ = [
     "Stark",
     "Status",
     "Step",
+    "Swirl",
+    "SwirlKey",
     "Tree",
     "Unauthenticated",
     "Unavailable",

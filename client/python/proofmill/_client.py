@@ -104,6 +104,11 @@ class Client:
         """The hashes and commitments of STARKs."""
         return _api.Stark(self._transport)
 
+    @lazy.attribute
+    def swirl(self) -> "_api.Swirl":
+        """Whole proofs of OpenVM's STARK."""
+        return _api.Swirl(self._transport)
+
     def field(self, name: str) -> "_api.Field":
         """Returns the operations of a field, such as "bn254.fr" or "babybear"."""
         return _api.Field(self._transport, look_up(FIELDS, name, "field"))

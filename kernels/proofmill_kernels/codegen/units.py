@@ -32,7 +32,7 @@ class Source:
 
     file: str
     package: str | None
-    """The package whose folder holds the file. A generated source has none."""
+    """The package whose folder holds the file, or the headers of a generated source that has any of its own."""
     generated_text: str | None = attribute(repr=False)
     subjects: tuple[Subject, ...] = attribute(compare=False, repr=False)
     self_test: SelfTest = attribute(compare=False)
@@ -49,9 +49,14 @@ class Source:
         return cls(file, package, None, tuple(dict.fromkeys(subjects)), test, on_host)
 
     @classmethod
-    def generated(cls, file: str, text: str, *, subjects: Iterable[Subject], self_test: SelfTest) -> "Source":
-        """Declares text that was made at run time. It may include the shared headers, and errors call it `file`."""
-        return cls(file, None, text, tuple(subjects), self_test)
+    def generated(
+        cls, file: str, text: str, *, subjects: Iterable[Subject], self_test: SelfTest, beside: str = ""
+    ) -> "Source":
+        """Declares text that was made at run time, which errors call `file`.
+
+        It may include the shared headers, and those in the folder of the module `beside`.
+        """
+        return cls(file, beside.rpartition(".")[0] or None, text, tuple(subjects), self_test)
 
     def unit(self, subject: Subject = None) -> "Unit":
         return Unit(self, subject)

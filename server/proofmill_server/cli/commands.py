@@ -32,6 +32,7 @@ _COMMANDS = {
     "doctor": "doctor.doctor",
     "artifacts": "artifacts.app",
     "blob": "blob.app",
+    "swirl": "swirl.app",
 }
 # These find wrong usage before they read anything, so Typer can run one again in order to report it.
 PLAIN_COMMANDS = "fullprove", "witness", "calldata", "prove", "verify", "msm", "status"

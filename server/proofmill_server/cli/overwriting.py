@@ -14,7 +14,7 @@ from proofmill.formats.zkey import CIRCUIT_HASH_BYTES
 from proofmill.wire.limits import BLOB_BYTES
 
 JSON, VERIFICATION_KEY, NEW_KEY, BLOB = Kind.JSON.value, "a verification key", "a key with no contribution", "a blob"
-WITNESS = Kind.WTNS.value
+WITNESS, SWIRL_PROOF = Kind.WTNS.value, "a SWIRL proof"
 
 _WORTHLESS = Kind.EMPTY, Kind.ZEROED, Kind.CUT_OFF, Kind.WEB_PAGE, Kind.LFS_POINTER
 _CONTRIBUTIONS_SECTION = 10

@@ -18,12 +18,13 @@ from proofmill_server.operations import (
     pairing,
     plonk,
     stark,
+    swirl,
 )
 from proofmill_server.operations.common import ArtifactKind, Entry, Operation
 from proofmill_server.rpc.api import METHODS, Access, Method, Traffic, method_named
 from proofmill_server.rpc.dispatcher import Handler, Route
 
-_FOLDERS = [artifacts, circom, convert, eip4844, eip7594, field, groth16, kzg, msm, pairing, plonk, stark]
+_FOLDERS = [artifacts, circom, convert, eip4844, eip7594, field, groth16, kzg, msm, pairing, plonk, stark, swirl]
 
 
 class ControlRpc(NamedTuple):

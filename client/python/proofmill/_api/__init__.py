@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from proofmill._api.kzg import Kzg
     from proofmill._api.pairing import Pairing
     from proofmill._api.stark.api import Stark
+    from proofmill._api.swirl import Swirl
 else:
     __getattr__, __dir__ = lazy.exports(
         __name__,
@@ -33,6 +34,7 @@ else:
             "kzg": "Kzg",
             "pairing": "Pairing",
             "stark.api": "Stark",
+            "swirl": "Swirl",
         },
     )
 
@@ -50,4 +52,5 @@ __all__ = [
     "Pairing",
     "Stark",
     "Status",
+    "Swirl",
 ]

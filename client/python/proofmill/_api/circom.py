@@ -82,9 +82,7 @@ class Circom:
         call.set_operand(request.inputs, Packed(file.content, "le"))
 
         def fetch(response: pb.CalculateWitnessResponse) -> bytes:
-            if not (made := response.witness).HasField("buffer"):
-                return made.data
-            return buffers.take(self._connection, made.buffer, made.count, made.ticket, call.deadline).tobytes()
+            return buffers.file_of(self._connection, response.witness, call.deadline)
 
         with with_file_name(file.name, "the inputs"):
             return call.run("Circom/CalculateWitness", request, pb.CalculateWitnessResponse, fetch)

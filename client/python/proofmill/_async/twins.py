@@ -11,6 +11,7 @@ from proofmill._api.jobs import Jobs
 from proofmill._api.kzg import Kzg
 from proofmill._api.pairing import Pairing
 from proofmill._api.stark.api import Stark
+from proofmill._api.swirl import Swirl
 from proofmill._async import adapters, bases
 from proofmill._client import Client
 
@@ -162,6 +163,18 @@ class AsyncStark(bases.StarkBase):
     estimate_plonky3 = adapters.awaitable(Stark.estimate_plonky3)
 
 
+class AsyncSwirl(adapters.Twin[Swirl]):
+    """`Swirl` for asyncio."""
+
+    upload = adapters.awaitable(Swirl.upload)
+    key = adapters.awaitable(Swirl.key)
+    upload_cached = adapters.awaitable(Swirl.upload_cached)
+    cached = adapters.awaitable(Swirl.cached)
+    prove = adapters.awaitable(Swirl.prove)
+    prove_batch = adapters.awaitable(Swirl.prove_batch)
+    prove_job = adapters.awaitable(Swirl.prove_job)
+
+
 class AsyncClient(bases.ClientBase):
     """The client for asyncio, with the arguments of `Client`. Use its `download`, `renew` and `release` on results."""
 
@@ -183,3 +196,4 @@ class AsyncClient(bases.ClientBase):
         self.eip7594 = AsyncEip7594(self._blocking.eip7594, self._executor)
         self.jobs = AsyncJobs(self._blocking.jobs, self._executor)
         self.stark = AsyncStark(self._blocking.stark, self._executor)
+        self.swirl = AsyncSwirl(self._blocking.swirl, self._executor)

@@ -15,7 +15,7 @@ from proofmill._transport.call_port import Pieces
 from proofmill._transport.connection import Connection
 from proofmill._transport.retries import Deadline
 from proofmill._transport.transfers import Download, Part, Upload, parts_of
-from proofmill.v1.common_pb2 import Ticket
+from proofmill.v1.common_pb2 import Result, Ticket
 from proofmill.v1.data_pb2 import AllocateResponse
 from proofmill.wire import status
 
@@ -69,6 +69,13 @@ def take(connection: Connection, handle: str, nbytes: int, ticket: Ticket, deadl
     finally:
         connection.release_quietly([handle])
     return content.data
+
+
+def file_of(connection: Connection, result: Result, deadline: Deadline) -> bytes:
+    """Returns the bytes of a result that is a file, whether they are inline or in a buffer."""
+    if not result.HasField("buffer"):
+        return result.data
+    return take(connection, result.buffer, result.count, result.ticket, deadline).tobytes()
 
 
 def _run_in_time(download: Download, deadline: Deadline) -> list[Part]:

@@ -41,6 +41,11 @@ class ArtifactHash:
         """Starts the hash of a KZG setup."""
         return cls(f"kzg_setup {layout}")
 
+    @classmethod
+    def of_swirl(cls, part: str) -> "ArtifactHash":
+        """Starts the hash of a SWIRL "key" or cached "trace"."""
+        return cls(f"swirl_{part}")
+
     def update(self, content: memoryview) -> "ArtifactHash":
         """Hashes more content, and reports the progress."""
         report = reporter("hashing", content.nbytes)

@@ -9,16 +9,14 @@ import numpy as np
 
 from proofmill_kernels.devices import Buffer
 from proofmill_kernels.devices.memory import Allocation, footprint
-from proofmill_kernels.ops.limits import require_at_most
 from proofmill_kernels.ops.ntt.passes import NTT
-from proofmill_kernels.ops.stark.hashing import DIGEST_BYTES, POSEIDON2, compress, hash_rows, permutation_cost, row_cost
+from proofmill_kernels.ops.stark.hashing import POSEIDON2, permutation_cost, row_cost
 from proofmill_kernels.ops.stark.matrices import MATRICES, Trace
+from proofmill_kernels.ops.stark.merkle import Merkle
 from proofmill_kernels.ops.stark.openvm import OpenVm
 from proofmill_kernels.ops.stark.schemes import Scheme, Workspace
 from proofmill_kernels.params import Poseidon2
 from proofmill_kernels.runtime import Task
-
-MAX_LEAVES = 1 << 27
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,7 @@ class Tree:
 
 
 class Commit:
-    """A plan that loads traces, encodes them by a scheme, and builds their Merkle tree.
-
-    Matrices may differ in height, as in Plonky3's MMCS: a shorter one is hashed into the layer of its own height.
-    """
+    """A plan that loads traces, encodes them by a scheme, and builds their Merkle tree."""
 
     def __init__(
         self, hash_: Poseidon2, scheme: Scheme, traces: Sequence[Trace], *, keeps_stack: bool, keeps_codewords: bool
@@ -51,21 +46,14 @@ class Commit:
         self._scheme = scheme
         self._traces = traces
         self._keeps_codewords = keeps_codewords
-        (_, tallest), *shorter = scheme.codewords.blocks
-        require_at_most(tallest.height, MAX_LEAVES, "the tallest matrix", "rows")
-        self._hidden = scheme.query_bits or 0
-        """The number of layers below the one that queries open. They are not kept."""
-        self._depth = tallest.bits - self._hidden
-        passing = [tallest.height >> level for level in range(min(2, self._hidden))] + [
-            s.height for _, s in shorter[:1]
-        ]
+        self._merkle = Merkle(hash_, scheme.codewords, scheme.query_bits)
         self._input_sizes = [scheme.traces.nbytes, max(trace.staging_bytes for trace in traces)]
         self._result_sizes = [
-            DIGEST_BYTES * (2 << self._depth),
+            self._merkle.layers_bytes,
             scheme.stack.nbytes if keeps_stack and isinstance(scheme, OpenVm) else 0,
             scheme.codewords.nbytes * scheme.encodes,
         ]
-        self._workspace_sizes = scheme.workspace_sizes(DIGEST_BYTES * sum(passing))
+        self._workspace_sizes = scheme.workspace_sizes(self._merkle.work_bytes)
 
     def peak_bytes(self) -> int:
         return sum(map(footprint, [*self._input_sizes, *self._result_sizes, *self._workspace_sizes]))
@@ -95,7 +83,7 @@ class Commit:
         if stack.nbytes and isinstance(scheme, OpenVm):
             scheme.stack_traces(task, traces, stack)
         scheme.encode(task, traces, stack if stack.nbytes else None, codewords, space)
-        top = self._build(task, codewords if scheme.encodes else traces, layers, space.work)
+        top = self._merkle.build(task, codewords if scheme.encodes else traces, layers, space.work)
         task.require_valid_input()
         inverse = pow(scheme.field.radix, -1, scheme.field.modulus)
         root = scheme.field.pack(word * inverse for word in task.read(top).view(np.uint32).tolist())
@@ -106,25 +94,5 @@ class Commit:
             holds.enter_context(task.keep(buffer))
         allocation = Allocation(None, self.kept_bytes(), holds.close)
         return Tree(
-            scheme, root, self._depth, layers, traces, kept[0], kept[1] if scheme.encodes else traces, allocation
+            scheme, root, self._merkle.depth, layers, traces, kept[0], kept[1] if scheme.encodes else traces, allocation
         )
-
-    def _build(self, task: Task, codewords: Buffer, layers: Buffer, work: Buffer) -> Buffer:
-        """Builds the tree and returns its top layer. Layers that are not kept alternate between two parts of `work`."""
-        blocks = {shape.height: (codewords.view(offset), shape) for offset, shape in self._scheme.codewords.blocks}
-        leaves, below = max(blocks), layers
-        for level in range(self._hidden + self._depth + 1):
-            nbytes = DIGEST_BYTES * (leaves >> level)
-            if level < self._hidden:
-                layer = work.view(level % 2 * DIGEST_BYTES * leaves, nbytes)
-            else:
-                layer = layers.view(layers.nbytes - 2 * nbytes, nbytes)
-            if not level:
-                hash_rows(task, self._hash, *blocks[leaves], layer, self._scheme.query_bits)
-            elif block := blocks.get(leaves >> level):
-                hash_rows(task, self._hash, *block, work)
-                compress(task, self._hash, below, layer, injected=work)
-            else:
-                compress(task, self._hash, below, layer)
-            below = layer
-        return below

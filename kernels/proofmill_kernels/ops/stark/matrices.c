@@ -54,8 +54,8 @@ KERNEL(256) void stretch_cells(GLOBAL const fe *source, GLOBAL fe *target, u32 c
 }
 
 // The zeta transform over `bits` index bits from `low` on, at most four: each cell becomes the sum of the cells whose
-// bits are a subset of its own.
-KERNEL(256) void sum_subsets(GLOBAL fe *cells, u32 groups, u32 low, u32 bits) {
+// bits are a subset of its own. Its inverse is the Moebius transform.
+KERNEL(256) void sum_subsets(GLOBAL fe *cells, u32 groups, u32 low, u32 bits, u32 is_inverse) {
     FOR_GRID (group, groups) {
         GLOBAL fe *first = cells + (group >> low << (low + bits) | (group & ((1u << low) - 1)));
         fe values[16];
@@ -63,7 +63,7 @@ KERNEL(256) void sum_subsets(GLOBAL fe *cells, u32 groups, u32 low, u32 bits) {
             values[i] = i >> bits ? fe_zero() : first[i << low];
         UNROLL for (int bit = 1; bit < 16; bit *= 2) {
             UNROLL for (int i = 0; i < 16; i++)
-                if (i & bit) values[i] = fe_add(values[i], values[i - bit]);
+                if (i & bit) values[i] = fe_add(values[i], is_inverse ? fe_neg(values[i - bit]) : values[i - bit]);
         }
         UNROLL for (u32 i = 1; i < 16; i++)
             if (i >> bits == 0) first[i << low] = values[i];

@@ -20,7 +20,7 @@ MATRICES = Source.beside(
 CELL_BYTES = 4
 
 _STAGING_CELLS = 8 << 20
-_TILE_SIDE = 64  # as in matrices.c
+_TILE_SIDE, _SUBSET_BITS = 64, 4  # as in matrices.c
 
 
 class Shape(NamedTuple):
@@ -42,6 +42,14 @@ class Shape(NamedTuple):
 
 def kernels_of(task: Task, field: Field) -> Mapping[str, CheckedKernel]:
     return task.kernels(MATRICES.unit(field))
+
+
+def sum_subsets(task: Task, field: Field, cells: Buffer, start: int, stop: int, *, inverse: bool = False) -> None:
+    """Runs the zeta transform, or its inverse, over the bits of a cell's index from `start` up to `stop`."""
+    kernel = kernels_of(task, field)["sum_subsets"]
+    for low in range(start, stop, _SUBSET_BITS):
+        groups = cells.nbytes // CELL_BYTES >> (bits := min(_SUBSET_BITS, stop - low))
+        task.launch(kernel, groups, cells=cells, groups=groups, low=low, bits=bits, is_inverse=int(inverse))
 
 
 class Trace(Protocol):

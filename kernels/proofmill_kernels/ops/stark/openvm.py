@@ -6,12 +6,10 @@ from proofmill_kernels.codegen.constants import Ntt as Flag
 from proofmill_kernels.devices import Buffer
 from proofmill_kernels.errors import InvalidInput
 from proofmill_kernels.ops.ntt import NttPasses, Scaling
-from proofmill_kernels.ops.stark.matrices import CELL_BYTES, Shape, kernels_of
+from proofmill_kernels.ops.stark.matrices import CELL_BYTES, Shape, kernels_of, sum_subsets
 from proofmill_kernels.ops.stark.schemes import BATCH_CELLS, Scheme, Workspace, batches
 from proofmill_kernels.params import Field
 from proofmill_kernels.runtime import Task
-
-_SUBSET_BITS = 4
 
 
 class OpenVm(Scheme):
@@ -34,6 +32,7 @@ class OpenVm(Scheme):
             if index and shape.height > shapes[index - 1].height:
                 message = "is taller than the one before it; give the tallest first, as OpenVM does"
                 raise InvalidInput(message, "WRONG_ORDER", index, label="matrices")
+        self.parameters = l_skip, n_stack, log_blowup, k_whir
         self._l_skip, self.query_bits = l_skip, k_whir
         self.stack = Shape(height, -(-sum(max(s.height, 1 << l_skip) * s.width for s in shapes) // height))
         self._extend_to([Shape(height << log_blowup, self.stack.width)])
@@ -71,21 +70,17 @@ class OpenVm(Scheme):
         for first, batch in batches(self.codewords.shapes[0]):
             message = space.work.view(0, batch.width * column_bytes)
             target = codewords.view(CELL_BYTES * first * batch.height)
-            source = self._stacked(task, traces, stack, first * column_bytes, message)
+            source = self.stacked(task, traces, stack, first * column_bytes, message)
             cells = message.nbytes // CELL_BYTES
             if bits:
                 inverse = NttPasses(
                     field, bits, cells, Flag.INVERSE | Flag.SCALE_OUTPUT | Flag.REVERSE_OUTPUT, task.traits
                 )
                 inverse.run(task, (source, target, message), space.twiddles, factors=factors)
-                for low in range(0, bits, _SUBSET_BITS):
-                    groups = cells >> (some := min(_SUBSET_BITS, bits - low))
-                    task.launch(
-                        kernels_of(task, field)["sum_subsets"], groups, cells=message, groups=groups, low=low, bits=some
-                    )
+                sum_subsets(task, field, message, 0, bits)
             self._evaluate(task, message if bits else source, target, batch, self.stack.bits, space.twiddles)
 
-    def _stacked(self, task: Task, traces: Buffer, stack: Buffer | None, start: int, spare: Buffer) -> Buffer:
+    def stacked(self, task: Task, traces: Buffer, stack: Buffer | None, start: int, spare: Buffer) -> Buffer:
         """Returns stacked columns from byte `start` on.
 
         Traces that need no stretching already lie as the stack does.

@@ -97,6 +97,7 @@ def matrices(case: Case[Field]) -> bool:
             [0, 4, 2, 6, 1, 5, 3, 7],
         ),
         (launched("stretch_cells", 4, [7, 9], ["source", "target"], count=4, bits=1), [7, 0, 9, 0]),
-        (launched("sum_subsets", 1, [1, 2, 4, 8], ["cells"], groups=1, low=0, bits=2), [1, 3, 5, 15]),
+        (launched("sum_subsets", 1, [1, 2, 4, 8], ["cells"], groups=1, low=0, bits=2, is_inverse=0), [1, 3, 5, 15]),
+        (launched("sum_subsets", 1, [1, 3, 5, 15], ["cells"], groups=1, low=0, bits=2, is_inverse=1), [1, 2, 4, 8]),
     ]
     return all(result == internal(field, expected) for result, expected in cases)

@@ -22,7 +22,7 @@ def receive_key(given: Upload) -> Iterator[memoryview]:
     received, most = 0, int(_LARGEST_SHARE * given.engine.memory.limit)
     for piece in given.pieces:
         if (received := received + piece.nbytes) > most:
-            raise OutOfMemory(f"a key of more than {most:,} bytes cannot fit this device; raise the memory limit")
+            raise OutOfMemory(f"an artifact of more than {most:,} bytes cannot fit this device; raise the memory limit")
         yield piece
 
 

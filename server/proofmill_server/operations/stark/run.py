@@ -25,7 +25,7 @@ def permute(request: pb.PermuteRequest, context: Context) -> pb.PermuteResponse:
 
 def hash_rows(request: pb.HashRowsRequest, context: Context) -> pb.HashRowsResponse:
     field, width = (hash_ := hash_named(request.hash)).field, request.matrix.shape.width
-    digests = stark.RowDigests(hash_, _cells(field, context.operands, request.matrix, "matrix"))
+    digests = stark.RowDigests(hash_, cells_of(field, context.operands, request.matrix, "matrix"))
     if request.matrix.column_major or not (operands := context.operands.on_the_host):
         return pb.HashRowsResponse(result=context.outputs.deliver(digests, request.output))
 
@@ -40,7 +40,7 @@ def hash_rows(request: pb.HashRowsRequest, context: Context) -> pb.HashRowsRespo
 
 def commit(request: pb.CommitRequest, context: Context) -> pb.CommitResponse:
     field = hash_named(request.scheme.hash).field
-    traces = [_cells(field, context.operands, matrix, f"matrices[{i}]") for i, matrix in enumerate(request.matrices)]
+    traces = [cells_of(field, context.operands, matrix, f"matrices[{i}]") for i, matrix in enumerate(request.matrices)]
     return pb.CommitResponse(tree=_kept_tree(commit_plan(request.scheme, traces), request.lease, context))
 
 
@@ -91,7 +91,7 @@ def _kept_tree(plan: stark.Commit, lease: Duration, context: Context) -> pb.Tree
     )
 
 
-def _cells(field: Field, operands: Operands, matrix: pb.Matrix, label: str) -> stark.Cells:
+def cells_of(field: Field, operands: Operands, matrix: pb.Matrix, label: str) -> stark.Cells:
     source = operands.packed(matrix.values, label) or operands.resident(field, matrix.values, label).buffer
     shape, encoding = stark.Shape(matrix.shape.height, matrix.shape.width), encoding_of(matrix.values.encoding)
     return stark.Cells(field, shape, source, label, encoding=encoding, by_columns=matrix.column_major)
