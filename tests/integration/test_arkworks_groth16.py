@@ -54,19 +54,20 @@ def test_the_vendored_crate_proves_as_its_readme_says(processes, tmp_path):
     """Only this crate is taken from the vendored copy, so that its dependencies need not be compiled once more."""
     project = _readme_project(tmp_path, f'git = "{_repository(tmp_path).as_uri()}"')
     _enable_what_the_tests_do(project)
-    sources = _vendor(project)
-    (project / ".cargo/config.toml").write_text(re.sub(r"\[source\.crates-io\]\n.*\n", "", sources))
+    settings = _vendor(project)
+    settings.write_text(re.sub(r"\[source\.crates-io\]\n.*\n", "", settings.read_text()))
     assert _run(project, processes, SHARED_BUILD) == "valid: true\n"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["path", "git"])
-def test_a_new_project_proves_offline(processes, tmp_path, kind):
+def test_a_new_project_proves_offline_from_a_clone_and_from_a_url(processes, tmp_path):
+    """Both are in one folder, so that the dependencies are compiled once."""
     repository = _repository(tmp_path)
-    location = {"path": repository / "client/rust", "git": repository.as_uri()}[kind]
-    project = _readme_project(tmp_path, f'{kind} = "{location}"')
-    (project / ".cargo/config.toml").write_text(_vendor(project))
-    assert _run(project, processes, {"CARGO_HOME": tmp_path / "no registry"}) == "valid: true\n"
+    offline = {"CARGO_HOME": tmp_path / "no-registry", "CARGO_PROFILE_DEV_DEBUG": "0"}
+    for source in f'path = "{repository}/client/rust"', f'git = "{repository.as_uri()}"':
+        project = _readme_project(tmp_path, source)
+        _vendor(project)
+        assert _run(project, processes, offline) == "valid: true\n"
 
 
 def _repository(directory):
@@ -84,7 +85,6 @@ def _readme_project(directory, source):
     dependencies, main, *_ = re.findall(r"```.+\n((?s:.*?))```", (CRATE / "README.md").read_text())
     project = directory / "project"
     _write_package(project, dependencies.replace('git = "URL"', source), "main.rs", main)
-    (project / ".cargo").mkdir()
     return project
 
 
@@ -99,17 +99,22 @@ def _enable_what_the_tests_do(project):
 
 
 def _write_package(directory, dependencies, file, code):
-    (directory / "src").mkdir(parents=True)
+    (directory / "src").mkdir(parents=True, exist_ok=True)
     (directory / "src" / file).write_text(code)
     (directory / "Cargo.toml").write_text(f'[package]\nname = "{directory.name}"\nedition = "2021"\n\n{dependencies}')
 
 
 def _vendor(project):
-    """Returns the settings that make Cargo use the vendored copies."""
-    return output_of(program("cargo"), "vendor", "--manifest-path", project / "Cargo.toml", project / "vendor")
+    """Copies the dependencies into the project, and returns the file of settings that leads Cargo to them."""
+    (settings := project / ".cargo/config.toml").parent.mkdir(exist_ok=True)
+    settings.write_text(_cargo_in(project, "vendor"))
+    return settings
 
 
 def _run(project, processes, env):
+    return _cargo_in(project, "run", "--quiet", "--offline", processes.proofmill("serve").address, env=env)
+
+
+def _cargo_in(project, *arguments, env=()):
     """Cargo reads the settings of the folder that it starts in."""
-    address = processes.proofmill("serve").address
-    return output_of("env", "-C", project, program("cargo"), "run", "--quiet", "--offline", address, env=env)
+    return output_of("env", "-C", project, program("cargo"), *arguments, env=env)
