@@ -122,11 +122,11 @@ KERNEL(128) RESIDENT(4) void skip_round(GLOBAL const trace *traces, GLOBAL const
         chunk_view at = {
             cells + own.cells, publics + own.publics,       bases + (point << skip_bits), own.height_bits, 0,
             skip_bits,         output_weights + own.weights};
-        sums total = {ext_zero(), ext_zero()}, constant = {at.weights[0], ext_zero()};
+        sums total = {ext_zero(), ext_zero()}, start = {at.weights[0], ext_zero()};
         for (u32 chunk = share - starts[owner]; chunk >> own.chunk_bits == 0;
              chunk += starts[owner + 1] - starts[owner]) {
             at.row = chunk << skip_bits;
-            sums row = evaluate_chunk(own.air, at, constant);
+            sums row = evaluate_chunk(own.air, at, start);
             total.buses = add_product(total.buses, weights + own.chunks + chunk, row.buses);
             total.constraints = add_product(total.constraints, weights + own.chunks + chunk, row.constraints);
         }
@@ -146,12 +146,12 @@ KERNEL(128) RESIDENT(4) void table_round(GLOBAL const trace *traces, GLOBAL cons
         u32 step = round < own.chunk_bits ? 1u << round : 0, pairs = step ? 1u << (own.chunk_bits - round - 1) : 1;
         pair_view at = {tables, output_weights + own.weights,   publics + own.publics, own.chunk_bits,
                         step,   fe_from_plain(fe_of(point + 1))};
-        sums total = {ext_zero(), ext_zero()}, constant = {at.weights[0], ext_zero()};
+        sums total = {ext_zero(), ext_zero()}, start = {at.weights[0], ext_zero()};
         for (u32 pair = share - starts[owner]; pair < pairs; pair += starts[owner + 1] - starts[owner]) {
             at.table = tables + own.table + 2 * pair * step;
             GLOBAL const ext *ends = weights + own.chunks + 2 * pair * step;
             ext weight = step ? on_line(ends, step, at.x) : ext_scale(*ends, at.x);
-            sums row = evaluate_pair(own.air, at, constant);
+            sums row = evaluate_pair(own.air, at, start);
             total.buses = ext_add(total.buses, ext_mul(weight, row.buses));
             total.constraints = ext_add(total.constraints, ext_mul(weight, row.constraints));
         }
