@@ -35,7 +35,7 @@ jobs:
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
       - uses: actions/setup-go@v5
-        with: { go-version-file: proofmill/client/go/go.mod, cache: false }
+        with: { go-version: stable, cache: false }
       - uses: actions/setup-node@v4
         with: { node-version: "20" }
       - uses: mamba-org/setup-micromamba@v2
