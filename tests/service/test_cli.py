@@ -11,6 +11,7 @@ from tests.processes import free_address
 from tests.reference.curves import CURVES
 from tests.reference.encodings import encode_points
 from tests.support import known_points, reference_msm
+from tests.swirl_jobs import lookup_job
 
 COMMAND = [sys.executable, "-m", "proofmill_server"]
 POINTS, LOGARITHMS = known_points("bn254.g2", 3)
@@ -42,6 +43,13 @@ def test_from_inputs_to_calldata(mill, tmp_path):
     assert json.loads(f"[{run('calldata', *outputs[::-1]).stdout}]")[3] == [f"0x{2**64 + 1:064x}"]
     swapped = DEMO / "input.json", DEMO / "factors.zkey", DEMO / "factors.wasm"
     assert "it is a proving key; are the arguments in order?" in run("fullprove", *swapped, *outputs, status=1).stderr
+
+
+def test_a_swirl_job(mill, tmp_path):
+    (job := tmp_path / "job.json").write_text(json.dumps(lookup_job()))
+    run("swirl", "prove", job, tmp_path / "proof", "--server", mill.address)
+    assert (tmp_path / "proof").read_bytes() == mill.swirl.prove_job(job)
+    assert "would be overwritten" in run("swirl", "prove", tmp_path / "proof", job, status=1).stderr
 
 
 def test_artifacts_and_msm_from_json(mill, tmp_path):

@@ -133,7 +133,7 @@ def _output_weights(segment: Segment, logup: Logup, lambda_: Buffer, mu: Buffer)
     with space.scope():
         terms = space.upload(np.concatenate([*_terms(layout)]))
         starts = space.upload(starts_of(n for trace in layout.traces for n in trace.air.outputs.lengths))
-        challenges = {"beta": logup.beta, "lambda": lambda_, "mu": mu, "xi": xi, "leaf_bits": length(xi)}
+        challenges: Arguments = {"beta": logup.beta, "lambda": lambda_, "mu": mu, "xi": xi, "leaf_bits": length(xi)}
         space.launch("output_weights", count, terms=terms, starts=starts, **challenges, out=out, count=count)
     return out
 

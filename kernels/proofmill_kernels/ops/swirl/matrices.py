@@ -1,6 +1,7 @@
 """The constant matrices by which SWIRL interpolates. A chunk is 2^l_skip rows, on the subgroup of that order."""
 
 from functools import cache
+from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -60,13 +61,14 @@ def _product(a: Integers, b: Integers) -> Integers:
 
 def _interpolation(count: int) -> Integers:
     """Returns the matrix whose column x is the polynomial that is 1 at x and 0 at the other points below `count`."""
-    points, vanishing = np.arange(count), np.ones(1, np.int64)
+    points, vanishing = np.arange(count), [1]
     for point in range(count):
-        vanishing = (np.pad(vanishing, (1, 0)) - point * np.pad(vanishing, (0, 1))) % _P
+        vanishing = [(low - point * high) % _P for low, high in pairwise([0, *vanishing, 0])]
     # Synthetic division by X - x for every x at once, and Horner's rule for each quotient's value at its own x.
-    rows, values = [np.zeros(count, np.int64)], np.zeros(count, np.int64)
+    values: Integers = np.zeros(count, np.int64)
+    rows = [values]
     for coefficient in vanishing[:0:-1]:
         rows.append((coefficient + points * rows[-1]) % _P)
         values = (values * points + rows[-1]) % _P
-    matrix: Integers = np.array(rows[:0:-1]) * [pow(int(value), -1, _P) for value in values] % _P
-    return matrix
+    inverses = np.array([pow(int(value), -1, _P) for value in values], np.int64)
+    return np.array(rows[:0:-1], np.int64) * inverses % _P

@@ -27,7 +27,7 @@ _PRODUCTS_A_LEAF = 28
 class Prove:
     """A plan that returns the encoded proof of one segment, or raises if a trace breaks a constraint or a bus.
 
-    After the commitment to the common traces it waits for the device twice: for that verdict, and for the proof.
+    After the commitment to the common traces, the host reads from the device twice: that verdict, and the proof.
     """
 
     def __init__(self, key: Key, traces: Sequence[AirTrace], traits: Traits) -> None:
