@@ -94,7 +94,7 @@ def _packed_air(air: Mapping[str, Any], trace: Mapping[str, Any] | None) -> byte
         for part, place in enumerate(zip(accumulate(cached, initial=common + fixed), cached, strict=False))
     }
     nodes = [_packed_node(node, places) for node in air["nodes"]]
-    name = air.get("name", "").encode(errors="replace")
+    name = (air.get("name") or "").encode(errors="replace")
     parts = [
         _words([len(name)]) + name,
         _words([int(air["required"]), int(air["need_rot"]), publics, common, fixed]) + _counted(cached),
