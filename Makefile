@@ -16,7 +16,7 @@ STUBS ?= client/python
 TWINS := proofmill/_async/twins.py
 CONTRACT := tests/compatibility/contract.binpb
 RUST_CONTRACT ?= client/rust/contract.binpb
-RUST_PROTOS := $(patsubst %,proto/proofmill/v1/%.proto,data eip4844 eip7594 field_ops groth16 kzg msm pairing stark)
+RUST_PROTOS := $(patsubst %,proto/proofmill/v1/%.proto,data eip4844 eip7594 field_ops groth16 kzg msm pairing stark swirl)
 
 .PHONY: demo test test-integration test-slow test-gpu lint lint-clients scan-secrets format stubs pin dashboards wheel setup setup-lint
 
@@ -56,10 +56,14 @@ lint: setup-lint scan-secrets
 		diff -r -x __pycache__ -x __init__.py "$$fresh/proofmill/v1" client/python/proofmill/v1 && \
 		diff "$$fresh/$(TWINS)" client/python/$(TWINS)
 
+# `cargo clippy` would check all of OpenVM anew, whereas a build shares it with the tests.
+CLIPPY_IN_A_BUILD := RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings cargo build
+
 # Needs cargo, Go, buf and npm.
 lint-clients: client/typescript/node_modules
 	cd client/typescript && npm run --silent lint
 	cd client/rust && cargo fmt --check && cargo clippy --quiet --locked --all-features --all-targets -- -D warnings
+	cd client/openvm && cargo fmt --all --check && $(CLIPPY_IN_A_BUILD) --quiet --locked -p proofmill-openvm --all-targets
 	rustfmt --check --edition 2021 client/rust/tests/ark-circom/src/lib.rs
 	cd client/go && test -z "$$(gofmt -l .)" && go vet ./... && go -C examples/blobtx vet . && go -C gnark vet ./...
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && cd client/go && buf generate -o "$$fresh" && \

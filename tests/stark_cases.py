@@ -94,7 +94,8 @@ def our_answer(tree, case):
 
 
 def upstream_answers(cases):
-    command = program("cargo"), "run", "--quiet", "--locked", "--manifest-path", ORACLE / "Cargo.toml"
+    # Cargo picks features for the whole workspace only when it starts from its root, and then OpenVM is built once.
+    command = program("cargo"), "run", "--quiet", "--locked", "--manifest-path", ROOT / "client/openvm/Cargo.toml"
     return json.loads(output_of(*command, stdin=json.dumps(list(cases))))
 
 

@@ -115,7 +115,6 @@ impl Client {
     }
 
     /// Stores content of any kind, unless the service has it. `params` come in the order in which its id hashes them.
-    #[cfg(any(feature = "ark-groth16-05", feature = "ark-groth16-06"))]
     pub(crate) async fn store_kind(&self, kind: &str, params: &[(&str, &str)], content: &[u8]) -> Result<v1::Artifact> {
         let words = params.iter().fold(kind.to_owned(), |words, (_, value)| words + " " + value);
         let head = &v1::UploadArtifactRequest {

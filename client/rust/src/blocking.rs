@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::{
-    Artifact, Bases, Blob, BlobProofs, BlobSetup, Bytes32, Cell, CommitScheme, Element, Error, KzgCommitment, KzgProof,
-    Matrix, Opening, Options, Packed, Plain, Point, PointCheck, Proof, ProvingKey, Result, Setup, Shared, Transform,
-    Tree, TreeOpening,
+    AirTrace, Artifact, Bases, Blob, BlobProofs, BlobSetup, Bytes32, CachedTrace, Cell, CommitScheme, Element, Error,
+    KzgCommitment, KzgProof, Matrix, Opening, Options, Packed, Plain, Point, PointCheck, Proof, ProvingKey, Result,
+    Setup, Shared, SwirlKey, Transform, Tree, TreeOpening,
 };
 
 /// A blocking client. It has a Tokio runtime of its own, and so must not be used within another.
@@ -84,5 +84,8 @@ impl Client {
         commit_traces(scheme: &CommitScheme, traces: &[Matrix]) -> Tree;
         open_tree(tree: &Tree, indices: &[u32]) -> Vec<TreeOpening>;
         release_tree(tree: &Tree) -> ();
+        upload_swirl_key(packed: &[u8]) -> SwirlKey;
+        upload_cached_trace(packed: &[u8]) -> CachedTrace;
+        prove_segment(key: &SwirlKey, traces: &[AirTrace]) -> Vec<u8>;
     }
 }

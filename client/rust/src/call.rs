@@ -202,7 +202,7 @@ impl Client {
     }
 
     /// Releases a handle and ignores any failure, since the lease then runs out.
-    async fn release_quietly(&self, handle: String, attempt: Attempt) {
+    pub(crate) async fn release_quietly(&self, handle: String, attempt: Attempt) {
         let request = v1::ReleaseRequest { handles: vec![handle] };
         let _: Result<v1::ReleaseResponse> = self.call("Data/Release", request, attempt.for_cleanup()).await;
     }

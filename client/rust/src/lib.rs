@@ -39,6 +39,7 @@ mod schemes;
 mod shared;
 mod stages;
 mod stark;
+mod swirl;
 mod tickets;
 
 pub use artifacts::{Artifact, ArtifactKind};
@@ -57,6 +58,7 @@ pub use plain::Plain;
 pub use schemes::{CommitScheme, OpenVm, Plonky3, SchemeKind};
 pub use shared::Shared;
 pub use stark::{Matrix, Tree, TreeOpening};
+pub use swirl::{AirTrace, CachedTrace, SwirlKey};
 
 /// The generated protobuf messages. They are private, so that neither a new field nor a new prost breaks a user.
 #[allow(clippy::all, dead_code)]

@@ -48,13 +48,16 @@ pub struct TreeOpening {
 }
 
 impl<'a> Matrix<'a> {
-    fn packed(&self) -> Packed<'a> {
+    pub(crate) fn packed(&self) -> Packed<'a> {
         Packed::new(bytes_of(self.cells), self.encoding)
     }
 
-    fn message(&self, values: Operand) -> v1::Matrix {
-        let height = self.cells.len().checked_div(self.width as usize).unwrap_or(0);
-        let shape = v1::Shape { height: height.try_into().unwrap_or(u32::MAX), width: self.width };
+    pub(crate) fn height(&self) -> usize {
+        self.cells.len().checked_div(self.width as usize).unwrap_or(0)
+    }
+
+    pub(crate) fn message(&self, values: Operand) -> v1::Matrix {
+        let shape = v1::Shape { height: self.height().try_into().unwrap_or(u32::MAX), width: self.width };
         v1::Matrix { shape: Some(shape), values: Some(values), column_major: self.column_major }
     }
 }
@@ -120,7 +123,7 @@ impl Client {
     }
 }
 
-fn cells(bytes: &[u8]) -> Vec<u32> {
+pub(crate) fn cells(bytes: &[u8]) -> Vec<u32> {
     arrays(bytes).map(u32::from_le_bytes).collect()
 }
 

@@ -143,6 +143,25 @@ fn traits() {
     }
 }
 
+fn swirl() {
+    use proofmill::{AirTrace, CachedTrace, SwirlKey};
+    methods! {
+        upload_swirl_key(&[u8]) -> SwirlKey;
+        upload_cached_trace(&[u8]) -> CachedTrace;
+        prove_segment(&SwirlKey, &[AirTrace]) -> Vec<u8>;
+    }
+    fields! {
+        AirTrace { air: u32, common: Matrix, cached: Vec<CachedTrace>, public_values: Vec<u32> }
+        CachedTrace { id: String, root: [u32; 8] }
+        SwirlKey { id: String }
+    }
+    implement! {
+        AirTrace: [Clone + Debug + Default];
+        CachedTrace, SwirlKey: [Clone + Debug + Eq];
+    }
+    let _ = AirTrace { ..any() };
+}
+
 fn blobs() {
     use proofmill::{Blob, BlobProofs, BlobSetup, Bytes32, Cell, KzgCommitment, KzgProof, CELLS_PER_BLOB};
     let _: ([u8; 131_072], [u8; 2048], [u8; 32]) = any::<(Blob, Cell, Bytes32)>();

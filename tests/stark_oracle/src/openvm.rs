@@ -7,19 +7,14 @@ use openvm_stark_backend::{
     hasher::MerkleHasher,
     p3_field::{PrimeCharacteristicRing, PrimeField32},
     p3_matrix::{dense::RowMajorMatrix, Matrix},
-    prover::{stacked_pcs::stacked_commit, ColMajorMatrix, MatrixDimensions},
+    prover::{stacked_pcs::stacked_commit, ColMajorMatrix, DeviceMultiStarkProvingKey, MatrixDimensions},
+    test_utils::default_test_params_small,
     verifier::whir::merkle_verify,
     StarkEngine, StarkProtocolConfig,
 };
-use openvm_stark_sdk::config::{
-    app_params_with_100_bits_security,
-    baby_bear_poseidon2::{BabyBearPoseidon2Config, BabyBearPoseidon2CpuEngine, F},
-};
+use openvm_stark_sdk::config::baby_bear_poseidon2::{BabyBearPoseidon2Config, BabyBearPoseidon2CpuEngine, F};
 
 use crate::{Answer, Case, Opening, Rows};
-
-/// The VM's own height limits want a stack this tall. Only its trace is used.
-const VM_STACK_BITS: usize = 16;
 
 fn canonical(values: &[F]) -> Vec<u32> {
     values.iter().map(F::as_canonical_u32).collect()
@@ -41,8 +36,10 @@ fn program_trace(case: &Case) -> Rows {
         Instruction { opcode: VmOpcode::from_usize(words[0] as usize), a, b, c, d, e, f, g }
     };
     let slots: Vec<_> = case.slots.iter().map(|slot| slot.map(instruction)).collect();
-    let engine: BabyBearPoseidon2CpuEngine = StarkEngine::new(app_params_with_100_bits_security(VM_STACK_BITS));
-    let (vm, _) = VirtualMachine::new_with_keygen(engine, SystemCpuBuilder, SystemConfig::default()).unwrap();
+    // Only the trace is used, so the VM needs no real key, and a short stack keeps its own commitment cheap.
+    let engine: BabyBearPoseidon2CpuEngine = StarkEngine::new(default_test_params_small());
+    let no_key = DeviceMultiStarkProvingKey::new(vec![], vec![], 0, engine.params().clone(), Default::default());
+    let vm = VirtualMachine::new(engine, SystemCpuBuilder, SystemConfig::default(), no_key).unwrap();
     let committed = vm.commit_program_on_device(&Program::new_without_debug_infos_with_option(&slots, case.pc_base));
     committed.trace.values.chunks(Matrix::width(&committed.trace)).map(canonical).collect()
 }
@@ -52,7 +49,7 @@ pub fn answer(case: &Case) -> Answer {
     let matrix =
         |rows: &Rows| ColMajorMatrix::from_row_major(&RowMajorMatrix::new(elements(&rows.concat()), rows[0].len()));
     let matrices: Vec<_> = traces.iter().map(matrix).collect();
-    let config = BabyBearPoseidon2Config::default_from_params(app_params_with_100_bits_security(VM_STACK_BITS));
+    let config = BabyBearPoseidon2Config::default_from_params(default_test_params_small());
     let (hasher, [l_skip, n_stack, log_blowup, k_whir]) = (config.hasher(), case.parameters[..].try_into().unwrap());
     let (root, data) =
         stacked_commit(hasher, l_skip, n_stack, log_blowup, k_whir, &matrices.iter().collect::<Vec<_>>()).unwrap();
