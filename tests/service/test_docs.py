@@ -24,7 +24,7 @@ def test_links_and_named_files_exist():
         for target, heading in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text := page.read_text()):
             linked = page.parent / target if target else page
             assert linked.exists(), (page, target)
-            assert not heading or f"# {heading.replace('-', ' ')}\n" in linked.read_text().lower(), (page, heading)
+            assert not heading or f"#-{heading}\n" in linked.read_text().lower().replace(" ", "-"), (page, heading)
         for name in re.findall(r"`([a-z_/0-9]+\.py)`", text):
             assert any(path.endswith(f"/{name}") for path in tracked), (page, name)
 
