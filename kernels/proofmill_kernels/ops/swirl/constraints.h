@@ -2,6 +2,14 @@
 //
 // A launch takes the items from `first` on, and `starts` says where each trace's begin.
 
+#include "dialect.h"
+
+// PoCL ignores noinline, and takes many minutes over a graph that has become straight-line code. Loops keep it short.
+#if defined(POCL_DEVICE_ADDRESS_BITS)
+#undef UNROLL
+#define UNROLL NO_UNROLL
+#endif
+
 #include "trace.h"
 
 // A lifted row, and where its results go.
