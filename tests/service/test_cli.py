@@ -13,6 +13,8 @@ from tests.reference.encodings import encode_points
 from tests.support import known_points, reference_msm
 from tests.swirl_jobs import lookup_job
 
+pytestmark = pytest.mark.integration
+
 COMMAND = [sys.executable, "-m", "proofmill_server"]
 POINTS, LOGARITHMS = known_points("bn254.g2", 3)
 EXPECTED = reference_msm("bn254.g2", LOGARITHMS, [1, 2, 255])

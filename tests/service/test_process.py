@@ -13,6 +13,8 @@ from tests.conftest import ROOT
 from tests.processes import is_running
 from tests.support import eventually, refused
 
+pytestmark = pytest.mark.integration
+
 
 def test_a_port_in_use(mill):
     with refused("CANNOT_LISTEN", kind=proofmill.Unavailable, saying="already in use"):
