@@ -16,7 +16,7 @@ from proofmill_kernels.ops.kzg.committer import Committer, Form
 from proofmill_kernels.ops.kzg.setup import Setup
 from proofmill_kernels.ops.pairing import Pairings
 from proofmill_kernels.ops.transfer import download, upload
-from proofmill_kernels.ops.vectors import Expression, Keep, Resident, Rotation, Window
+from proofmill_kernels.ops.vectors import Expression, Keep, Resident, Rotation, Window, zeros
 from proofmill_kernels.params import Field, Group
 from proofmill_kernels.runtime import CallBudget, Engine, HostBytes
 
@@ -70,9 +70,7 @@ def require_consistent(engine: Engine, host: Engine, setup: Setup, budget: CallB
         if not alone.bases:
             continue
         ratio, point = (secrets.randbelow(field.modulus) for _ in range(2))
-        ratios = Elementwise(
-            "add", Window(_given(field, b""), 0, alone.bases[0].count), _given(field, field.pack([ratio]))
-        )
+        ratios = Elementwise("add", zeros(field, alone.bases[0].count), _given(field, field.pack([ratio])))
         powers = engine.run(Keep(RunningProduct(ratios)), budget)
         with powers.allocation:
             committer, polynomial = Committer(engine, alone, None, budget), [Resident(powers)]

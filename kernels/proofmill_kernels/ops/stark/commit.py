@@ -5,8 +5,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from proofmill_kernels.devices import Buffer
 from proofmill_kernels.devices.memory import Allocation, footprint
 from proofmill_kernels.ops.ntt.passes import NTT
@@ -85,8 +83,7 @@ class Commit:
         scheme.encode(task, traces, stack if stack.nbytes else None, codewords, space)
         top = self._merkle.build(task, codewords if scheme.encodes else traces, layers, space.work)
         task.require_valid_input()
-        inverse = pow(scheme.field.radix, -1, scheme.field.modulus)
-        root = scheme.field.pack(word * inverse for word in task.read(top).view(np.uint32).tolist())
+        root = scheme.field.from_montgomery(task.read(top).tobytes())
 
         kept = [stack if stack.nbytes else None, codewords if self._keeps_codewords and scheme.encodes else None]
         holds = ExitStack()

@@ -4,7 +4,7 @@
 
 #include "trace.h"
 
-// One use of a graph's node, in an interaction or as a constraint. See Air.terms in air.py.
+// One use of a graph's node, in an interaction or as a constraint. See Outputs.terms in air.py.
 typedef struct {
     u32 is_constraint, exponent; // of lambda, or else of beta
     fe factor;

@@ -43,7 +43,7 @@ def prove_constraints(key: Key, segment: Segment, transcript: Transcript, logup:
         # Within a chunk, the buses are weighted by eq(xi) as in LogUp, and the constraints by the Lagrange basis.
         factors = space.table(2 * size)
         space.stream.copy(entries(factors, 0, size), entries(space.eq_suffixes(entries(xi, 0, l_skip)), size, size))
-        space.multiply(matrices.inverse_dft, space.powers(entries(xi, 0), size), entries(factors, size, size))
+        space.lagrange_basis(matrices.inverse_dft, xi, entries(factors, size, size))
 
         with space.scope():
             count = point_count(l_skip, key.parameters.max_degree)
@@ -53,7 +53,7 @@ def prove_constraints(key: Key, segment: Segment, transcript: Transcript, logup:
             space.launch("multiply_polynomials", length(product), **polynomials, size=size, length=count, out=product)
             coefficients = transcript.send(product, drawing=entries(r, 0))
 
-        basis = space.multiply(matrices.inverse_dft, space.powers(entries(r, 0), size))
+        basis = space.lagrange_basis(matrices.inverse_dft, r)
         factors, tables, sent = space.fold_chunks(factors, basis), _fold_cells(segment, basis), []
         for number in range(rounds):
             with space.scope():

@@ -20,9 +20,6 @@ def reduce_to_stack(key: Key, segment: Segment, transcript: Transcript, widths: 
     lambda_, u = transcript.draw(), space.record(ELEMENT * (1 + n_stack))
     numbers, places = _stacked_columns(layout, widths, n_stack)
 
-    def basis_at(point: Buffer) -> Buffer:
-        return space.multiply(matrices.inverse_dft, space.powers(entries(point, 0), 1 << l_skip))
-
     with space.scope():
         columns: Arguments = {"cells": segment.cells, "skip_bits": l_skip, "scales": space.powers(lambda_, 2 * numbers)}
         combined, row_weights = space.table(count := chunks << l_skip), space.table(count)
@@ -32,7 +29,7 @@ def reduce_to_stack(key: Key, segment: Segment, transcript: Transcript, widths: 
             **segment.over(layout.chunks),
             **columns,
             **{"lambda": lambda_},
-            basis=basis_at(r),
+            basis=space.lagrange_basis(matrices.inverse_dft, r),
             weights=segment.chunk_weights(r.view(ELEMENT)),
             combined=combined,
             row_weights=row_weights,
@@ -51,7 +48,8 @@ def reduce_to_stack(key: Key, segment: Segment, transcript: Transcript, widths: 
         polynomial = space.multiply(matrices.product_coefficients, space.sum_rows(partials, ELEMENT * points))
         pieces: list[Piece] = [*counted(transcript.send(polynomial, drawing=entries(u, 0))), n_stack]
 
-        stack, weights, basis = space.zeros(sum(widths) << n_stack), space.zeros(sum(widths) << n_stack), basis_at(u)
+        stack, weights = space.zeros(sum(widths) << n_stack), space.zeros(sum(widths) << n_stack)
+        basis = space.lagrange_basis(matrices.inverse_dft, u)
         starts = starts_of(trace.air.width << trace.chunk_bits for trace in layout.traces)
         space.launch(
             "stack_chunks",

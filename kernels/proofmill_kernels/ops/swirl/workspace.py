@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from math import isqrt
 from typing import Any, Self, cast
 
 import numpy as np
@@ -56,6 +57,10 @@ def length(table: Buffer) -> int:
 
 def entries(table: Buffer, first: int, count: int = 1) -> Buffer:
     return table.view(ELEMENT * first, ELEMENT * count)
+
+
+def _side(matrix: Buffer) -> int:
+    return isqrt(matrix.nbytes // WORD)
 
 
 class _Idle:
@@ -163,11 +168,15 @@ class Workspace:
 
     def multiply(self, matrix: Buffer, vectors: Buffer, out: Buffer | None = None) -> Buffer:
         """Returns the products of a square matrix of the base field with the vectors that lie end to end."""
-        out, size = out or self.table(length(vectors)), round((matrix.nbytes // WORD) ** 0.5)
+        out, size = out or self.table(length(vectors)), _side(matrix)
         self.launch(
             "matrix_products", length(out), matrix=matrix, size=size, vectors=vectors, out=out, count=length(out)
         )
         return out
+
+    def lagrange_basis(self, inverse_dft: Buffer, point: Buffer, out: Buffer | None = None) -> Buffer:
+        """Returns the Lagrange basis of a chunk's rows at a point's first coordinate."""
+        return self.multiply(inverse_dft, self.powers(entries(point, 0), _side(inverse_dft)), out)
 
     def fold(self, table: Buffer, x: Buffer) -> Buffer:
         out = self.table(count := length(table) // 2)

@@ -56,7 +56,7 @@ class _Reader(PackedReader):
 
 
 def read_key(content: memoryview) -> KeyData:
-    """Returns a key that has passed every check that needs no device."""
+    """Returns a key whose outline and parameters are sound. Loading it checks the rest."""
     file, airs, preprocessed = _Reader(content, "the key"), [], {}
     stacking, (max_degree, logup, mu, folding, query) = Stacking(*file.words(4)), file.words(5)
     parameters = Parameters(stacking, max_degree, logup, mu, folding, query, file.words(file.count("rounds")))
@@ -67,8 +67,8 @@ def read_key(content: memoryview) -> KeyData:
             shape = Shape(file.integer(), air.preprocessed_width)
             preprocessed[index] = file.cells(shape, f"the preprocessed trace of AIR {index}")
     file.require_end()
-    (key := KeyData(parameters, pre_hash, airs, preprocessed)).require_valid()
-    return key
+    parameters.require_valid()
+    return KeyData(parameters, pre_hash, airs, preprocessed)
 
 
 def _read_air(file: _Reader) -> Air:
