@@ -1,11 +1,12 @@
 """Benchmarks of whole Groth16 proofs."""
 
+import hashlib
 import os
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import proofmill
@@ -19,19 +20,28 @@ SEMAPHORE = VECTORS / "groth16" / "bn254_semaphore32"
 
 
 def large_circuits() -> Iterator[Row]:
-    for name, write, log_size, limits in [
-        ("Squaring chain", circuits.squaring_chain, 20, ["80GB"]),
-        ("SHA-256", circuits.tiled_sha256, 22, ["80GB", "16GB"]),
-    ]:
-        with tempfile.TemporaryDirectory() as directory:
-            folder = Path(directory)
-            row: Row = {"circuit": name, "constraints": write(folder, log_size)}
-            with proofmill.local("cuda", store=folder / "store", table_share=0) as mill:
-                row["setup_seconds"] = _seconds(mill.groth16.setup, folder / "circuit.r1cs", folder / "circuit.zkey")
-                row["upload_seconds"] = _seconds(mill.groth16.upload, folder / "circuit.zkey", name="key")
-            for limit in limits:
-                with proofmill.local("cuda", store=folder / "store", memory_limit=limit) as mill:
-                    yield {**row, "memory_limit": limit, **_prove(mill, folder / "circuit.wtns")}
+    yield from _circuit("Squaring chain", circuits.squaring_chain, 20, ["80GB"])
+    yield from _circuit("SHA-256", circuits.tiled_sha256, 22, ["80GB", "16GB"])
+
+
+def a_huge_circuit() -> Iterator[Row]:
+    return _circuit("Squaring chain", circuits.squaring_chain, 24, ["80GB"])
+
+
+def _circuit(name: str, write: Callable[[Path, int], int], log_size: int, limits: Sequence[str]) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as directory:
+        folder = Path(directory)
+        row: Row = {"circuit": name, "constraints": write(folder, log_size)}
+        with proofmill.local("cuda", store=folder / "store", table_share=0) as mill:
+            mill.groth16.upload(SEMAPHORE / "circuit.zkey")  # which loads the programs
+            row["setup_seconds"] = _seconds(mill.groth16.setup, folder / "circuit.r1cs", folder / "circuit.zkey")
+            (folder / "circuit.r1cs").unlink()
+            os.sync()  # or the disk would still be busy with these files
+            row["hash_seconds"] = _seconds(hashlib.sha256, open_file(folder / "circuit.zkey", "").content)
+            row["upload_seconds"] = _seconds(mill.groth16.upload, folder / "circuit.zkey", name="key")
+        for limit in limits:
+            with proofmill.local("cuda", store=folder / "store", memory_limit=limit) as mill:
+                yield {**row, "memory_limit": limit, **_prove(mill, folder / "circuit.wtns")}
 
 
 def _prove(mill: proofmill.Client, wtns: Path) -> Row:
@@ -48,6 +58,7 @@ def _prove(mill: proofmill.Client, wtns: Path) -> Row:
     stored = mill.artifacts.get(key)
     return {
         "worker": statistics.median(in_worker[1:]),
+        "peak_bytes": mill.devices()[0].memory_used_bytes,
         "load_seconds": load,
         "table_seconds": tables,
         "file_bytes": stored.size_bytes,

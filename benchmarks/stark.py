@@ -1,24 +1,14 @@
-"""Benchmarks of Poseidon2, the BabyBear NTT and OpenVM's commitment, on resident data."""
+"""Benchmarks of Poseidon2 and of OpenVM's commitment, on resident data."""
 
 import statistics
-import time
 from collections.abc import Iterator
 
 import numpy as np
 
 import proofmill
-from benchmarks import peers
 from benchmarks.timing import RUNS, Row
-from proofmill_kernels.codegen.constants import Ntt
-from proofmill_kernels.devices import Buffer, discover
-from proofmill_kernels.devices.compile_cache import CompileCache
-from proofmill_kernels.ops.ntt import Domain, NttPasses, twiddles
 from proofmill_kernels.ops.stark.selftest import permute
-from proofmill_kernels.ops.vectors import RawUpload
 from proofmill_kernels.params import FIELDS, HASHES
-from proofmill_kernels.runtime import CallBudget, Engine, Task
-from proofmill_kernels.selftest.plans import Steps
-from proofmill_server.core.config import load_settings
 
 _BABYBEAR = FIELDS["babybear"]
 
@@ -43,48 +33,6 @@ def permutations() -> Iterator[Row]:
                             raise AssertionError("a timed run gave a wrong result")
                         times.append(result.execution.compute_seconds)
             yield {"hash": name, "billions_a_second": count / statistics.median(times[1:]) / 1e9}
-
-
-def word_ntt() -> Iterator[Row]:
-    """Times our NTT and sppark's in this process, from the first launch to the end of a wait.
-
-    The results must be equal.
-    """
-    with Engine(discover("cuda")[0], CompileCache(load_settings().kernel_cache)) as engine:
-        for log_size in (20, 22, 24):
-            values = np.random.default_rng(0).integers(0, _BABYBEAR.modulus, 1 << log_size, np.uint32)
-            sppark, expected = peers.sppark_ntt("babybear", values, 3 * RUNS)
-            yield {
-                "group": "babybear",
-                "log_size": log_size,
-                "worker": _ntt_ms(engine, values, expected),
-                "sppark": sppark,
-            }
-
-
-def _ntt_ms(engine: Engine, values: np.ndarray, expected: np.ndarray) -> float:
-    times: list[float] = []
-    domain = Domain.of(_BABYBEAR, len(values))
-    transform = NttPasses(_BABYBEAR, domain.bits, len(values), Ntt(0), engine.traits)
-
-    def steps(task: Task) -> Buffer:
-        source = RawUpload(_BABYBEAR, values.tobytes()).run(task)
-        results = [task.allocate(values.nbytes) for _ in range(1 + 3 * RUNS)]
-        for work in results:
-            task.stream.copy(work, source)
-            task.stream.synchronize()
-            started = time.perf_counter()
-            transform.run(task, (work, work, work), table)
-            task.stream.synchronize()
-            times.append(1e3 * (time.perf_counter() - started))
-        # Checked afterwards, since sppark's runs also follow each other with only a copy between.
-        if not all(np.array_equal(task.read(work).view(np.uint32), expected) for work in results):
-            raise AssertionError("a timed run gave a wrong result")
-        return source.view(0, 0)
-
-    with twiddles(engine, domain, CallBudget()) as table:
-        engine.run(Steps(steps, (3 + 3 * RUNS) * values.nbytes))
-    return statistics.median(times[1:])
 
 
 def commitments() -> Iterator[Row]:

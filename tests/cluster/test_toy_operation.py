@@ -72,6 +72,7 @@ WEIGHTS = ArtifactKind(
     receive=lambda given: given.pieces,
     inspect=lambda content, params: {"count": content.nbytes // FIELDS[params["field"]].nbytes},
     load=load_weights,
+    is_checked_in_place=False,
     is_shardable=False,
     bases=lambda weights: [],
     device_bytes=lambda weights: weights.size_bytes,

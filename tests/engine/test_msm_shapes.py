@@ -7,7 +7,7 @@ import pytest
 
 from proofmill_kernels.devices import Traits
 from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.msm import Bases, Msm, batch_affine, plan, rounds
+from proofmill_kernels.ops.msm import Bases, Msm, batch_affine, chunks, plan
 from proofmill_kernels.ops.msm.tables import BuildTables
 from proofmill_kernels.ops.msm.windows import Windows
 from proofmill_kernels.ops.scalars import Scalars
@@ -63,7 +63,7 @@ def test_any_windows_over_any_table(engine, bases, monkeypatch, row_bits, window
 
 @pytest.mark.parametrize("kind", [HostBytes, Trickle])
 def test_chunks_that_cut_through_items(engine, bases, monkeypatch, kind):
-    monkeypatch.setattr(rounds, "_SHORTEST_CHUNK", 50)
+    monkeypatch.setattr(chunks, "_SHORTEST_CHUNK", 50)
     rng = Random(0)
     items = [[rng.randrange(CURVE.r) for _ in range(length)] for length in (513, 300, 511)] + [[CURVE.r - 5] * 513]
     check(engine, Resident(bases), items, kind=kind)

@@ -216,6 +216,10 @@ def seeds():
                 for kind, params, content in _packed().values()
             ),
         ],
+        "Data/StoreArtifact": [
+            {"kind": "bases", "params": {"group": G1, "encoding": "le", "check": "curve"}, "content": buffer},
+            {"kind": "groth16_key", "content": {"data": (DEMO / "factors.zkey").read_bytes()}, "name": "key"},
+        ],
         "Circom/CalculateWitness": [{"circuit": "circuit", "inputs": inputs}],
         "Circom/FullProve": [full_prove],
         "Jobs/SubmitJob": [

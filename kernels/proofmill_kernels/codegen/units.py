@@ -106,7 +106,8 @@ class Unit(NamedTuple):
                 return ""
             included.add(name)
             if name == _PTX_HEADER:
-                return ptx.header(field) if field is not None and use_ptx else ""
+                nonresidue = self.subject.nonresidue if isinstance(self.subject, Group) else None
+                return ptx.header(field, nonresidue) if field is not None and use_ptx else ""
             if name == _X86_HEADER:
                 return x86.header(field) if field is not None and not use_ptx and ptx.suits(field) else ""
             return expand(_read(self.source.package, name))

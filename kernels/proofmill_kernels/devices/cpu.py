@@ -116,6 +116,7 @@ class CpuDevice:
             products_per_second=cores * CORE_PRODUCTS_PER_SECOND,
             bytes_per_second=cores * CORE_BYTES_PER_SECOND,
             launch_seconds=0.25,
+            multiprocessors=cores,
             threads=cores * _BLOCKS_PER_CORE,
             shared_bytes=256 << 10,  # stays in a core's second-level cache
             usable_bytes=info.memory_bytes // 2,

@@ -214,6 +214,7 @@ class CudaDevice:
             products_per_second=gpu_products_per_second(info.multiprocessors, card.clock_rate / 1000),
             bytes_per_second=2e3 * card.memory_clock_rate * card.global_memory_bus_width / 8,
             launch_seconds=0.02,
+            multiprocessors=info.multiprocessors,
             threads=info.multiprocessors * 512,
             shared_bytes=card.max_shared_memory_per_block_optin,
             usable_bytes=max(free_bytes - _DRIVER_BYTES, free_bytes // 2),

@@ -158,6 +158,7 @@ class OpenClDevice:
             # OpenCL does not tell. Cards for games have about 12 bytes for each product, and others more.
             bytes_per_second=12 * gpu_speed if info.is_gpu else units * CORE_BYTES_PER_SECOND,
             launch_seconds=0.02 if info.is_gpu else 0.25,
+            multiprocessors=units,
             threads=units * (512 if info.is_gpu else 256),
             # Drivers keep a little of what they report for themselves.
             shared_bytes=min(device.local_mem_size, 128 << 10) - 1024,

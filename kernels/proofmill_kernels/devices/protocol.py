@@ -73,6 +73,7 @@ class Traits:
     """The approximate bandwidth of the device's memory."""
     launch_seconds: float
     """How long one launch should take at most: work is cancelled, and shares the device, between launches."""
+    multiprocessors: int
     threads: int
     """The number of threads that keeps the device busy."""
     shared_bytes: int

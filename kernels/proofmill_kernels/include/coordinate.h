@@ -19,8 +19,30 @@ typedef struct {
 COORD_CONSTANT(coord_zero, 0)
 COORD_CONSTANT(coord_one, ONE)
 
+INLINE coord coord_reduce(coord a) {
+    UNROLL for (int i = 0; i < DEGREE; i++)
+        a.c[i] = fe_reduce(a.c[i]);
+    return a;
+}
+
+// True of zero, and of very few other values. It lets a hot loop leave the full comparison to a path it rarely takes.
+INLINE bool coord_may_be_zero(coord a) { return fe_may_be_zero(a.c[0]) || fe_may_be_zero(a.c[DEGREE - 1]); }
+
+#if defined(IS_LAZY)
+// It is not inlined, or the compiler would do its work ahead of the cheap test.
+NOINLINE bool fe_is_zero_or_modulus(fe a) { return fe_is_zero(a) || fe_equal(a, fe_modulus()); }
+
+INLINE bool coord_is_zero(coord a) {
+    return coord_may_be_zero(a) && fe_is_zero_or_modulus(a.c[0]) &&
+           (DEGREE == 1 || fe_is_zero_or_modulus(a.c[DEGREE - 1]));
+}
+#else
 INLINE bool coord_is_zero(coord a) { return fe_is_zero(a.c[0]) && fe_is_zero(a.c[DEGREE - 1]); }
+#endif
+
 INLINE bool coord_equal(coord a, coord b) {
+    a = coord_reduce(a);
+    b = coord_reduce(b);
     return fe_equal(a.c[0], b.c[0]) && fe_equal(a.c[DEGREE - 1], b.c[DEGREE - 1]);
 }
 
@@ -38,10 +60,6 @@ INLINE coord coord_sub(coord a, coord b) {
 
 INLINE coord coord_neg(coord a) { return coord_sub(coord_zero(), a); }
 INLINE coord coord_double(coord a) { return coord_add(a, a); }
-
-// True of zero, and of about one other value in 2^32. It lets a hot loop leave the full comparison to a path it rarely
-// takes.
-INLINE bool coord_may_be_zero(coord a) { return a.c[0].words[0] == 0 || a.c[DEGREE - 1].words[0] == 0; }
 
 // -a, unless coord_may_be_zero(a); and even then good as the first factor of a product.
 INLINE coord coord_complement(coord a) {
@@ -90,12 +108,12 @@ INLINE fe fe_times_nonresidue(fe a) {
 
 INLINE coord coord_conjugate(coord a) { return coord_from(a.c[0], fe_neg(a.c[1])); }
 
-// Multiplication in Fq2, by Karatsuba's method in 3 products, or on NVIDIA's cards as two sums of products. It is not
-// inlined: a point addition would outgrow the instruction cache and take minutes to compile.
+// Multiplication in Fq2, by Karatsuba's method in 3 products. It is not inlined: a point addition would outgrow the
+// instruction cache and take minutes to compile.
 NOINLINE coord coord_mul(coord a, coord b) {
-#if defined(USE_PTX) // where fe_dot2 reduces once, and so costs a product and a half
-    return coord_from(fe_dot2(a.c[0], b.c[0], a.c[1], fe_times_nonresidue(b.c[1])),
-                      fe_dot2(a.c[0], b.c[1], a.c[1], b.c[0]));
+#if defined(USE_PTX) // where the three share two reductions
+    fe_pair product = fe_mul_complex(a.c[0], a.c[1], b.c[0], b.c[1]);
+    return coord_from(product.first, product.second);
 #else
     fe low = fe_mul(a.c[0], b.c[0]), high = fe_mul(a.c[1], b.c[1]);
     fe both = fe_mul(fe_add(a.c[0], a.c[1]), fe_add(b.c[0], b.c[1]));

@@ -20,6 +20,10 @@ typedef union ALIGNED(WORDS < 4 ? 4 * WORDS : 16) {
     limb limbs[LIMBS];
 } fe;
 
+typedef struct {
+    fe first, second;
+} fe_pair;
+
 // Defines `fe name(void)`. A function, since OpenCL keeps program-scope data in an address space of its own.
 #define FE_CONSTANT(name, word_list)                                                                                   \
     INLINE fe name(void) {                                                                                             \
@@ -84,7 +88,7 @@ INLINE u32 integer_bit_length(const fe *a) {
 INLINE u32 integer_take_bits(fe *a, u32 bits) {
     u32 taken = a->words[0] & ((1u << bits) - 1);
     UNROLL for (int i = 0; i + 1 < WORDS; i++)
-        a->words[i] = a->words[i] >> bits | a->words[i + 1] << (32 - bits);
+        a->words[i] = (u32)(((u64)a->words[i + 1] << 32 | a->words[i]) >> bits % 32); // one funnel shift
     a->words[WORDS - 1] >>= bits;
     return taken;
 }

@@ -19,6 +19,8 @@ class HostBytes:
 
     is_streamed = False
     """Whether a client sends the bytes apart from its request, so that they may still be arriving."""
+    may_change = False
+    """Whether the bytes lie in memory that their client can still write to."""
 
     def __init__(self, array: HostArray) -> None:
         self.array = array
@@ -60,7 +62,7 @@ def await_whole(inputs: Iterable[HostBytes], budget: CallBudget) -> None:
 class _Part(HostBytes):
     def __init__(self, whole: HostBytes, start: int, stop: int) -> None:
         super().__init__(whole.array[start:stop])
-        self.is_streamed = whole.is_streamed
+        self.is_streamed, self.may_change = whole.is_streamed, whole.may_change
         self._whole = whole
         self._start = start
 

@@ -161,6 +161,7 @@ class Arriving(HostBytes):
 
     def __init__(self, buffer: HostBuffer, offset: int, nbytes: int, stall_seconds: float) -> None:
         super().__init__(buffer.array[offset : offset + nbytes])
+        self.may_change = buffer.is_shared
         self._buffer = buffer
         self._offset = offset
         self._stall_seconds = stall_seconds

@@ -104,6 +104,9 @@ class ArtifactKind(Generic[L]):
     """Returns the manifest's members that depend on the bytes: `count`, and perhaps `group` and others."""
     load: Callable[[Loading], L]
     """Puts the artifact on the device. The caller releases the result's allocation."""
+    is_checked_in_place: bool
+    """Whether an upload may be loaded from the buffer that it came in, before its id is known. That takes a `receive`
+    which changes no byte, and a `load` whose result holds no view of them."""
     is_shardable: bool
     """Whether `load` can take a range of the elements, for an artifact that is too large for the device."""
     bases: Callable[[L], Sequence[Vector]]

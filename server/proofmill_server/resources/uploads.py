@@ -8,6 +8,7 @@ from proofmill import ResourceExhausted
 from proofmill_kernels.runtime import CallBudget, HostBytes
 from proofmill_server.core.residency import ArtifactKey, shard_length
 from proofmill_server.resources.artifacts import Artifacts
+from proofmill_server.resources.intake import Intake
 from proofmill_server.resources.kinds import ArtifactKind, OnHost, Upload
 from proofmill_server.resources.resident import DeviceCopy
 from proofmill_server.rpc.call import Call
@@ -16,6 +17,8 @@ from proofmill_server.store.manifest import Params
 from proofmill_server.store.names import require_name
 
 _PIECE_BYTES = 8 << 20
+# So many pieces may wait in memory to be hashed and written.
+_BACKLOG = 4
 
 Content = HostBytes | Iterable[memoryview]
 """An artifact's bytes: an operand, or the pieces of a stream."""
@@ -33,34 +36,42 @@ def store_artifact(
 ) -> Manifest:
     """Hashes, checks and stores an artifact. It stays on the device, since it is about to be used."""
     kind.require_valid(params)
-    store, digest, size = artifacts.stores[call.tenant], kind.id_hash(params), 0
+    store = artifacts.stores[call.tenant]
     if naming.name:
         require_name(naming.name)
     if isinstance(content, HostBytes):
-        upload = Upload(params, _snapshots(content, call.budget), content.array.nbytes, artifacts.engine, call.budget)
+        upload = Upload(params, _pieces(content, call.budget), content.array.nbytes, artifacts.engine, call.budget)
+        in_place = content.array.data if kind.is_checked_in_place and not content.may_change else None
     else:
-        upload = Upload(params, content, None, artifacts.engine, call.budget)
-    with store.draft() as draft:
-        for piece in kind.receive(upload):
-            _require_allowance(call, (size := size + piece.nbytes))
-            digest.update(piece)
-            draft.append(piece)
-        _require_room(store, call, digest.id, size)
-        if naming.name and not naming.replace:
-            store.require_free(naming.name, digest.id)
+        upload, in_place = Upload(params, content, None, artifacts.engine, call.budget), None
 
-        stored, key = draft.content(), ArtifactKey(call.tenant, digest.id)
-        facts = {"id": digest.id, "size_bytes": size, "create_time": datetime.now(UTC), **kind.inspect(stored, params)}
-        manifest = Manifest.of(kind.name, params, **facts)
-        call.artifact_ids.add(manifest.id)
-        if copy := _checked(artifacts, manifest, stored, key, call.budget):
+    with store.draft() as draft, Intake(kind.id_hash(params), draft) as intake:
+
+        def identify() -> ArtifactKey:
+            _require_room(store, call, artifact_id := intake.finish(), intake.size)
+            if naming.name and not naming.replace:
+                store.require_free(naming.name, artifact_id)
+            call.artifact_ids.add(artifact_id)
+            return ArtifactKey(call.tenant, artifact_id)
+
+        for piece in kind.receive(upload):
+            _require_allowance(call, intake.size + piece.nbytes)
+            intake.add(piece)
+            if in_place is None:
+                intake.catch_up(_BACKLOG)
+        # Bytes that are checked where they arrived have no id yet: they are hashed and written meanwhile.
+        key, stored = (identify(), draft.content()) if in_place is None else (ArtifactKey(call.tenant, ""), in_place)
+        facts = {"size_bytes": intake.size, "create_time": datetime.now(UTC), **kind.inspect(stored, params)}
+        if copy := _checked(artifacts, Manifest.of(kind.name, params, id=key.id, **facts), stored, key, call.budget):
             call.holds.enter_context(copy.allocation)
             if isinstance(copy.value, OnHost):
-                manifest = Manifest.of(kind.name, params, **{**facts, **copy.value.facts})
+                facts |= copy.value.facts
+        key = key if key.id else identify()
+        manifest = Manifest.of(kind.name, params, id=key.id, **facts)
         # A tenant with a limit stores one artifact at a time, or several could each find the same room.
         guarded = key if call.caller.max_stored_bytes is None else ArtifactKey(call.tenant, "")
         with artifacts.residents.locked(guarded, call.budget):
-            _require_room(store, call, digest.id, size)
+            _require_room(store, call, key.id, intake.size)
             store.commit(draft, manifest)
             if copy and not artifacts.residents.is_pinned(key):
                 artifacts.residents.add(key, copy)
@@ -97,9 +108,10 @@ def _require_allowance(call: Call, nbytes: int) -> None:
         raise ResourceExhausted(message, "TENANT_STORE_FULL")
 
 
-def _snapshots(data: HostBytes, budget: CallBudget) -> Iterator[memoryview]:
-    """Yields copies of the bytes as they arrive: a client could change shared memory between hashing and writing."""
+def _pieces(data: HostBytes, budget: CallBudget) -> Iterator[memoryview]:
+    """Yields the bytes as they arrive. Shared memory is copied: a client could change it after its hash."""
     for start in range(0, data.array.nbytes, _PIECE_BYTES):
         stop = min(start + _PIECE_BYTES, data.array.nbytes)
         data.require(stop, budget)
-        yield data.array[start:stop].copy().data
+        piece = data.array[start:stop]
+        yield (piece.copy() if data.may_change else piece).data

@@ -1296,6 +1296,145 @@ func (x *UploadArtifactResponse) GetExecution() *Execution {
 	return nil
 }
 
+// The request of Data.StoreArtifact. UploadArtifactRequest describes the fields that the two share.
+type StoreArtifactRequest struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Kind        string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Params      map[string]string      `protobuf:"bytes,2,rep,name=params,proto3" json:"params,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Name        string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	ReplaceName bool                   `protobuf:"varint,4,opt,name=replace_name,json=replaceName,proto3" json:"replace_name,omitempty"`
+	Placement   *Placement             `protobuf:"bytes,5,opt,name=placement,proto3" json:"placement,omitempty"`
+	// The artifact's bytes, inline or in a buffer. Their encoding is ignored.
+	Content       *Operand `protobuf:"bytes,6,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoreArtifactRequest) Reset() {
+	*x = StoreArtifactRequest{}
+	mi := &file_proofmill_v1_data_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoreArtifactRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoreArtifactRequest) ProtoMessage() {}
+
+func (x *StoreArtifactRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_proofmill_v1_data_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoreArtifactRequest.ProtoReflect.Descriptor instead.
+func (*StoreArtifactRequest) Descriptor() ([]byte, []int) {
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *StoreArtifactRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *StoreArtifactRequest) GetParams() map[string]string {
+	if x != nil {
+		return x.Params
+	}
+	return nil
+}
+
+func (x *StoreArtifactRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StoreArtifactRequest) GetReplaceName() bool {
+	if x != nil {
+		return x.ReplaceName
+	}
+	return false
+}
+
+func (x *StoreArtifactRequest) GetPlacement() *Placement {
+	if x != nil {
+		return x.Placement
+	}
+	return nil
+}
+
+func (x *StoreArtifactRequest) GetContent() *Operand {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+// The response of Data.StoreArtifact.
+type StoreArtifactResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Artifact      *Artifact              `protobuf:"bytes,1,opt,name=artifact,proto3" json:"artifact,omitempty"`
+	Execution     *Execution             `protobuf:"bytes,2,opt,name=execution,proto3" json:"execution,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoreArtifactResponse) Reset() {
+	*x = StoreArtifactResponse{}
+	mi := &file_proofmill_v1_data_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoreArtifactResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoreArtifactResponse) ProtoMessage() {}
+
+func (x *StoreArtifactResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_proofmill_v1_data_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoreArtifactResponse.ProtoReflect.Descriptor instead.
+func (*StoreArtifactResponse) Descriptor() ([]byte, []int) {
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *StoreArtifactResponse) GetArtifact() *Artifact {
+	if x != nil {
+		return x.Artifact
+	}
+	return nil
+}
+
+func (x *StoreArtifactResponse) GetExecution() *Execution {
+	if x != nil {
+		return x.Execution
+	}
+	return nil
+}
+
 // The request of Data.UploadBases.
 type UploadBasesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1313,7 +1452,7 @@ type UploadBasesRequest struct {
 
 func (x *UploadBasesRequest) Reset() {
 	*x = UploadBasesRequest{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[19]
+	mi := &file_proofmill_v1_data_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1325,7 +1464,7 @@ func (x *UploadBasesRequest) String() string {
 func (*UploadBasesRequest) ProtoMessage() {}
 
 func (x *UploadBasesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[19]
+	mi := &file_proofmill_v1_data_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1338,7 +1477,7 @@ func (x *UploadBasesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadBasesRequest.ProtoReflect.Descriptor instead.
 func (*UploadBasesRequest) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{19}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *UploadBasesRequest) GetGroup() string {
@@ -1394,7 +1533,7 @@ type UploadBasesResponse struct {
 
 func (x *UploadBasesResponse) Reset() {
 	*x = UploadBasesResponse{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[20]
+	mi := &file_proofmill_v1_data_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1406,7 +1545,7 @@ func (x *UploadBasesResponse) String() string {
 func (*UploadBasesResponse) ProtoMessage() {}
 
 func (x *UploadBasesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[20]
+	mi := &file_proofmill_v1_data_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1419,7 +1558,7 @@ func (x *UploadBasesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadBasesResponse.ProtoReflect.Descriptor instead.
 func (*UploadBasesResponse) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{20}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *UploadBasesResponse) GetArtifact() *Artifact {
@@ -1447,7 +1586,7 @@ type GetArtifactRequest struct {
 
 func (x *GetArtifactRequest) Reset() {
 	*x = GetArtifactRequest{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[21]
+	mi := &file_proofmill_v1_data_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1598,7 @@ func (x *GetArtifactRequest) String() string {
 func (*GetArtifactRequest) ProtoMessage() {}
 
 func (x *GetArtifactRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[21]
+	mi := &file_proofmill_v1_data_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1611,7 @@ func (x *GetArtifactRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetArtifactRequest.ProtoReflect.Descriptor instead.
 func (*GetArtifactRequest) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{21}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GetArtifactRequest) GetArtifact() string {
@@ -1492,7 +1631,7 @@ type GetArtifactResponse struct {
 
 func (x *GetArtifactResponse) Reset() {
 	*x = GetArtifactResponse{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[22]
+	mi := &file_proofmill_v1_data_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1504,7 +1643,7 @@ func (x *GetArtifactResponse) String() string {
 func (*GetArtifactResponse) ProtoMessage() {}
 
 func (x *GetArtifactResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[22]
+	mi := &file_proofmill_v1_data_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1517,7 +1656,7 @@ func (x *GetArtifactResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetArtifactResponse.ProtoReflect.Descriptor instead.
 func (*GetArtifactResponse) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{22}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetArtifactResponse) GetArtifact() *Artifact {
@@ -1539,7 +1678,7 @@ type ListArtifactsRequest struct {
 
 func (x *ListArtifactsRequest) Reset() {
 	*x = ListArtifactsRequest{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[23]
+	mi := &file_proofmill_v1_data_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1551,7 +1690,7 @@ func (x *ListArtifactsRequest) String() string {
 func (*ListArtifactsRequest) ProtoMessage() {}
 
 func (x *ListArtifactsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[23]
+	mi := &file_proofmill_v1_data_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1564,7 +1703,7 @@ func (x *ListArtifactsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListArtifactsRequest.ProtoReflect.Descriptor instead.
 func (*ListArtifactsRequest) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{23}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListArtifactsRequest) GetPageSize() int32 {
@@ -1593,7 +1732,7 @@ type ListArtifactsResponse struct {
 
 func (x *ListArtifactsResponse) Reset() {
 	*x = ListArtifactsResponse{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[24]
+	mi := &file_proofmill_v1_data_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1605,7 +1744,7 @@ func (x *ListArtifactsResponse) String() string {
 func (*ListArtifactsResponse) ProtoMessage() {}
 
 func (x *ListArtifactsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[24]
+	mi := &file_proofmill_v1_data_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1618,7 +1757,7 @@ func (x *ListArtifactsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListArtifactsResponse.ProtoReflect.Descriptor instead.
 func (*ListArtifactsResponse) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{24}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListArtifactsResponse) GetArtifacts() []*Artifact {
@@ -1650,7 +1789,7 @@ type NameArtifactRequest struct {
 
 func (x *NameArtifactRequest) Reset() {
 	*x = NameArtifactRequest{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[25]
+	mi := &file_proofmill_v1_data_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1662,7 +1801,7 @@ func (x *NameArtifactRequest) String() string {
 func (*NameArtifactRequest) ProtoMessage() {}
 
 func (x *NameArtifactRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[25]
+	mi := &file_proofmill_v1_data_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1675,7 +1814,7 @@ func (x *NameArtifactRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NameArtifactRequest.ProtoReflect.Descriptor instead.
 func (*NameArtifactRequest) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{25}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *NameArtifactRequest) GetArtifact() string {
@@ -1709,7 +1848,7 @@ type NameArtifactResponse struct {
 
 func (x *NameArtifactResponse) Reset() {
 	*x = NameArtifactResponse{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[26]
+	mi := &file_proofmill_v1_data_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1721,7 +1860,7 @@ func (x *NameArtifactResponse) String() string {
 func (*NameArtifactResponse) ProtoMessage() {}
 
 func (x *NameArtifactResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[26]
+	mi := &file_proofmill_v1_data_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1734,7 +1873,7 @@ func (x *NameArtifactResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NameArtifactResponse.ProtoReflect.Descriptor instead.
 func (*NameArtifactResponse) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{26}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *NameArtifactResponse) GetArtifact() *Artifact {
@@ -1756,7 +1895,7 @@ type LoadArtifactRequest struct {
 
 func (x *LoadArtifactRequest) Reset() {
 	*x = LoadArtifactRequest{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[27]
+	mi := &file_proofmill_v1_data_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1768,7 +1907,7 @@ func (x *LoadArtifactRequest) String() string {
 func (*LoadArtifactRequest) ProtoMessage() {}
 
 func (x *LoadArtifactRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[27]
+	mi := &file_proofmill_v1_data_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1781,7 +1920,7 @@ func (x *LoadArtifactRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadArtifactRequest.ProtoReflect.Descriptor instead.
 func (*LoadArtifactRequest) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{27}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *LoadArtifactRequest) GetArtifact() string {
@@ -1809,7 +1948,7 @@ type LoadArtifactResponse struct {
 
 func (x *LoadArtifactResponse) Reset() {
 	*x = LoadArtifactResponse{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[28]
+	mi := &file_proofmill_v1_data_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1821,7 +1960,7 @@ func (x *LoadArtifactResponse) String() string {
 func (*LoadArtifactResponse) ProtoMessage() {}
 
 func (x *LoadArtifactResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[28]
+	mi := &file_proofmill_v1_data_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1834,7 +1973,7 @@ func (x *LoadArtifactResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadArtifactResponse.ProtoReflect.Descriptor instead.
 func (*LoadArtifactResponse) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{28}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *LoadArtifactResponse) GetArtifact() *Artifact {
@@ -1862,7 +2001,7 @@ type DeleteArtifactRequest struct {
 
 func (x *DeleteArtifactRequest) Reset() {
 	*x = DeleteArtifactRequest{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[29]
+	mi := &file_proofmill_v1_data_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1874,7 +2013,7 @@ func (x *DeleteArtifactRequest) String() string {
 func (*DeleteArtifactRequest) ProtoMessage() {}
 
 func (x *DeleteArtifactRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[29]
+	mi := &file_proofmill_v1_data_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1887,7 +2026,7 @@ func (x *DeleteArtifactRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteArtifactRequest.ProtoReflect.Descriptor instead.
 func (*DeleteArtifactRequest) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{29}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *DeleteArtifactRequest) GetArtifact() string {
@@ -1906,7 +2045,7 @@ type DeleteArtifactResponse struct {
 
 func (x *DeleteArtifactResponse) Reset() {
 	*x = DeleteArtifactResponse{}
-	mi := &file_proofmill_v1_data_proto_msgTypes[30]
+	mi := &file_proofmill_v1_data_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1918,7 +2057,7 @@ func (x *DeleteArtifactResponse) String() string {
 func (*DeleteArtifactResponse) ProtoMessage() {}
 
 func (x *DeleteArtifactResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_proofmill_v1_data_proto_msgTypes[30]
+	mi := &file_proofmill_v1_data_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1931,7 +2070,7 @@ func (x *DeleteArtifactResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteArtifactResponse.ProtoReflect.Descriptor instead.
 func (*DeleteArtifactResponse) Descriptor() ([]byte, []int) {
-	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{30}
+	return file_proofmill_v1_data_proto_rawDescGZIP(), []int{32}
 }
 
 var File_proofmill_v1_data_proto protoreflect.FileDescriptor
@@ -2028,6 +2167,19 @@ const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x01\n" +
 	"\x16UploadArtifactResponse\x122\n" +
 	"\bartifact\x18\x01 \x01(\v2\x16.proofmill.v1.ArtifactR\bartifact\x125\n" +
+	"\texecution\x18\x02 \x01(\v2\x17.proofmill.v1.ExecutionR\texecution\"\xcc\x02\n" +
+	"\x14StoreArtifactRequest\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12F\n" +
+	"\x06params\x18\x02 \x03(\v2..proofmill.v1.StoreArtifactRequest.ParamsEntryR\x06params\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12!\n" +
+	"\freplace_name\x18\x04 \x01(\bR\vreplaceName\x125\n" +
+	"\tplacement\x18\x05 \x01(\v2\x17.proofmill.v1.PlacementR\tplacement\x12/\n" +
+	"\acontent\x18\x06 \x01(\v2\x15.proofmill.v1.OperandR\acontent\x1a9\n" +
+	"\vParamsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x82\x01\n" +
+	"\x15StoreArtifactResponse\x122\n" +
+	"\bartifact\x18\x01 \x01(\v2\x16.proofmill.v1.ArtifactR\bartifact\x125\n" +
 	"\texecution\x18\x02 \x01(\v2\x17.proofmill.v1.ExecutionR\texecution\"\xf7\x01\n" +
 	"\x12UploadBasesRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\tR\x05group\x12-\n" +
@@ -2070,7 +2222,8 @@ const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\x13ARTIFACT_KIND_BASES\x10\x01\x12\x1d\n" +
 	"\x19ARTIFACT_KIND_GROTH16_KEY\x10\x02\x12\x1b\n" +
 	"\x17ARTIFACT_KIND_KZG_SETUP\x10\x03\x12\x17\n" +
-	"\x13ARTIFACT_KIND_OTHER\x10\x042\xb6\t\n" +
+	"\x13ARTIFACT_KIND_OTHER\x10\x042\x90\n" +
+	"\n" +
 	"\x04Data\x12I\n" +
 	"\bAllocate\x12\x1d.proofmill.v1.AllocateRequest\x1a\x1e.proofmill.v1.AllocateResponse\x12B\n" +
 	"\x05Write\x12\x1a.proofmill.v1.WriteRequest\x1a\x1b.proofmill.v1.WriteResponse(\x01\x12?\n" +
@@ -2080,7 +2233,8 @@ const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\x0fGetLocalAddress\x12$.proofmill.v1.GetLocalAddressRequest\x1a%.proofmill.v1.GetLocalAddressResponse\x12@\n" +
 	"\x05Share\x12\x1a.proofmill.v1.ShareRequest\x1a\x1b.proofmill.v1.ShareResponse\x12F\n" +
 	"\aConvert\x12\x1c.proofmill.v1.ConvertRequest\x1a\x1d.proofmill.v1.ConvertResponse\x12]\n" +
-	"\x0eUploadArtifact\x12#.proofmill.v1.UploadArtifactRequest\x1a$.proofmill.v1.UploadArtifactResponse(\x01\x12R\n" +
+	"\x0eUploadArtifact\x12#.proofmill.v1.UploadArtifactRequest\x1a$.proofmill.v1.UploadArtifactResponse(\x01\x12X\n" +
+	"\rStoreArtifact\x12\".proofmill.v1.StoreArtifactRequest\x1a#.proofmill.v1.StoreArtifactResponse\x12R\n" +
 	"\vUploadBases\x12 .proofmill.v1.UploadBasesRequest\x1a!.proofmill.v1.UploadBasesResponse\x12R\n" +
 	"\vGetArtifact\x12 .proofmill.v1.GetArtifactRequest\x1a!.proofmill.v1.GetArtifactResponse\x12X\n" +
 	"\rListArtifacts\x12\".proofmill.v1.ListArtifactsRequest\x1a#.proofmill.v1.ListArtifactsResponse\x12U\n" +
@@ -2102,7 +2256,7 @@ func file_proofmill_v1_data_proto_rawDescGZIP() []byte {
 }
 
 var file_proofmill_v1_data_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_proofmill_v1_data_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_proofmill_v1_data_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_proofmill_v1_data_proto_goTypes = []any{
 	(ArtifactKind)(0),               // 0: proofmill.v1.ArtifactKind
 	(*AllocateRequest)(nil),         // 1: proofmill.v1.AllocateRequest
@@ -2124,98 +2278,108 @@ var file_proofmill_v1_data_proto_goTypes = []any{
 	(*Artifact)(nil),                // 17: proofmill.v1.Artifact
 	(*UploadArtifactRequest)(nil),   // 18: proofmill.v1.UploadArtifactRequest
 	(*UploadArtifactResponse)(nil),  // 19: proofmill.v1.UploadArtifactResponse
-	(*UploadBasesRequest)(nil),      // 20: proofmill.v1.UploadBasesRequest
-	(*UploadBasesResponse)(nil),     // 21: proofmill.v1.UploadBasesResponse
-	(*GetArtifactRequest)(nil),      // 22: proofmill.v1.GetArtifactRequest
-	(*GetArtifactResponse)(nil),     // 23: proofmill.v1.GetArtifactResponse
-	(*ListArtifactsRequest)(nil),    // 24: proofmill.v1.ListArtifactsRequest
-	(*ListArtifactsResponse)(nil),   // 25: proofmill.v1.ListArtifactsResponse
-	(*NameArtifactRequest)(nil),     // 26: proofmill.v1.NameArtifactRequest
-	(*NameArtifactResponse)(nil),    // 27: proofmill.v1.NameArtifactResponse
-	(*LoadArtifactRequest)(nil),     // 28: proofmill.v1.LoadArtifactRequest
-	(*LoadArtifactResponse)(nil),    // 29: proofmill.v1.LoadArtifactResponse
-	(*DeleteArtifactRequest)(nil),   // 30: proofmill.v1.DeleteArtifactRequest
-	(*DeleteArtifactResponse)(nil),  // 31: proofmill.v1.DeleteArtifactResponse
-	nil,                             // 32: proofmill.v1.UploadArtifactRequest.ParamsEntry
-	(*durationpb.Duration)(nil),     // 33: google.protobuf.Duration
-	(*Placement)(nil),               // 34: proofmill.v1.Placement
-	(*Ticket)(nil),                  // 35: proofmill.v1.Ticket
-	(*Range)(nil),                   // 36: proofmill.v1.Range
-	(*Operand)(nil),                 // 37: proofmill.v1.Operand
-	(PointCheck)(0),                 // 38: proofmill.v1.PointCheck
-	(*Output)(nil),                  // 39: proofmill.v1.Output
-	(*Result)(nil),                  // 40: proofmill.v1.Result
-	(*Execution)(nil),               // 41: proofmill.v1.Execution
-	(Encoding)(0),                   // 42: proofmill.v1.Encoding
-	(*timestamppb.Timestamp)(nil),   // 43: google.protobuf.Timestamp
+	(*StoreArtifactRequest)(nil),    // 20: proofmill.v1.StoreArtifactRequest
+	(*StoreArtifactResponse)(nil),   // 21: proofmill.v1.StoreArtifactResponse
+	(*UploadBasesRequest)(nil),      // 22: proofmill.v1.UploadBasesRequest
+	(*UploadBasesResponse)(nil),     // 23: proofmill.v1.UploadBasesResponse
+	(*GetArtifactRequest)(nil),      // 24: proofmill.v1.GetArtifactRequest
+	(*GetArtifactResponse)(nil),     // 25: proofmill.v1.GetArtifactResponse
+	(*ListArtifactsRequest)(nil),    // 26: proofmill.v1.ListArtifactsRequest
+	(*ListArtifactsResponse)(nil),   // 27: proofmill.v1.ListArtifactsResponse
+	(*NameArtifactRequest)(nil),     // 28: proofmill.v1.NameArtifactRequest
+	(*NameArtifactResponse)(nil),    // 29: proofmill.v1.NameArtifactResponse
+	(*LoadArtifactRequest)(nil),     // 30: proofmill.v1.LoadArtifactRequest
+	(*LoadArtifactResponse)(nil),    // 31: proofmill.v1.LoadArtifactResponse
+	(*DeleteArtifactRequest)(nil),   // 32: proofmill.v1.DeleteArtifactRequest
+	(*DeleteArtifactResponse)(nil),  // 33: proofmill.v1.DeleteArtifactResponse
+	nil,                             // 34: proofmill.v1.UploadArtifactRequest.ParamsEntry
+	nil,                             // 35: proofmill.v1.StoreArtifactRequest.ParamsEntry
+	(*durationpb.Duration)(nil),     // 36: google.protobuf.Duration
+	(*Placement)(nil),               // 37: proofmill.v1.Placement
+	(*Ticket)(nil),                  // 38: proofmill.v1.Ticket
+	(*Range)(nil),                   // 39: proofmill.v1.Range
+	(*Operand)(nil),                 // 40: proofmill.v1.Operand
+	(PointCheck)(0),                 // 41: proofmill.v1.PointCheck
+	(*Output)(nil),                  // 42: proofmill.v1.Output
+	(*Result)(nil),                  // 43: proofmill.v1.Result
+	(*Execution)(nil),               // 44: proofmill.v1.Execution
+	(Encoding)(0),                   // 45: proofmill.v1.Encoding
+	(*timestamppb.Timestamp)(nil),   // 46: google.protobuf.Timestamp
 }
 var file_proofmill_v1_data_proto_depIdxs = []int32{
-	33, // 0: proofmill.v1.AllocateRequest.lease:type_name -> google.protobuf.Duration
-	34, // 1: proofmill.v1.AllocateRequest.placement:type_name -> proofmill.v1.Placement
-	35, // 2: proofmill.v1.AllocateResponse.ticket:type_name -> proofmill.v1.Ticket
-	36, // 3: proofmill.v1.ReadRequest.buffer:type_name -> proofmill.v1.Range
-	33, // 4: proofmill.v1.RenewRequest.lease:type_name -> google.protobuf.Duration
-	34, // 5: proofmill.v1.ShareRequest.placement:type_name -> proofmill.v1.Placement
-	37, // 6: proofmill.v1.ConvertRequest.values:type_name -> proofmill.v1.Operand
-	38, // 7: proofmill.v1.ConvertRequest.check:type_name -> proofmill.v1.PointCheck
-	39, // 8: proofmill.v1.ConvertRequest.output:type_name -> proofmill.v1.Output
-	34, // 9: proofmill.v1.ConvertRequest.placement:type_name -> proofmill.v1.Placement
-	40, // 10: proofmill.v1.ConvertResponse.result:type_name -> proofmill.v1.Result
-	41, // 11: proofmill.v1.ConvertResponse.execution:type_name -> proofmill.v1.Execution
+	36, // 0: proofmill.v1.AllocateRequest.lease:type_name -> google.protobuf.Duration
+	37, // 1: proofmill.v1.AllocateRequest.placement:type_name -> proofmill.v1.Placement
+	38, // 2: proofmill.v1.AllocateResponse.ticket:type_name -> proofmill.v1.Ticket
+	39, // 3: proofmill.v1.ReadRequest.buffer:type_name -> proofmill.v1.Range
+	36, // 4: proofmill.v1.RenewRequest.lease:type_name -> google.protobuf.Duration
+	37, // 5: proofmill.v1.ShareRequest.placement:type_name -> proofmill.v1.Placement
+	40, // 6: proofmill.v1.ConvertRequest.values:type_name -> proofmill.v1.Operand
+	41, // 7: proofmill.v1.ConvertRequest.check:type_name -> proofmill.v1.PointCheck
+	42, // 8: proofmill.v1.ConvertRequest.output:type_name -> proofmill.v1.Output
+	37, // 9: proofmill.v1.ConvertRequest.placement:type_name -> proofmill.v1.Placement
+	43, // 10: proofmill.v1.ConvertResponse.result:type_name -> proofmill.v1.Result
+	44, // 11: proofmill.v1.ConvertResponse.execution:type_name -> proofmill.v1.Execution
 	0,  // 12: proofmill.v1.Artifact.kind:type_name -> proofmill.v1.ArtifactKind
-	42, // 13: proofmill.v1.Artifact.encoding:type_name -> proofmill.v1.Encoding
-	38, // 14: proofmill.v1.Artifact.check:type_name -> proofmill.v1.PointCheck
-	43, // 15: proofmill.v1.Artifact.create_time:type_name -> google.protobuf.Timestamp
-	32, // 16: proofmill.v1.UploadArtifactRequest.params:type_name -> proofmill.v1.UploadArtifactRequest.ParamsEntry
-	34, // 17: proofmill.v1.UploadArtifactRequest.placement:type_name -> proofmill.v1.Placement
+	45, // 13: proofmill.v1.Artifact.encoding:type_name -> proofmill.v1.Encoding
+	41, // 14: proofmill.v1.Artifact.check:type_name -> proofmill.v1.PointCheck
+	46, // 15: proofmill.v1.Artifact.create_time:type_name -> google.protobuf.Timestamp
+	34, // 16: proofmill.v1.UploadArtifactRequest.params:type_name -> proofmill.v1.UploadArtifactRequest.ParamsEntry
+	37, // 17: proofmill.v1.UploadArtifactRequest.placement:type_name -> proofmill.v1.Placement
 	17, // 18: proofmill.v1.UploadArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	41, // 19: proofmill.v1.UploadArtifactResponse.execution:type_name -> proofmill.v1.Execution
-	37, // 20: proofmill.v1.UploadBasesRequest.points:type_name -> proofmill.v1.Operand
-	38, // 21: proofmill.v1.UploadBasesRequest.check:type_name -> proofmill.v1.PointCheck
-	34, // 22: proofmill.v1.UploadBasesRequest.placement:type_name -> proofmill.v1.Placement
-	17, // 23: proofmill.v1.UploadBasesResponse.artifact:type_name -> proofmill.v1.Artifact
-	41, // 24: proofmill.v1.UploadBasesResponse.execution:type_name -> proofmill.v1.Execution
-	17, // 25: proofmill.v1.GetArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	17, // 26: proofmill.v1.ListArtifactsResponse.artifacts:type_name -> proofmill.v1.Artifact
-	17, // 27: proofmill.v1.NameArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	34, // 28: proofmill.v1.LoadArtifactRequest.placement:type_name -> proofmill.v1.Placement
-	17, // 29: proofmill.v1.LoadArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
-	41, // 30: proofmill.v1.LoadArtifactResponse.execution:type_name -> proofmill.v1.Execution
-	1,  // 31: proofmill.v1.Data.Allocate:input_type -> proofmill.v1.AllocateRequest
-	3,  // 32: proofmill.v1.Data.Write:input_type -> proofmill.v1.WriteRequest
-	5,  // 33: proofmill.v1.Data.Read:input_type -> proofmill.v1.ReadRequest
-	7,  // 34: proofmill.v1.Data.Renew:input_type -> proofmill.v1.RenewRequest
-	9,  // 35: proofmill.v1.Data.Release:input_type -> proofmill.v1.ReleaseRequest
-	11, // 36: proofmill.v1.Data.GetLocalAddress:input_type -> proofmill.v1.GetLocalAddressRequest
-	13, // 37: proofmill.v1.Data.Share:input_type -> proofmill.v1.ShareRequest
-	15, // 38: proofmill.v1.Data.Convert:input_type -> proofmill.v1.ConvertRequest
-	18, // 39: proofmill.v1.Data.UploadArtifact:input_type -> proofmill.v1.UploadArtifactRequest
-	20, // 40: proofmill.v1.Data.UploadBases:input_type -> proofmill.v1.UploadBasesRequest
-	22, // 41: proofmill.v1.Data.GetArtifact:input_type -> proofmill.v1.GetArtifactRequest
-	24, // 42: proofmill.v1.Data.ListArtifacts:input_type -> proofmill.v1.ListArtifactsRequest
-	26, // 43: proofmill.v1.Data.NameArtifact:input_type -> proofmill.v1.NameArtifactRequest
-	28, // 44: proofmill.v1.Data.LoadArtifact:input_type -> proofmill.v1.LoadArtifactRequest
-	30, // 45: proofmill.v1.Data.DeleteArtifact:input_type -> proofmill.v1.DeleteArtifactRequest
-	2,  // 46: proofmill.v1.Data.Allocate:output_type -> proofmill.v1.AllocateResponse
-	4,  // 47: proofmill.v1.Data.Write:output_type -> proofmill.v1.WriteResponse
-	6,  // 48: proofmill.v1.Data.Read:output_type -> proofmill.v1.ReadResponse
-	8,  // 49: proofmill.v1.Data.Renew:output_type -> proofmill.v1.RenewResponse
-	10, // 50: proofmill.v1.Data.Release:output_type -> proofmill.v1.ReleaseResponse
-	12, // 51: proofmill.v1.Data.GetLocalAddress:output_type -> proofmill.v1.GetLocalAddressResponse
-	14, // 52: proofmill.v1.Data.Share:output_type -> proofmill.v1.ShareResponse
-	16, // 53: proofmill.v1.Data.Convert:output_type -> proofmill.v1.ConvertResponse
-	19, // 54: proofmill.v1.Data.UploadArtifact:output_type -> proofmill.v1.UploadArtifactResponse
-	21, // 55: proofmill.v1.Data.UploadBases:output_type -> proofmill.v1.UploadBasesResponse
-	23, // 56: proofmill.v1.Data.GetArtifact:output_type -> proofmill.v1.GetArtifactResponse
-	25, // 57: proofmill.v1.Data.ListArtifacts:output_type -> proofmill.v1.ListArtifactsResponse
-	27, // 58: proofmill.v1.Data.NameArtifact:output_type -> proofmill.v1.NameArtifactResponse
-	29, // 59: proofmill.v1.Data.LoadArtifact:output_type -> proofmill.v1.LoadArtifactResponse
-	31, // 60: proofmill.v1.Data.DeleteArtifact:output_type -> proofmill.v1.DeleteArtifactResponse
-	46, // [46:61] is the sub-list for method output_type
-	31, // [31:46] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	44, // 19: proofmill.v1.UploadArtifactResponse.execution:type_name -> proofmill.v1.Execution
+	35, // 20: proofmill.v1.StoreArtifactRequest.params:type_name -> proofmill.v1.StoreArtifactRequest.ParamsEntry
+	37, // 21: proofmill.v1.StoreArtifactRequest.placement:type_name -> proofmill.v1.Placement
+	40, // 22: proofmill.v1.StoreArtifactRequest.content:type_name -> proofmill.v1.Operand
+	17, // 23: proofmill.v1.StoreArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	44, // 24: proofmill.v1.StoreArtifactResponse.execution:type_name -> proofmill.v1.Execution
+	40, // 25: proofmill.v1.UploadBasesRequest.points:type_name -> proofmill.v1.Operand
+	41, // 26: proofmill.v1.UploadBasesRequest.check:type_name -> proofmill.v1.PointCheck
+	37, // 27: proofmill.v1.UploadBasesRequest.placement:type_name -> proofmill.v1.Placement
+	17, // 28: proofmill.v1.UploadBasesResponse.artifact:type_name -> proofmill.v1.Artifact
+	44, // 29: proofmill.v1.UploadBasesResponse.execution:type_name -> proofmill.v1.Execution
+	17, // 30: proofmill.v1.GetArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	17, // 31: proofmill.v1.ListArtifactsResponse.artifacts:type_name -> proofmill.v1.Artifact
+	17, // 32: proofmill.v1.NameArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	37, // 33: proofmill.v1.LoadArtifactRequest.placement:type_name -> proofmill.v1.Placement
+	17, // 34: proofmill.v1.LoadArtifactResponse.artifact:type_name -> proofmill.v1.Artifact
+	44, // 35: proofmill.v1.LoadArtifactResponse.execution:type_name -> proofmill.v1.Execution
+	1,  // 36: proofmill.v1.Data.Allocate:input_type -> proofmill.v1.AllocateRequest
+	3,  // 37: proofmill.v1.Data.Write:input_type -> proofmill.v1.WriteRequest
+	5,  // 38: proofmill.v1.Data.Read:input_type -> proofmill.v1.ReadRequest
+	7,  // 39: proofmill.v1.Data.Renew:input_type -> proofmill.v1.RenewRequest
+	9,  // 40: proofmill.v1.Data.Release:input_type -> proofmill.v1.ReleaseRequest
+	11, // 41: proofmill.v1.Data.GetLocalAddress:input_type -> proofmill.v1.GetLocalAddressRequest
+	13, // 42: proofmill.v1.Data.Share:input_type -> proofmill.v1.ShareRequest
+	15, // 43: proofmill.v1.Data.Convert:input_type -> proofmill.v1.ConvertRequest
+	18, // 44: proofmill.v1.Data.UploadArtifact:input_type -> proofmill.v1.UploadArtifactRequest
+	20, // 45: proofmill.v1.Data.StoreArtifact:input_type -> proofmill.v1.StoreArtifactRequest
+	22, // 46: proofmill.v1.Data.UploadBases:input_type -> proofmill.v1.UploadBasesRequest
+	24, // 47: proofmill.v1.Data.GetArtifact:input_type -> proofmill.v1.GetArtifactRequest
+	26, // 48: proofmill.v1.Data.ListArtifacts:input_type -> proofmill.v1.ListArtifactsRequest
+	28, // 49: proofmill.v1.Data.NameArtifact:input_type -> proofmill.v1.NameArtifactRequest
+	30, // 50: proofmill.v1.Data.LoadArtifact:input_type -> proofmill.v1.LoadArtifactRequest
+	32, // 51: proofmill.v1.Data.DeleteArtifact:input_type -> proofmill.v1.DeleteArtifactRequest
+	2,  // 52: proofmill.v1.Data.Allocate:output_type -> proofmill.v1.AllocateResponse
+	4,  // 53: proofmill.v1.Data.Write:output_type -> proofmill.v1.WriteResponse
+	6,  // 54: proofmill.v1.Data.Read:output_type -> proofmill.v1.ReadResponse
+	8,  // 55: proofmill.v1.Data.Renew:output_type -> proofmill.v1.RenewResponse
+	10, // 56: proofmill.v1.Data.Release:output_type -> proofmill.v1.ReleaseResponse
+	12, // 57: proofmill.v1.Data.GetLocalAddress:output_type -> proofmill.v1.GetLocalAddressResponse
+	14, // 58: proofmill.v1.Data.Share:output_type -> proofmill.v1.ShareResponse
+	16, // 59: proofmill.v1.Data.Convert:output_type -> proofmill.v1.ConvertResponse
+	19, // 60: proofmill.v1.Data.UploadArtifact:output_type -> proofmill.v1.UploadArtifactResponse
+	21, // 61: proofmill.v1.Data.StoreArtifact:output_type -> proofmill.v1.StoreArtifactResponse
+	23, // 62: proofmill.v1.Data.UploadBases:output_type -> proofmill.v1.UploadBasesResponse
+	25, // 63: proofmill.v1.Data.GetArtifact:output_type -> proofmill.v1.GetArtifactResponse
+	27, // 64: proofmill.v1.Data.ListArtifacts:output_type -> proofmill.v1.ListArtifactsResponse
+	29, // 65: proofmill.v1.Data.NameArtifact:output_type -> proofmill.v1.NameArtifactResponse
+	31, // 66: proofmill.v1.Data.LoadArtifact:output_type -> proofmill.v1.LoadArtifactResponse
+	33, // 67: proofmill.v1.Data.DeleteArtifact:output_type -> proofmill.v1.DeleteArtifactResponse
+	52, // [52:68] is the sub-list for method output_type
+	36, // [36:52] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_proofmill_v1_data_proto_init() }
@@ -2235,7 +2399,7 @@ func file_proofmill_v1_data_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proofmill_v1_data_proto_rawDesc), len(file_proofmill_v1_data_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   32,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

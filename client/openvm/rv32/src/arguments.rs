@@ -7,7 +7,7 @@ use openvm_stark_sdk::config::MAX_APP_LOG_STACKED_HEIGHT;
 const USAGE: &str = "\
 Proves an RV32IM program on the service at PROOFMILL_SERVER, and verifies the proofs.
 
-  --rounds N       the rounds of the program's loop, of ten instructions each (1000000)
+  --rounds N       the rounds of the program's loop, of eleven instructions each (1000000)
   --log-height N   the stacked height, which no trace may pass, from 19 to 24 (21)
   --segment-mib N  the memory that OpenVM's prover would need, at which a segment ends (OpenVM's default)
   --compare        time OpenVM's CPU prover and the engine on each segment, one after the other";

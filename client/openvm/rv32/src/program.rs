@@ -10,7 +10,7 @@ use crate::assembly::*;
 const MULTIPLIER: u32 = 0x9e37_79b1;
 const TABLE_WORDS: usize = 256;
 
-/// Returns a program that stirs a word through a table in memory, with ten instructions a round, and reveals it.
+/// Returns a program that stirs a word through a table in memory, with eleven instructions a round, and reveals it.
 pub fn stirring(rounds: u32) -> Result<VmExe<F>, TranspilerError> {
     let [left, word, multiplier, address, entry] = [5, 6, 7, 8, 9].map(Register);
     let round = [
@@ -18,6 +18,7 @@ pub fn stirring(rounds: u32) -> Result<VmExe<F>, TranspilerError> {
         add(word, word, left),
         srli(entry, word, 15),
         xor(word, word, entry),
+        mul(word, word, multiplier),
         andi(address, word, 4 * (TABLE_WORDS as i32 - 1)),
         lw(entry, address),
         sw(word, address),
@@ -39,7 +40,7 @@ pub fn stirred(rounds: u32) -> u32 {
     let mut table = [0; TABLE_WORDS];
     (1..=rounds).rev().fold(0, |word: u32, left| {
         let word = word.wrapping_mul(MULTIPLIER).wrapping_add(left);
-        let word = word ^ (word >> 15);
+        let word = (word ^ (word >> 15)).wrapping_mul(MULTIPLIER);
         word.wrapping_add(std::mem::replace(&mut table[word as usize / 4 % TABLE_WORDS], word))
     })
 }

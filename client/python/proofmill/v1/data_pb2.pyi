@@ -220,6 +220,37 @@ class UploadArtifactResponse(_message.Message):
     execution: _common_pb2.Execution
     def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
 
+class StoreArtifactRequest(_message.Message):
+    __slots__ = ("kind", "params", "name", "replace_name", "placement", "content")
+    class ParamsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_NAME_FIELD_NUMBER: _ClassVar[int]
+    PLACEMENT_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    params: _containers.ScalarMap[str, str]
+    name: str
+    replace_name: bool
+    placement: _common_pb2.Placement
+    content: _common_pb2.Operand
+    def __init__(self, kind: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., name: _Optional[str] = ..., replace_name: _Optional[bool] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ..., content: _Optional[_Union[_common_pb2.Operand, _Mapping]] = ...) -> None: ...
+
+class StoreArtifactResponse(_message.Message):
+    __slots__ = ("artifact", "execution")
+    ARTIFACT_FIELD_NUMBER: _ClassVar[int]
+    EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    artifact: Artifact
+    execution: _common_pb2.Execution
+    def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+
 class UploadBasesRequest(_message.Message):
     __slots__ = ("group", "points", "check", "name", "replace_name", "placement")
     GROUP_FIELD_NUMBER: _ClassVar[int]

@@ -83,6 +83,11 @@ class DataStub:
                 request_serializer=proofmill_dot_v1_dot_data__pb2.UploadArtifactRequest.SerializeToString,
                 response_deserializer=proofmill_dot_v1_dot_data__pb2.UploadArtifactResponse.FromString,
                 _registered_method=True)
+        self.StoreArtifact = channel.unary_unary(
+                '/proofmill.v1.Data/StoreArtifact',
+                request_serializer=proofmill_dot_v1_dot_data__pb2.StoreArtifactRequest.SerializeToString,
+                response_deserializer=proofmill_dot_v1_dot_data__pb2.StoreArtifactResponse.FromString,
+                _registered_method=True)
         self.UploadBases = channel.unary_unary(
                 '/proofmill.v1.Data/UploadBases',
                 request_serializer=proofmill_dot_v1_dot_data__pb2.UploadBasesRequest.SerializeToString,
@@ -185,6 +190,13 @@ class DataServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StoreArtifact(self, request, context):
+        """Does the same from an operand. A large key that comes in a buffer is hashed, written and checked all at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def UploadBases(self, request, context):
         """Checks and stores bases. To send no bytes for one that exists, compute its id and try GetArtifact first.
         """
@@ -274,6 +286,11 @@ def add_DataServicer_to_server(servicer, server):
                     servicer.UploadArtifact,
                     request_deserializer=proofmill_dot_v1_dot_data__pb2.UploadArtifactRequest.FromString,
                     response_serializer=proofmill_dot_v1_dot_data__pb2.UploadArtifactResponse.SerializeToString,
+            ),
+            'StoreArtifact': grpc.unary_unary_rpc_method_handler(
+                    servicer.StoreArtifact,
+                    request_deserializer=proofmill_dot_v1_dot_data__pb2.StoreArtifactRequest.FromString,
+                    response_serializer=proofmill_dot_v1_dot_data__pb2.StoreArtifactResponse.SerializeToString,
             ),
             'UploadBases': grpc.unary_unary_rpc_method_handler(
                     servicer.UploadBases,
@@ -553,6 +570,33 @@ class Data:
             '/proofmill.v1.Data/UploadArtifact',
             proofmill_dot_v1_dot_data__pb2.UploadArtifactRequest.SerializeToString,
             proofmill_dot_v1_dot_data__pb2.UploadArtifactResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StoreArtifact(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/proofmill.v1.Data/StoreArtifact',
+            proofmill_dot_v1_dot_data__pb2.StoreArtifactRequest.SerializeToString,
+            proofmill_dot_v1_dot_data__pb2.StoreArtifactResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,6 +1,7 @@
 // Bucket accumulation of Pippenger's method: adds sorted entries into their buckets by XYZZ mixed additions.
 
 #define INLINE_PRODUCTS
+#define LAZY_REDUCTION
 #include "curve.h"
 #include "entry.h"
 

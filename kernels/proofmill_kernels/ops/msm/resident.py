@@ -70,7 +70,7 @@ class ResidentMsms:
         has_rows = self._windows.rows > 1
         points = [tabled(bases) if has_rows else Points(bases.points.run(task), row_length=0) for bases in self._sets]
         for members, round_ in zip(self._members, self._rounds(scalars), strict=True):
-            sums = round_.run(task, points, [error_flag] * len(members), scratch)
+            sums = round_.run(task, points, [error_flag], scratch)
             yield [
                 WindowSums(bases.group, self._windows, members, own)
                 for bases, own in zip(self._sets, sums, strict=True)
@@ -85,4 +85,7 @@ class ResidentMsms:
                 field, scalars.view(i * size, size), self._length, field.nbytes, Layout.MONTGOMERY, "scalars"
             )
 
-        return [Round(self._engine, self._sets, self._windows, [*map(item, members)]) for members in self._members]
+        return [
+            Round(self._engine, self._sets, self._windows, [*map(item, members)], are_rows=True)
+            for members in self._members
+        ]

@@ -1,5 +1,6 @@
 """Launches ntt.c and ntt_words.c, with an NTT's butterfly stages grouped into a few passes over memory."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from proofmill_kernels.codegen import Source
@@ -91,28 +92,33 @@ class NttPasses:
             self._run_on_words(task, source, target, table, given_bits)
             return
         kernel = task.kernels(NTT.unit(self._field))["ntt_pass"]
-        for number, shape in enumerate(self.passes):
-            is_first, is_last, flags = number == 0, number == len(self.passes) - 1, self._flags
-            flags &= ~(Flag(0) if is_first else Flag.SCALE_INPUT)
-            flags &= ~(Flag(0) if is_last else Flag.SCALE_OUTPUT | Flag.REVERSE_OUTPUT)
-            slots = 1 << (shape.low_bits + shape.high_bits)
-            shared_bytes = slots * self._field.nbytes * 5 // 4
+        for number, (blocks, shared_bytes, fixed) in enumerate(self._launches):
+            is_first, is_last = number == 0, number == len(self.passes) - 1
             task.launch_blocks(
                 kernel,
-                -(-self._count // slots),
+                blocks,
                 shared_bytes,
                 source=source if is_first else work,
                 target=target if is_last else work,
-                count=self._count,
-                size_bits=self._bits,
                 source_bits=given_bits if is_first else self._bits,
-                flags=int(flags),
                 twiddles=table,
                 factors=factors,
                 split=split,
-                **shape._asdict(),
+                **fixed,
             )
             task.check()
+
+    @cached_property
+    def _launches(self) -> list[tuple[int, int, dict[str, int]]]:
+        """Each pass's blocks, its shared memory, and those of its arguments that no run changes."""
+        launches = []
+        for number, shape in enumerate(self.passes):
+            flags = self._flags & ~(Flag(0) if number == 0 else Flag.SCALE_INPUT)
+            flags &= ~(Flag(0) if number == len(self.passes) - 1 else Flag.SCALE_OUTPUT | Flag.REVERSE_OUTPUT)
+            slots = 1 << (shape.low_bits + shape.high_bits)
+            fixed = {"count": self._count, "size_bits": self._bits, "flags": int(flags), **shape._asdict()}
+            launches.append((-(-self._count // slots), slots * self._field.nbytes * 5 // 4, fixed))
+        return launches
 
     def _run_on_words(self, task: Task, source: Buffer, target: Buffer, table: Buffer, source_bits: int) -> None:
         """Queues ntt_words.c's passes of eight stages. The first skips those stages that the second also covers."""

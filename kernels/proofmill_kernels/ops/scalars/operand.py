@@ -11,7 +11,7 @@ from proofmill_kernels.params import GROUPS, Field
 from proofmill_kernels.runtime import HostBytes
 
 SCALARS = Source.beside(
-    __name__, "scalars.c", subjects=[group.scalar for group in GROUPS.values()], self_test="signed_digits"
+    __name__, "scalars.c", subjects=[group.scalar for group in GROUPS.values()], self_test="plain_scalars"
 )
 
 WIDTHS = (1, 2, 4, 8, 16, 32)

@@ -1,10 +1,10 @@
 """Known-answer tests of the scalar kernels."""
 
-from proofmill_kernels.ops.msm.selftest import msm
-from proofmill_kernels.params import Field
+from proofmill_kernels.ops.multiples.selftest import small_multiples
+from proofmill_kernels.params import GROUPS, Field
 from proofmill_kernels.selftest import Case
 
 
-def signed_digits(case: Case[Field]) -> bool:
-    """Checks the signed digits through an MSM, whose result depends on every one of them."""
-    return msm(case)
+def plain_scalars(case: Case[Field]) -> bool:
+    """Checks the decoding through a fixed-base multiplication, in the first group that has these scalars."""
+    return small_multiples(case, next(group for group in GROUPS.values() if group.scalar == case.subject))

@@ -15,6 +15,16 @@ ENTRIES: list[Entry] = [
         artifacts={},
     ),
     Operation(
+        rpc="Data/StoreArtifact",
+        metric="artifact.store",
+        access=Access.MANAGE,
+        run=run.store,
+        estimate=estimate.store,
+        split=None,
+        max_batch_size=0,
+        artifacts={},
+    ),
+    Operation(
         rpc="Data/LoadArtifact",
         metric="artifact.load",
         access=Access.COMPUTE,

@@ -8,5 +8,10 @@ def upload(request: pb.UploadArtifactRequest, context: Context) -> pb.UploadArti
     return pb.UploadArtifactResponse(artifact=context.upload(request.kind, dict(request.params), context.stream))
 
 
+def store(request: pb.StoreArtifactRequest, context: Context) -> pb.StoreArtifactResponse:
+    content = context.operands.on_host(request.content, "content")
+    return pb.StoreArtifactResponse(artifact=context.upload(request.kind, dict(request.params), content))
+
+
 def load(request: pb.LoadArtifactRequest, context: Context) -> pb.LoadArtifactResponse:
     return pb.LoadArtifactResponse(artifact=context.load(request.artifact))

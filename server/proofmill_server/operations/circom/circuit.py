@@ -58,6 +58,7 @@ CIRCUIT = ArtifactKind(
     receive=_receive,
     inspect=lambda content, params: {"count": 0},
     load=_load,
+    is_checked_in_place=False,
     is_shardable=False,
     bases=lambda circuit: (),
     device_bytes=lambda circuit: 0,

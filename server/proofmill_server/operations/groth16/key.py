@@ -64,6 +64,7 @@ KEY = ArtifactKind(
     receive=receive_key,
     inspect=lambda content, params: _facts(Zkey.parse(content, _LABEL)),
     load=lambda loading: _load(loading, read_key(loading.content, _LABEL)),
+    is_checked_in_place=True,
     is_shardable=False,
     bases=lambda key: key.bases,
     device_bytes=lambda key: key.size_bytes,

@@ -90,6 +90,7 @@ SETUP = ArtifactKind(
     receive=_receive,
     inspect=_inspect,
     load=_load,
+    is_checked_in_place=False,
     is_shardable=False,
     bases=lambda setup: setup.bases,
     device_bytes=lambda setup: setup.size_bytes,

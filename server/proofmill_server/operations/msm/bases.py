@@ -70,6 +70,7 @@ BASES = ArtifactKind(
     receive=_receive,
     inspect=_inspect,
     load=_load,
+    is_checked_in_place=False,
     is_shardable=True,
     bases=lambda points: [points],
     device_bytes=lambda bases: bases.count * GROUPS[bases.group].nbytes,

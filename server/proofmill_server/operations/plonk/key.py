@@ -55,6 +55,7 @@ KEY = ArtifactKind(
     receive=receive_key,
     inspect=_inspect,
     load=_load,
+    is_checked_in_place=False,
     is_shardable=False,
     bases=lambda key: key.setup.bases,
     device_bytes=lambda key: plonk.key_bytes(CURVES[key.group], key.count, committed_columns=1),

@@ -35,6 +35,7 @@ class KeyFile(ArtifactFile):
 
     label = "the key"
     new_hash = ArtifactHash.of_key
+    kind = "groth16_key"
 
     def check(self, file: OpenFile) -> None:
         Zkey.parse(*file)

@@ -1,0 +1,72 @@
+"""Large keys, which go through a buffer, and are hashed, written and checked all at once."""
+
+import errno
+import hashlib
+
+import pytest
+
+import proofmill
+from proofmill._api import uploads
+from proofmill.wire.ids import ArtifactHash
+from proofmill_server.resources import intake
+from proofmill_server.store.files import Draft
+from tests.circuits import DEMO
+from tests.support import clear_out, refused, start, totals
+
+
+@pytest.fixture(autouse=True)
+def _every_key_is_large(monkeypatch):
+    monkeypatch.setattr(uploads, "_LARGE_BYTES", 1)
+
+
+@pytest.fixture(scope="module")
+def zkey(vectors):
+    return (vectors / "groth16/bn254_semaphore32/circuit.zkey").read_bytes()
+
+
+def stored(mill):
+    done = totals(mill, "artifact.store")
+    return done.count - done.error_count
+
+
+def test_it_is_stored_whole_and_sent_once(mill, zkey, vectors):
+    before, key = stored(mill), mill.groth16.upload(zkey, name="large")
+    assert key.id == ArtifactHash.of_key().update(memoryview(zkey)).id
+    assert mill.groth16.upload(zkey, name="again") == key
+    assert stored(mill) == before + 1
+    assert mill.artifacts.get(key).size_bytes == len(zkey)
+    assert mill.groth16.verify(key, mill.groth16.prove(key, vectors / "groth16/bn254_semaphore32/witness.wtns"))
+
+
+def test_a_refused_one_leaves_nothing(mill, zkey):
+    small, damaged = mill.groth16.upload(DEMO / "factors.zkey", name="taken"), bytearray(zkey)
+    damaged[len(zkey) * 3 // 4 // 32 * 32 + 5] ^= 1
+    with pytest.raises(proofmill.InvalidInput, match="curve"):
+        mill.groth16.upload(damaged)
+    with refused("NAME_TAKEN"):
+        mill.groth16.upload(zkey, name="taken")
+    assert [artifact.id for artifact in mill.artifacts.list()] == [small.id]
+    clear_out(mill)
+
+
+def test_one_that_no_buffer_has_room_for_is_streamed(zkey):
+    with start("cpu", host_memory_limit=len(zkey) // 2) as mill:
+        assert mill.groth16.upload(zkey).signal_count == 9418
+        assert stored(mill) == 0
+
+
+def test_the_intake_keeps_the_order_and_reports_a_failed_flush(tmp_path, monkeypatch):
+    def fail(path):
+        raise OSError(errno.EIO, "the disk failed")
+
+    monkeypatch.setattr(intake, "_FLUSHED_BYTES", 100)
+    pieces, draft = [bytes([number]) * 30 for number in range(50)], Draft(tmp_path / "draft")
+    with intake.Intake(ArtifactHash("test"), draft) as taking:
+        for piece in pieces:
+            taking.add(memoryview(piece))
+        assert taking.finish() == "sha256:" + hashlib.sha256(b"".join([b"proofmill test\n", *pieces])).hexdigest()
+        assert draft.content() == b"".join(pieces)
+        monkeypatch.setattr(intake, "flush", fail)
+        taking.add(memoryview(bytes(100)))
+        with pytest.raises(OSError, match="the disk failed"):
+            taking.finish()
