@@ -61,25 +61,41 @@ KERNEL(128) void heads_commit(GLOBAL const point *heads, GLOBAL const u32 *keys,
     }
 }
 
-// The offset of sum i in a node: 0, 1, 2, 4, 8, ...
-INLINE u32 sum_offset(u32 i) { return (1u << i) >> 1; }
+// The first step of the reduction, in place, by the usual running sum. A node of 2^run_bits buckets gets two sums: of
+// all its buckets, and of each times its number in the node.
+KERNEL(128) RESIDENT(2) void buckets_run(GLOBAL point *buckets, u32 nodes, u32 run_bits) {
+    FOR_GRID (i, nodes) {
+        GLOBAL point *node = buckets + (i << run_bits);
+        point total = node[(1u << run_bits) - 1], weighted = total;
+        NO_UNROLL for (u32 j = (1u << run_bits) - 1; j-- > 0;) {
+            total = point_add(total, node[j]);
+            if (j) weighted = point_add(weighted, total);
+        }
+        node[0] = total;
+        node[1] = weighted;
+    }
+}
 
-// One level of the reduction tree, in place. A node of 2^level buckets holds level + 1 sums: of all its buckets, and
-// for each bit j of the bucket's number, of those that have it. Joining two nodes adds sum to sum; the new top bit's
-// sum is the right node's total, which is already where it belongs. That is two additions a bucket, like the usual
-// running sum, but only log2(buckets) deep.
-KERNEL(128) void buckets_reduce(GLOBAL point *buckets, u32 additions, u32 level) {
+// One level of the tree above those, in place. A node of 2^level buckets has the same two sums, and at offset 2^j, for
+// each bit j from run_bits on, the sum of the buckets whose number has that bit. Joining two nodes adds sum to sum; the
+// new top bit's sum is the right node's total, which is already where it belongs. That is two additions a bucket, like
+// the running sum, but only log2(buckets) deep.
+KERNEL(128) void buckets_reduce(GLOBAL point *buckets, u32 additions, u32 run_bits, u32 level) {
+    u32 sums = level - run_bits + 2;
     FOR_GRID (i, additions) {
-        GLOBAL point *left = buckets + (i / (level + 1) << (level + 1)) + sum_offset(i % (level + 1));
+        u32 sum = i % sums;
+        GLOBAL point *left = buckets + (i / sums << (level + 1)) + (sum < 2 ? sum : 1u << (run_bits + sum - 2));
         *left = point_add(*left, left[1u << level]);
     }
 }
 
-// Packs the window_bits sums of each reduced set of buckets.
-KERNEL(128) void buckets_gather(GLOBAL const point *buckets, GLOBAL point *sums, u32 count, u32 window_bits) {
+// Packs window_bits sums for each reduced set of buckets: the total, and those of weight 1, 2, 4 and so on.
+KERNEL(128) void buckets_gather(GLOBAL const point *buckets, GLOBAL point *sums, u32 count, u32 window_bits,
+                                u32 run_bits) {
     FOR_GRID (i, count) {
-        point lazy = buckets[(i / window_bits << (window_bits - 1)) + sum_offset(i % window_bits)];
-        point sum = {coord_reduce(lazy.x), coord_reduce(lazy.y), coord_reduce(lazy.zz), coord_reduce(lazy.zzz)};
-        sums[i] = sum;
+        u32 sum = i % window_bits;
+        point lazy = buckets[(i / window_bits << (window_bits - 1)) + ((1u << sum) >> 1)];
+        point reduced = {coord_reduce(lazy.x), coord_reduce(lazy.y), coord_reduce(lazy.zz), coord_reduce(lazy.zzz)};
+        sums[i] = sum > 1 && sum <= run_bits ? point_infinity() : reduced;
     }
 }

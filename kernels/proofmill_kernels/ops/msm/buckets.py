@@ -5,6 +5,7 @@ from itertools import islice
 
 from proofmill_kernels.codegen import Source
 from proofmill_kernels.devices import Buffer, Traits
+from proofmill_kernels.devices.protocol import Argument
 from proofmill_kernels.ops.msm.windows import Windows
 from proofmill_kernels.params import GROUPS, Group
 from proofmill_kernels.runtime import Task
@@ -17,6 +18,7 @@ BUCKETS = Source.beside(__name__, "buckets.c", subjects=GROUPS.values(), self_te
 _SHORTEST_SLICE = 8
 # One block merges this many levels of heads, a pair to a thread.
 _MERGE_LEVELS = 8
+_MOST_RUN_BITS = 8
 
 
 def scratch_sizes(group: Group, windows: Windows, results: int, entries: int, traits: Traits) -> list[int]:
@@ -77,19 +79,24 @@ class Buckets:
         """Reduces the buckets, at two additions each, and returns the sums that WindowCombiner takes."""
         self._clear()
         task, levels = self._task, self._window_bits - 1
-        for level in range(levels):
-            additions = (self._sets << (levels - level - 1)) * (level + 1)
-            task.launch(
-                self._kernels["buckets_reduce"], additions, buckets=self._buckets, additions=additions, level=level
-            )
+        # Runs are as short as leaves half the device's threads one each, since their additions follow one another.
+        longest = (2 * (self._sets << levels) - 1) // task.traits.threads
+        run_bits = min(levels, _MOST_RUN_BITS, max(1, longest.bit_length()))
+        common: dict[str, Argument] = {"buckets": self._buckets, "run_bits": run_bits}
+        if levels:
+            nodes = self._sets << levels - run_bits
+            task.launch(self._kernels["buckets_run"], nodes, nodes=nodes, **common)
+        for level in range(run_bits, levels):
+            additions = (self._sets << (levels - level - 1)) * (level - run_bits + 2)
+            task.launch(self._kernels["buckets_reduce"], additions, additions=additions, level=level, **common)
         count = self._sets * self._window_bits
         task.launch(
             self._kernels["buckets_gather"],
             count,
-            buckets=self._buckets,
             sums=self._sums,
             count=count,
             window_bits=self._window_bits,
+            **common,
         )
         return self._sums.view(0, count * self._point_bytes)
 

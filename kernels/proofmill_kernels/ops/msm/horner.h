@@ -3,7 +3,7 @@
 #include "point_layout.h"
 
 // Each result has `sets` rows of window_bits sums, as buckets_gather leaves them. Bucket b stands for the digit b + 1,
-// so a set is worth its total plus 2^j times the sum for each bit j, and set s weighs 2^(s window_bits).
+// so a set is worth its total plus 2^j times its sum j + 1, and set s weighs 2^(s window_bits).
 INLINE void combine_result(GLOBAL const point *sums, GLOBAL cell *out, u32 i, u32 sets, u32 window_bits, u32 layout) {
     point result = point_infinity();
     for (u32 set = sets; set-- > 0;) {

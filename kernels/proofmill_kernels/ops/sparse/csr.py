@@ -1,6 +1,7 @@
 """Uploads sparse matrices in compressed sparse row (CSR) form, and multiplies them by vectors."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,13 +60,11 @@ class Csr:
                 raise InvalidInput(f"has a term outside its shape of {terms.shape}", "RANGE_OUT_OF_BOUNDS", label=label)
         is_sorted = bool((terms.rows[1:] >= terms.rows[:-1]).all())
         order = slice(None) if is_sorted else np.argsort(terms.rows, kind="stable")
-        coefficients, columns = (
-            np.ascontiguousarray(terms.coefficients[order]),
-            np.ascontiguousarray(terms.columns[order]),
-        )
-        return cls(
-            terms.shape, coefficients, columns, _levels(np.bincount(terms.rows, minlength=terms.shape[0])), label
-        )
+        with ThreadPoolExecutor(1) as thread:  # for a large key, the copies take as long as the rest
+            copies = thread.map(lambda array: np.ascontiguousarray(array[order]), (terms.coefficients, terms.columns))
+            levels = _levels(np.bincount(terms.rows, minlength=terms.shape[0]).astype(np.uint32))
+            coefficients, columns = copies
+        return cls(terms.shape, coefficients, columns, levels, label)
 
 
 @dataclass(frozen=True)
@@ -108,16 +107,24 @@ class MatrixUpload:
         return Matrix(self._field, self._shape, coefficients, columns, levels)
 
 
-def _levels(lengths: NDArray[np.int64]) -> list[Indices]:
+def _levels(lengths: Indices) -> list[Indices]:
     """Returns the CSR offsets of each level of runs, for rows of these lengths."""
-    levels: list[Indices] = []
-    while True:
-        starts = np.concatenate([[0], np.cumsum(lengths)])
-        if lengths.max(initial=0) <= RUN:
-            return [*levels, starts.astype(np.uint32)]
-        lengths = -(-lengths // RUN)
-        place = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        levels.append(np.append(np.repeat(starts[:-1], lengths) + RUN * place, starts[-1]).astype(np.uint32))
+    levels, starts = [], _starts(lengths)
+    while lengths.max(initial=0) > RUN:
+        lengths = (lengths + (RUN - 1)) // RUN
+        first_runs = _starts(lengths)
+        # Run k starts RUN terms later for each run before it in its row. Words that wrap around do no harm.
+        offsets = np.repeat(starts - RUN * first_runs, np.append(lengths, np.uint32(1)))
+        offsets += np.arange(len(offsets), dtype=np.uint32) * RUN
+        levels.append(offsets)
+        starts = first_runs
+    return [*levels, starts]
+
+
+def _starts(lengths: Indices) -> Indices:
+    """Returns where each row starts, and then where the last one ends."""
+    np.cumsum(lengths, dtype=np.uint32, out=(starts := np.zeros(len(lengths) + 1, np.uint32))[1:])
+    return starts
 
 
 class MatrixProducts:

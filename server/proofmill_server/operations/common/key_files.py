@@ -1,10 +1,12 @@
 """What the files of proving keys share: their limit while they arrive, and the parts of the packed ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from proofmill.formats.container import Reader
+from proofmill.formats.identify import malformed
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.errors import OutOfMemory
 from proofmill_kernels.ops.encodings import Subject
@@ -24,6 +26,16 @@ def receive_key(given: Upload) -> Iterator[memoryview]:
         if (received := received + piece.nbytes) > most:
             raise OutOfMemory(f"an artifact of more than {most:,} bytes cannot fit this device; raise the memory limit")
         yield piece
+
+
+def require_below(
+    bounds: Mapping[str, int], columns: Iterable[NDArray[np.uint32]], label: str, item: str, first: int = 0
+) -> None:
+    """Raises if an index is not below the bound of its column. Errors number the items from `first` on."""
+    for (name, bound), indices in zip(bounds.items(), columns, strict=True):
+        if len(indices) and indices.max() >= bound:
+            place = int((indices >= bound).argmax())
+            raise malformed(label, f"{item} {first + place:,} has {name} {indices[place]:,}, of only {bound:,}")
 
 
 class PackedReader(Reader):

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from proofmill.formats.identify import malformed
 from proofmill.formats.zkey import require_counts
 from proofmill_kernels.ops.groth16 import CommitmentBases, KeyData, KeyHeader, Reduction
 from proofmill_kernels.ops.limits import require_length
@@ -10,7 +9,7 @@ from proofmill_kernels.ops.ntt import Domain
 from proofmill_kernels.ops.sparse import Terms
 from proofmill_kernels.params import CURVES
 from proofmill_server.operations.common import Params
-from proofmill_server.operations.common.key_files import PackedReader
+from proofmill_server.operations.common.key_files import PackedReader, require_below
 
 _TERM_BYTES = 12
 
@@ -43,10 +42,7 @@ class PackedKey:
 
     def data(self) -> KeyData:
         bounds = {"place": 2 * self.domain_size, "signal": self.signals, "coefficient": len(self._coefficients)}
-        for (name, bound), indices in zip(bounds.items(), self._terms.T, strict=True):
-            if (outside := indices >= bound).any():
-                term = int(outside.argmax())
-                raise malformed(self._label, f"term {term:,} has {name} {indices[term]:,}, of only {bound:,}")
+        require_below(bounds, self._terms.T, self._label, "term")
         places, signals, coefficients = self._terms.T
         terms = Terms((2 * self.domain_size, self.signals), places, signals, self._coefficients[coefficients])
         return KeyData(self._header, terms, *self._bases, double_montgomery=False, commitments=self._commitments)

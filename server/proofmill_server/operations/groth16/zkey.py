@@ -5,14 +5,16 @@ import struct
 import numpy as np
 
 from proofmill.formats.container import file_head, section_head
-from proofmill.formats.identify import malformed
 from proofmill.formats.zkey import CIRCUIT_HASH_BYTES, RECORD_BYTES, Zkey, section_sizes
 from proofmill_kernels.devices import HostArray
 from proofmill_kernels.ops.groth16 import Circuit, KeyData, KeyHeader, KeyParts, Setup, double_domain
 from proofmill_kernels.ops.sparse import Terms
 from proofmill_kernels.params import CURVES
+from proofmill_server.operations.common.key_files import require_below
 
 _RECORD = np.dtype([("matrix", "<u4"), ("row", "<u4"), ("signal", "<u4"), ("coefficient", "u1", 32)])
+# So many stay in the cache while their fields are read one by one.
+_RECORDS_AT_ONCE = 1 << 14
 # That of `snarkjs groth16 setup`, so that a key from powers of tau has the same bytes.
 _SECTION_ORDER = 1, 2, 4, 3, 9, 8, 5, 6, 7, 10
 
@@ -20,17 +22,18 @@ _SECTION_ORDER = 1, 2, 4, 3, 9, 8, 5, 6, 7, 10
 def read_key(content: memoryview, label: str) -> KeyData:
     key = Zkey.parse(content, label)
     records = np.frombuffer(key.records, _RECORD)
-    matrix, row, signal = (records[name].astype(np.uint32) for name in ("matrix", "row", "signal"))
-    for name, indices, bound in ("matrix", matrix, 2), ("row", row, key.domain_size), ("signal", signal, key.signals):
-        if (outside := indices >= bound).any():
-            record = int(outside.argmax())
-            raise malformed(label, f"coefficient {record:,} is in {name} {indices[record]:,}, of only {bound:,}")
+    places, signals = np.empty((2, len(records)), np.uint32)
+    bounds = {"matrix": 2, "row": key.domain_size, "signal": key.signals}
+    for first in range(0, len(records), _RECORDS_AT_ONCE):
+        block = records[span := slice(first, first + _RECORDS_AT_ONCE)]
+        require_below(bounds, [block[name] for name in bounds], label, "coefficient", first)
+        places[span], signals[span] = 2 * block["row"] + block["matrix"], block["signal"]
     ic, a, b1, b2, c, h = (np.frombuffer(section, np.uint8) for section in key.point_sections.values())
     alpha1, beta1, beta2, gamma2, delta1, delta2 = key.header_points
     curve = CURVES[key.curve]
     sizes = key.signals, key.public, double_domain(curve, key.domain_size)
     header = KeyHeader(curve, *sizes, alpha1, beta1, beta2, gamma2, delta1, delta2, ic.tobytes())
-    terms = Terms((2 * key.domain_size, key.signals), 2 * row + matrix, signal, records["coefficient"])
+    terms = Terms((2 * key.domain_size, key.signals), places, signals, records["coefficient"])
     return KeyData(header, terms, a, b1, b2, c, h, double_montgomery=True)
 
 
