@@ -14,13 +14,16 @@ import proofmill
 from proofmill.wire import status
 from tests.reference.curves import CURVES
 
+GPU_BACKENDS = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cuda", "opencl-gpu")]
 BACKENDS = [
     "cpu",
     pytest.param("cpu-portable", marks=pytest.mark.integration),
     pytest.param("opencl", marks=pytest.mark.integration),
-    pytest.param("cuda", marks=pytest.mark.gpu),
-    pytest.param("opencl-gpu", marks=pytest.mark.gpu),
+    *GPU_BACKENDS,
 ]
+
+ALIKE = "bls12-377", "pallas", "vesta", "grumpkin"
+"""The curves whose programs differ from those of BN254 or BLS12-381 only in their constants."""
 
 
 @contextmanager

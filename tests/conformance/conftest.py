@@ -3,7 +3,7 @@
 import pytest
 
 from proofmill._api.groth16 import compaction
-from tests.support import BACKENDS, clear_out, start
+from tests.support import ALIKE, BACKENDS, clear_out, start
 
 # Portable C differs only in its limb arithmetic, which these exercise in every field. OpenCL runs the rest on it too.
 _OF_ARITHMETIC = "test_field_ops.py", "test_points.py", "test_pairing.py"
@@ -13,7 +13,10 @@ _OF_ARITHMETIC = "test_field_ops.py", "test_points.py", "test_pairing.py"
 def pytest_collection_modifyitems(items):
     for item in (item for item in items if item.path.parent.name == "conformance" and "service" in item.fixturenames):
         slow = [backend for marker in item.iter_markers("slow_on") for backend in marker.args]
-        if item.callspec.params["service"] in slow + ["cpu-portable"] * (item.path.name not in _OF_ARITHMETIC):
+        slow += ["cpu-portable"] * (item.path.name not in _OF_ARITHMETIC)
+        if any(name in item.callspec.id for name in ALIKE):
+            slow += "cpu-portable", "cpu-scheduled", "opencl"
+        if item.callspec.params["service"] in slow:
             item.add_marker(pytest.mark.slow)
 
 

@@ -8,17 +8,16 @@ from proofmill_kernels.devices.compile_cache import CompileCache
 from proofmill_kernels.ops.sources import all_units
 from proofmill_kernels.ops.swirl.program import program_of
 from proofmill_kernels.ops.swirl.selftest import SMALL_AIR
+from tests.support import ALIKE
 
 pytestmark = pytest.mark.integration
 
 UNITS = [*all_units(), program_of([SMALL_AIR])]
 FIRST_UNITS = [unit for unit in UNITS if unit.subject == unit.source.subjects[0]]
-# The programs of these groups differ from those of BN254 or BLS12-381 only in their constants.
-ALIKE = "bls12-377.g1", "bls12-377.g2", "pallas", "vesta", "grumpkin"
 
 
 def case(unit, capability):
-    is_slow = capability == (12, 0) or getattr(unit.subject, "name", "") in ALIKE
+    is_slow = capability == (12, 0) or getattr(unit.subject, "name", "").startswith(ALIKE)
     return pytest.param(unit, capability, id="{}-sm_{}{}".format(unit, *capability), marks=[pytest.mark.slow] * is_slow)
 
 

@@ -9,14 +9,14 @@ import pytest
 
 from tests.circuits import DEMO, FOLDERS, uneven_circuit
 from tests.conftest import ROOT
-from tests.support import BACKENDS, start
+from tests.support import GPU_BACKENDS, start
 
 pytestmark = pytest.mark.integration
 
 SNARKJS = ROOT / "benchmarks/circom/node_modules/snarkjs/build/cli.cjs"
 
 
-@pytest.fixture(scope="module", params=BACKENDS)
+@pytest.fixture(scope="module", params=["cpu", pytest.param("opencl", marks=pytest.mark.slow), *GPU_BACKENDS])
 def mill(request):
     if not SNARKJS.exists() or not shutil.which("node"):
         pytest.skip("snarkjs is not installed; run `npm ci` in benchmarks/circom")

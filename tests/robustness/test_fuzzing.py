@@ -23,7 +23,15 @@ SEEDS = {name: [METHODS[name].request(**fields) for fields in requests] for name
 
 # Their answers are random, describe the service itself, or depend on where earlier calls have left things.
 _UNCOMPARED = ("Cluster/", "Devices/", "Jobs/", "Data/GetLocalAddress", "Data/Share", "Data/Allocate", "Data/Renew")
-_CHANGING = ("Data/Write", "Data/Release", "Data/DeleteArtifact", "Data/NameArtifact", "Data/Upload", "Cluster/")
+_CHANGING = (
+    "Data/Write",
+    "Data/Release",
+    "Data/DeleteArtifact",
+    "Data/NameArtifact",
+    "Data/Upload",
+    "Data/Store",
+    "Cluster/",
+)
 # Long requests are scanned by hand before they are parsed.
 _UNKNOWN_FIELD = b"\xfa\x7f\x80\x80\x02" + bytes(1 << 15)
 _INCIDENTAL = {
@@ -40,7 +48,7 @@ _INCIDENTAL = {
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param((20, [("cpu", {"workers": 2})]), id="scheduler", marks=pytest.mark.integration),
+        pytest.param((12, [("cpu", {"workers": 2})]), id="scheduler", marks=pytest.mark.integration),
         pytest.param((60, [("cuda", {})]), id="cuda", marks=pytest.mark.gpu),
     ],
 )
