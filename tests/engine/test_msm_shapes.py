@@ -7,14 +7,14 @@ import pytest
 
 from proofmill_kernels.devices import Traits
 from proofmill_kernels.ops.encodings import Encoding
-from proofmill_kernels.ops.msm import Bases, Msm, batch_affine, chunks, plan
+from proofmill_kernels.ops.msm import Bases, Msm, batch_affine, chunks, plan, rounds
 from proofmill_kernels.ops.msm.tables import BuildTables
 from proofmill_kernels.ops.msm.windows import Windows
 from proofmill_kernels.ops.scalars import Scalars
 from proofmill_kernels.ops.transfer import upload
-from proofmill_kernels.ops.vectors import Keep, Resident
+from proofmill_kernels.ops.vectors import Keep, RawUpload, Resident, kept
 from proofmill_kernels.params import GROUPS
-from proofmill_kernels.runtime import HostBytes
+from proofmill_kernels.runtime import CallBudget, HostBytes
 from tests.conformance.test_msm import carrying
 from tests.reference.curves import CURVES
 from tests.reference.encodings import encode_points
@@ -67,6 +67,29 @@ def test_chunks_that_cut_through_items(engine, bases, monkeypatch, kind):
     rng = Random(0)
     items = [[rng.randrange(CURVE.r) for _ in range(length)] for length in (513, 300, 511)] + [[CURVE.r - 5] * 513]
     check(engine, Resident(bases), items, kind=kind)
+
+
+def test_chunks_that_take_turns_in_the_staging_buffer(engine, bases, monkeypatch):
+    """Items of one length share a launch, which must still give each its own buckets and its own error."""
+    monkeypatch.setattr(rounds, "Chunks", lambda items, _, *rest, **named: chunks.Chunks(items, 90, *rest, **named))
+    rng, field = Random(1), GROUP.scalar
+    items = [[rng.randrange(CURVE.r) for _ in range(length)] for length in (40, 40, 40, 63, 40, 40, 40)]
+    packed = [bytearray(field.pack(map(field.to_internal, item))) for item in items]
+    packed[5][7 * 32 : 8 * 32] = b"\xff" * 32
+    scalars = [Scalars.packed(field, host(data), Encoding.MONTGOMERY, 32) for data in packed]
+    with kept(engine, RawUpload(field, bytes(packed[1])), CallBudget()) as resident:
+        scalars[1] = Scalars.resident(field, resident)
+        results = engine.run(Msm(engine, [Bases(Resident(bases))], scalars))
+    assert results.pop(5).index == 7
+    del items[5]
+    assert results == [[encode_points(CURVE, [reference_msm(NAME, LOGARITHMS, item)], "le")] for item in items]
+
+
+@pytest.mark.parametrize("repeats", [9, 20, 30, 45, 200])
+def test_buckets_that_span_a_few_threads_or_many(engine, bases, monkeypatch, repeats):
+    monkeypatch.setattr(plan, "best_windows", lambda *arguments: Windows(255, 255, 6))
+    monkeypatch.setattr(Traits, "threads", property(lambda traits: 128), raising=False)
+    check(engine, Resident(bases), [[1 + i // repeats + i % 2 * (i % repeats == 0) for i in range(513)]])
 
 
 @pytest.mark.parametrize(("levels", "slots"), [(1, 1), (2, 2), (3, 4), (3, 9), (5, 16)])

@@ -18,7 +18,7 @@ from proofmill_kernels.errors import Cancelled, InvalidInput
 from proofmill_kernels.ops import field
 from proofmill_kernels.ops.encodings import Encoding
 from proofmill_kernels.ops.kzg.division import SyntheticDivision
-from proofmill_kernels.ops.msm import Bases, Msm, rounds
+from proofmill_kernels.ops.msm import Bases, Msm, chunks, rounds
 from proofmill_kernels.ops.msm.tables import BuildTables
 from proofmill_kernels.ops.ntt import Domain, Ntt, twiddles
 from proofmill_kernels.ops.scalars import Scalars
@@ -110,7 +110,7 @@ def check_msms(engine, bases, *items, logarithms=LOGARITHMS):
 @pytest.mark.parametrize("staged_bytes", [0, 1 << 20], ids=["uploaded", "staged"])
 def test_each_run_gives_the_result_of_its_own_input(engine, bases, calls, monkeypatch, lengths, staged_bytes):
     monkeypatch.setattr(recorder, "STAGED_BYTES", staged_bytes)
-    monkeypatch.setattr(rounds, "_SHORTEST_CHUNK", 25)
+    monkeypatch.setattr(chunks, "_SHORTEST_CHUNK", 25)
     for run in RUNS:
         check_msms(engine, bases, *(draw(f"{run} {i}", length) for i, length in enumerate(lengths)))
     assert (calls["record"], calls["replay"]) == (1, 3)
@@ -259,7 +259,7 @@ def test_concurrent_calls_get_recordings_of_their_own(engine, bases, calls, monk
 def test_a_replay_computes_while_its_input_arrives(engine, bases, calls, monkeypatch, ending):
     for module in (recorder, recordings):
         monkeypatch.setattr(module, "STAGED_BYTES", 0)
-    monkeypatch.setattr(rounds, "_SHORTEST_CHUNK", 10)
+    monkeypatch.setattr(chunks, "_SHORTEST_CHUNK", 10)
     for run in RUNS:
         content, budget, awaited = memoryview(packed(draw(run))), CallBudget(), []
         with engine.allocate_host(content.nbytes) as allocation, ThreadPoolExecutor(1) as thread:
