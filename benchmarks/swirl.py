@@ -1,4 +1,4 @@
-"""The benchmark of a whole SWIRL proof of an RV32IM program, through the engine and by OpenVM's CPU prover."""
+"""The benchmark of a whole SWIRL proof of an RV32IM program, through the engine and by OpenVM's own provers."""
 
 import os
 import subprocess
@@ -19,7 +19,7 @@ _SAMPLE_SECONDS = 0.02
 def beside_openvm(backend: str = "cuda", rounds: int = 260_000) -> Iterator[Row]:
     """Times a program of one segment over TCP. OpenVM's verifier checks every proof.
 
-    `cargo build --release -p proofmill-openvm-rv32`, in client/openvm, must have built the Rust program.
+    `cargo build --release -p proofmill-openvm-rv32 --features cuda` must have built the Rust program.
     """
     with (
         tempfile.TemporaryDirectory() as store,
@@ -42,13 +42,14 @@ def beside_openvm(backend: str = "cuda", rounds: int = 260_000) -> Iterator[Row]
             raise subprocess.CalledProcessError(process.returncode, command)
         after = mill.devices()[0].operations["swirl.prove"]
     _, row, _ = printed.splitlines()
-    _, cells, own, engine, _ = map(float, row.strip("|").split("|"))
+    _, cells, engine, on_the_cpu, on_cuda = map(float, row.strip("|").split("|"))
     yield {
         "cells": cells,
         "cores": len(os.sched_getaffinity(0)),
         "worker": 1e3 * (after.compute_seconds - before.compute_seconds) / (after.count - before.count),
         "engine": engine,
-        "own": own,
+        "openvm_cpu": on_the_cpu,
+        "openvm_cuda": on_cuda,
         **memory.result(),
     }
 

@@ -5,7 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Self, TypeVar
+
+import numpy as np
 
 from proofmill_kernels.codegen import Unit
 from proofmill_kernels.devices import Device, DeviceInfo, HostArray, cpu, host, open_device
@@ -132,6 +135,16 @@ class Engine:
             return self.host_memory.allocate(nbytes)
         except BaseException:
             self.host_memory.unreserve(size)
+            raise
+
+    def allocate_pageable(self, nbytes: int) -> Allocation[HostArray]:
+        """Allocates ordinary host memory within the same limit. That takes no time, but copies from it are slower."""
+        pool, size = self.host_memory, self.reserve_host(nbytes)
+        try:
+            pool.trim(pool.limit - size)
+            return Allocation(np.empty(nbytes, np.uint8), size, partial(pool.unreserve, size), pool.release_listeners)
+        except BaseException:
+            pool.unreserve(size)
             raise
 
     def reserve_host(self, nbytes: int) -> int:

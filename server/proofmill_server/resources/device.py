@@ -90,10 +90,10 @@ class Device:
             self.settings.hang_seconds or (_GPU_HANG_SECONDS if self.info.is_gpu else _CPU_HANG_SECONDS)
         )
 
-    def allocate_host(self, call: Call, nbytes: int) -> Allocation[HostArray]:
-        """Allocates pinned host memory for a buffer, if the tenant's share has room for it."""
+    def allocate_host(self, call: Call, nbytes: int, *, is_pinned: bool = True) -> Allocation[HostArray]:
+        """Allocates host memory for a buffer, if the tenant's share has room for it."""
         self.handles.host_quota.require_room(call.caller, footprint(nbytes))
-        return self.engine.allocate_host(nbytes)
+        return self.engine.allocate_host(nbytes) if is_pinned else self.engine.allocate_pageable(nbytes)
 
     def require_placement(self, placement: Placement, call: Call) -> None:
         """Refuses a call that names another device. Any affinity holds here, and a scheduler has checked its calls."""

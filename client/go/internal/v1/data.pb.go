@@ -95,7 +95,9 @@ type AllocateRequest struct {
 	SingleUse bool       `protobuf:"varint,3,opt,name=single_use,json=singleUse,proto3" json:"single_use,omitempty"`
 	Placement *Placement `protobuf:"bytes,4,opt,name=placement,proto3" json:"placement,omitempty"`
 	// The handles and artifacts that the operation will also name, so that the buffer is made where they are.
-	UsedWith      []string `protobuf:"bytes,5,rep,name=used_with,json=usedWith,proto3" json:"used_with,omitempty"`
+	UsedWith []string `protobuf:"bytes,5,rep,name=used_with,json=usedWith,proto3" json:"used_with,omitempty"`
+	// Whether the buffer is for a large artifact, which is sent only once. Pinning it would take longer than it saves.
+	Unpinned      bool `protobuf:"varint,6,opt,name=unpinned,proto3" json:"unpinned,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -163,6 +165,13 @@ func (x *AllocateRequest) GetUsedWith() []string {
 		return x.UsedWith
 	}
 	return nil
+}
+
+func (x *AllocateRequest) GetUnpinned() bool {
+	if x != nil {
+		return x.Unpinned
+	}
+	return false
 }
 
 // The response of Data.Allocate.
@@ -2077,7 +2086,7 @@ var File_proofmill_v1_data_proto protoreflect.FileDescriptor
 
 const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\n" +
-	"\x17proofmill/v1/data.proto\x12\fproofmill.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19proofmill/v1/common.proto\"\xd4\x01\n" +
+	"\x17proofmill/v1/data.proto\x12\fproofmill.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19proofmill/v1/common.proto\"\xf0\x01\n" +
 	"\x0fAllocateRequest\x12\x1d\n" +
 	"\n" +
 	"size_bytes\x18\x01 \x01(\x04R\tsizeBytes\x12/\n" +
@@ -2085,7 +2094,8 @@ const file_proofmill_v1_data_proto_rawDesc = "" +
 	"\n" +
 	"single_use\x18\x03 \x01(\bR\tsingleUse\x125\n" +
 	"\tplacement\x18\x04 \x01(\v2\x17.proofmill.v1.PlacementR\tplacement\x12\x1b\n" +
-	"\tused_with\x18\x05 \x03(\tR\busedWith\"X\n" +
+	"\tused_with\x18\x05 \x03(\tR\busedWith\x12\x1a\n" +
+	"\bunpinned\x18\x06 \x01(\bR\bunpinned\"X\n" +
 	"\x10AllocateResponse\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\tR\x06handle\x12,\n" +
 	"\x06ticket\x18\x02 \x01(\v2\x14.proofmill.v1.TicketR\x06ticket\"f\n" +

@@ -1,4 +1,4 @@
-//! The benchmark, in which OpenVM's CPU prover and the engine prove the same segments.
+//! The benchmark, in which OpenVM's own provers and the engine prove the same segments.
 
 use std::time::Instant;
 
@@ -13,10 +13,9 @@ use proofmill_openvm::{vm::Run, Backend, Engine};
 
 use crate::Result;
 
-/// The engine's time is the median of so many.
-const RUNS: usize = 5;
+const RUNS: usize = 7;
 
-/// Prints a row of times for each segment. The engine's includes the transfer, and neither includes verifying.
+/// Prints a row of times for each segment. The engine's includes the transfer, and none includes verifying.
 pub fn time_both(engine: Engine, config: Rv32ImConfig, exe: VmExe<F>) -> Result<()> {
     let engine = engine.without_verifying();
     let cpu_engine = || -> CpuEngine { StarkEngine::new(engine.params().clone()) };
@@ -33,18 +32,26 @@ pub fn time_both(engine: Engine, config: Rv32ImConfig, exe: VmExe<F>) -> Result<
         if index == 0 {
             // The first proof also stores the program and loads the kernels, which happens once.
             engine.prove_segment(&key, &segment)?;
-            println!("| Segment | Cells | OpenVM's CPU prover, ms | The engine, ms | Ratio |\n|--:|--:|--:|--:|--:|");
+            println!(
+                "| Segment | Cells | The engine, ms | OpenVM's CPU prover | Its CUDA prover |\n|--:|--:|--:|--:|--:|"
+            );
         }
-        let (cells, mut times) = (cells_of(&segment), [0.0; RUNS]);
-        for time in &mut times {
+        let cells = cells_of(&segment);
+        let ours = median(|| {
             let (proof, took) = timed(|| engine.prove_segment(&key, &segment));
             cpu.verify(key.vk(), &proof?)?;
-            *time = took;
-        }
-        times.sort_by(f64::total_cmp);
-        let ((proof, theirs), ours) = (timed(|| cpu.prove(&cpu_pk, segment)), times[RUNS / 2]);
+            Ok(took)
+        })?;
+        #[cfg(feature = "cuda")]
+        let on_cuda = {
+            let peer = crate::cuda_peer::Peer::new(&pk);
+            format!("{:.1}", median(|| peer.time(&segment))?)
+        };
+        #[cfg(not(feature = "cuda"))]
+        let on_cuda = "";
+        let (proof, theirs) = timed(|| cpu.prove(&cpu_pk, segment));
         cpu.verify(key.vk(), &proof?)?;
-        println!("| {index} | {cells} | {theirs:.0} | {ours:.1} | {:.1} |", theirs / ours);
+        println!("| {index} | {cells} | {ours:.1} | {theirs:.0} | {on_cuda} |");
     }
     println!("OpenVM accepts every proof");
     Ok(())
@@ -55,8 +62,14 @@ fn cells_of(segment: &ProvingContext<Backend>) -> usize {
     segment.common_main_traces().map(|(_, trace)| trace.values.len()).sum()
 }
 
+fn median(mut time: impl FnMut() -> Result<f64>) -> Result<f64> {
+    let mut times = (0..RUNS).map(|_| time()).collect::<Result<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    Ok(times[RUNS / 2])
+}
+
 /// Returns what the work gives, and its milliseconds.
-fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let began = Instant::now();
     (work(), 1e3 * began.elapsed().as_secs_f64())
 }

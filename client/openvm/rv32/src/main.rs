@@ -3,6 +3,8 @@
 mod arguments;
 mod assembly;
 mod compare;
+#[cfg(feature = "cuda")]
+mod cuda_peer;
 mod program;
 
 use std::{env, process::ExitCode, time::Instant};

@@ -107,6 +107,7 @@ def _store_from_buffer(call: Call, first: Any, file: ArtifactFile) -> StoreArtif
     request = StoreArtifactRequest(
         kind=file.kind, name=first.name, replace_name=first.replace_name, placement=first.placement
     )
+    call.sends_artifact = True
     call.set_operand(request.content, Packed(file.open().content, "le"))
     try:
         return call.send("Data/StoreArtifact", request, StoreArtifactResponse)

@@ -83,6 +83,8 @@ class Call:
         self.deadline = transport.connection.deadline(timeout)
         self.keeps = False
         """Whether a result stays on the device."""
+        self.sends_artifact = False
+        """Whether its bulk data is a large artifact, whose buffer the worker need not pin."""
         self.handles: list[str] = []
         """The vectors and artifacts that the request names."""
         prefers_buffers = self.connection.expects_tickets and not self.connection.uses_call_port
@@ -168,6 +170,7 @@ class Call:
         allocation = AllocateRequest(
             size_bytes=sum(data.nbytes for _, data in bulk),
             single_use=True,
+            unpinned=self.sends_artifact,
             placement=request.placement,
             used_with=list(dict.fromkeys(self.handles))[:_MOST_HINTS],
         )

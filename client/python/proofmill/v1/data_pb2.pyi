@@ -26,18 +26,20 @@ ARTIFACT_KIND_KZG_SETUP: ArtifactKind
 ARTIFACT_KIND_OTHER: ArtifactKind
 
 class AllocateRequest(_message.Message):
-    __slots__ = ("size_bytes", "lease", "single_use", "placement", "used_with")
+    __slots__ = ("size_bytes", "lease", "single_use", "placement", "used_with", "unpinned")
     SIZE_BYTES_FIELD_NUMBER: _ClassVar[int]
     LEASE_FIELD_NUMBER: _ClassVar[int]
     SINGLE_USE_FIELD_NUMBER: _ClassVar[int]
     PLACEMENT_FIELD_NUMBER: _ClassVar[int]
     USED_WITH_FIELD_NUMBER: _ClassVar[int]
+    UNPINNED_FIELD_NUMBER: _ClassVar[int]
     size_bytes: int
     lease: _duration_pb2.Duration
     single_use: bool
     placement: _common_pb2.Placement
     used_with: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, size_bytes: _Optional[int] = ..., lease: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., single_use: _Optional[bool] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ..., used_with: _Optional[_Iterable[str]] = ...) -> None: ...
+    unpinned: bool
+    def __init__(self, size_bytes: _Optional[int] = ..., lease: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., single_use: _Optional[bool] = ..., placement: _Optional[_Union[_common_pb2.Placement, _Mapping]] = ..., used_with: _Optional[_Iterable[str]] = ..., unpinned: _Optional[bool] = ...) -> None: ...
 
 class AllocateResponse(_message.Message):
     __slots__ = ("handle", "ticket")

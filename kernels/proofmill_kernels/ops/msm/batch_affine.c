@@ -5,7 +5,6 @@
 // pairs, then those sums in pairs, and so on, until each cell is one point.
 
 #define INLINE_PRODUCTS
-#define LAZY_REDUCTION
 #include "curve.h"
 #include "entry.h"
 
@@ -113,8 +112,8 @@ INLINE void add_level(level_terms terms, u32 pairs, GLOBAL coord *later, GLOBAL 
         coord product = later[pair * block_size()];
         next = values_of(terms, smaller(pair + 1, pairs - 1));
         affine sum = add_in_batch(with_sign(p, values.p), with_sign(q, values.q), product, &inverse);
-        xs[pair * stride] = coord_reduce(sum.x); // which is_plain_chord relies on
-        ys[pair * stride] = coord_reduce(sum.y);
+        xs[pair * stride] = sum.x;
+        ys[pair * stride] = sum.y;
     }
 }
 

@@ -16,6 +16,8 @@ BUCKETS = Source.beside(__name__, "buckets.c", subjects=GROUPS.values(), self_te
 
 # A slice costs up to two full additions on top of its entries.
 _SHORTEST_SLICE = 8
+# Below this length, half as many slices are faster: they leave half the heads, and keep the multipliers nearly as busy.
+_LONG_SLICE = 64
 # One block merges this many levels of heads, a pair to a thread.
 _MERGE_LEVELS = 8
 _MOST_RUN_BITS = 8
@@ -48,6 +50,8 @@ class Buckets:
         accumulate = self._accumulate
         # Slices are equal, so exactly one wave of them keeps every multiprocessor busy to the end.
         wave = min(task.traits.threads, accumulate.resident_blocks * accumulate.block_size)
+        if most_entries < _LONG_SLICE * wave and wave >= 4 * accumulate.block_size * task.traits.multiprocessors:
+            wave //= 2
         slices = min(wave, -(-most_entries // _SHORTEST_SLICE))
         task.launch(
             accumulate,

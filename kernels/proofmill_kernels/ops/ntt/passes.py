@@ -48,6 +48,7 @@ class NttPasses:
         self._bits = bits
         self._count = count
         self._flags = flags
+        self._threads = traits.threads
         fitting = min(_TILE_BYTES, traits.shared_bytes * 4 // 5) // field.nbytes
         # Short transforms take smaller tiles, to reach more of the device.
         tile = min(fitting.bit_length() - 1, max(_SMALLEST_TILE_BITS, (count * 256 // traits.threads).bit_length() - 1))
@@ -56,7 +57,9 @@ class NttPasses:
             self.passes.reverse()
 
     def _cut(self, tile: int) -> list[_Pass]:
-        most = tile - (_LINE_BYTES // self._field.nbytes).bit_length() + 1
+        # A transform too short to fill the device waits for its launches and not for memory, so half lines will do.
+        line = _LINE_BYTES // 2 if self._count <= self._threads else _LINE_BYTES
+        most = tile - (line // self._field.nbytes).bit_length() + 1
         passes, stage = [], 0
         for remaining in range(-(-self._bits // most), 0, -1):
             stages = -(-(self._bits - stage) // remaining)

@@ -35,7 +35,7 @@ class DataServicer(ArtifactMethods):
         lease = lease_seconds(request.lease)
         with (
             self._worker.workload.awaiting_memory(lambda: self._handles.count(only_single_use=True) > 0),
-            self._worker.device.allocate_host(call, request.size_bytes) as allocation,
+            self._worker.device.allocate_host(call, request.size_bytes, is_pinned=not request.unpinned) as allocation,
         ):
             buffer = HostBuffer(allocation, request.size_bytes)
             handle = self._handles.add(
