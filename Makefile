@@ -5,9 +5,12 @@ UV_VERSION := 0.13.15
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 
-# pycuda is built from source, which takes the CUDA toolkit. Without it, an NVIDIA card is reached through OpenCL.
-HAS_CUDA := $(shell command -v nvidia-smi >/dev/null && command -v nvcc >/dev/null && echo yes)
-EXTRAS ?= opencl $(if $(HAS_CUDA),cuda)
+# The driver's major version of CUDA, if there is a card.
+DRIVER := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p')
+CUDA ?= $(if $(filter 12,$(DRIVER)),12,13)
+NVRTC := $(if $(filter 12,$(CUDA)),nvrtc-12,nvrtc)
+PYCUDA = .tools/pycuda/$(CUDA)-$(shell $(PYTHON) -c 'import sys; print(sys.implementation.cache_tag)')
+EXTRAS ?= opencl
 SYNC = $(UV) sync --quiet --frozen --inexact --python $(PYTHON) $(addprefix --extra ,$(EXTRAS))
 
 PROTOS := $(wildcard proto/proofmill/v1/*.proto)
@@ -18,25 +21,36 @@ CONTRACT := tests/compatibility/contract.binpb
 RUST_CONTRACT ?= client/rust/contract.binpb
 RUST_PROTOS := $(patsubst %,proto/proofmill/v1/%.proto,data eip4844 eip7594 field_ops groth16 kzg msm pairing stark swirl)
 
-.PHONY: demo test test-integration test-slow test-gpu lint lint-clients scan-secrets format stubs pin dashboards wheel setup setup-lint
+.PHONY: demo cuda test test-integration test-slow test-gpu lint lint-clients scan-secrets format stubs pin dashboards wheel setup setup-lint
 
+# Where the CUDA backend cannot be built, an NVIDIA card is reached through OpenCL.
 demo: setup
+	-$(if $(DRIVER),$(MAKE) cuda)
 	$(BIN)/proofmill demo
+
+# Sets up the CUDA backend. It needs a C++ compiler and Python's headers, but neither a toolkit nor a driver.
+cuda: EXTRAS += $(NVRTC)
+cuda: $(UV)
+	$(SYNC)
+	ls $(PYCUDA)/*.whl >/dev/null 2>&1 || { \
+		$(UV) venv --quiet --clear --seed --python $(PYTHON) .tools/pycuda/build && \
+		.tools/pycuda/build/bin/python deploy/build_pycuda.py $(CUDA) $(PYCUDA); }
+	$(UV) pip install --quiet --python $(BIN)/python --reinstall-package pycuda $(PYCUDA)/*.whl
 
 test: setup
 	$(BIN)/pytest -n auto -m "not integration and not slow and not gpu"
 
 # Also needs the real components that .ci/run installs.
-test-integration: EXTRAS += nvrtc
+test-integration: EXTRAS += $(NVRTC)
 test-integration: setup client/typescript/node_modules tests/integration/javascript/node_modules
 	$(BIN)/pytest -n auto -m "integration and not slow and not gpu"
 
 # What CI has no time for. It needs the same components.
-test-slow: EXTRAS += nvrtc
+test-slow: EXTRAS += $(NVRTC)
 test-slow: setup
 	$(BIN)/pytest -n auto -m "slow and not gpu"
 
-test-gpu: setup
+test-gpu: $(if $(DRIVER),cuda,setup)
 	$(BIN)/pytest -m gpu
 
 # Also needs buf. Its second check for breaks runs backwards, and so finds additions that `make pin` has not recorded.
@@ -44,6 +58,7 @@ lint: setup-lint scan-secrets
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	for system in darwin win32; do $(BIN)/mypy --platform $$system --cache-dir .mypy_cache/$$system -p proofmill || exit; done
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(KERNELS)
 	buf lint proto
@@ -66,6 +81,7 @@ lint-clients: client/typescript/node_modules
 	cd client/openvm && cargo fmt --all --check && $(CLIPPY_IN_A_BUILD) --quiet --locked -p proofmill-openvm --all-targets
 	rustfmt --check --edition 2021 client/rust/tests/ark-circom/src/lib.rs
 	cd client/go && test -z "$$(gofmt -l .)" && go vet ./... && go -C examples/blobtx vet . && go -C gnark vet ./...
+	cd client/go && GOOS=darwin GOARCH=arm64 go vet . && GOOS=windows go vet .
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && cd client/go && buf generate -o "$$fresh" && \
 		diff -r "$$fresh/internal/v1" internal/v1
 
@@ -101,6 +117,7 @@ dashboards: setup
 
 wheel: $(UV)
 	$(UV) build --quiet --wheel --python $(PYTHON)
+	$(UV) build --quiet --wheel --python $(PYTHON) --out-dir dist client/python
 
 setup: $(UV)
 	$(SYNC)

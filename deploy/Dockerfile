@@ -2,7 +2,6 @@
 #   docker build -f deploy/Dockerfile --target cpu  -t proofmill:cpu .
 #   docker build -f deploy/Dockerfile --target cuda -t proofmill:cuda .
 
-ARG CUDA_VERSION=13.0.1
 ARG UV_VERSION=0.13.15
 
 FROM ghcr.io/astral-sh/uv:${UV_VERSION} AS uv
@@ -14,14 +13,16 @@ COPY . /source
 RUN UV_PROJECT_ENVIRONMENT=/opt/proofmill uv sync --project /source --frozen --no-editable --no-default-groups \
     --compile-bytecode --python python3
 
-# pycuda is built from source, against the toolkit's headers, and links cuRAND.
-FROM nvidia/cuda:${CUDA_VERSION}-devel-ubuntu24.04 AS build-cuda
-RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates python3 python3-dev
-COPY --from=uv /uv /usr/local/bin/
-COPY . /source
+# As `make cuda` does it. For a driver of CUDA 12, build with CUDA=12 and NVRTC=nvrtc-12.
+FROM build-cpu AS build-cuda
+ARG CUDA=13
+ARG NVRTC=nvrtc
+RUN apt-get install --yes --no-install-recommends g++ python3-dev
 RUN UV_PROJECT_ENVIRONMENT=/opt/proofmill uv sync --project /source --frozen --no-editable --no-default-groups \
-    --compile-bytecode --python python3 --extra cuda --extra opencl \
-    && cp -L /usr/local/cuda/lib64/libcurand.so.10 /opt/proofmill/lib/
+    --compile-bytecode --python python3 --extra ${NVRTC} --extra opencl \
+    && uv venv --seed --python python3 /build \
+    && /build/bin/python /source/deploy/build_pycuda.py ${CUDA} /wheels \
+    && uv pip install --compile-bytecode --python /opt/proofmill/bin/python /wheels/*.whl
 
 # Kernels are compiled at run time, and every backend runs some of them on the host, so a C compiler stays.
 FROM ubuntu:24.04 AS runtime
@@ -39,7 +40,7 @@ CMD ["serve", "--listen", "0.0.0.0:50051", "--call-port", "50050", "--transfer-l
 
 FROM runtime AS cuda
 RUN mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility LD_LIBRARY_PATH=/opt/proofmill/lib:/usr/local/nvidia/lib64
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 # The driver caches compiled OpenCL programs, by default in a home directory that this user lacks.
 ENV CUDA_CACHE_PATH=/cache/nvidia
 COPY --from=build-cuda /opt/proofmill /opt/proofmill

@@ -3,9 +3,11 @@
 import os
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import pytest
 
+from tests.circuits import DEMO
 from tests.conftest import ROOT
 from tests.processes import program
 
@@ -18,6 +20,22 @@ with proofmill.local("cpu", workers=1) as mill:
     array = mill.shared_array(3, "u4")
     array[:] = 2
     print(mill.is_shared(array), mill.field("babybear").sum(array).to_int())
+"""
+
+PROVING_FROM_INPUTS = """
+import sys
+from importlib.resources import files
+import proofmill
+
+address, demo = sys.argv[1:]
+with proofmill.Client(address) as mill:
+    circuit, key = mill.circom.upload(f"{demo}/factors.wasm"), mill.groth16.upload(f"{demo}/factors.zkey")
+    print(mill.groth16.verify(key, mill.groth16.full_prove(key, circuit, f"{demo}/input.json")))
+print((files("proofmill") / "proto/proofmill/v1/groth16.proto").is_file())
+try:
+    proofmill.local()
+except proofmill.Unavailable as error:
+    print(error.reason)
 """
 
 EVERY_SIGNATURE = """
@@ -39,7 +57,7 @@ def run(*command):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_the_demo_runs(source, tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     pip = tmp_path / "venv/bin/pip"
@@ -47,6 +65,29 @@ def test_the_demo_runs(source, tmp_path):
         run(pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     run(pip, "install", "--no-compile", next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}")
     assert "Verified" in run(tmp_path / "venv/bin/proofmill", "demo")
+
+
+@pytest.mark.parametrize(
+    "source", [ROOT / "client/python", f"git+{ROOT.as_uri()}#subdirectory=client/python"], ids=["folder", "git"]
+)
+def test_the_light_client_proves_from_inputs(source, tmp_path, processes):
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    python = tmp_path / "venv/bin/python"
+    run(python, "-m", "pip", "install", "--no-compile", source)
+    assert len(run(python, "-m", "pip", "freeze").splitlines()) <= 7
+    printed = run(python, "-c", PROVING_FROM_INPUTS, processes.proofmill("serve").address, DEMO)
+    assert printed.splitlines() == ["True", "True", "SERVICE_DID_NOT_START"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("major", [12, 13])
+def test_pycuda_builds_without_a_toolkit(major, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/python", ROOT / "deploy/build_pycuda.py", str(major), tmp_path / "wheels")
+    with ZipFile(next(tmp_path.glob("wheels/pycuda-*.whl"))) as wheel:
+        (library,) = (wheel.read(name) for name in wheel.namelist() if name.startswith("pycuda/_driver."))
+    assert b"libcuda.so.1" in library
+    assert b"libcurand" not in library
 
 
 def test_a_recent_python_from_conda_forge(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import proofmill
+from proofmill._core import system
 from proofmill.v1 import data_pb2 as pb
 from proofmill.v1.data_pb2_grpc import DataStub
 from tests.support import eventually, refused, reserved
@@ -82,3 +83,11 @@ def test_a_ticket_works_once_and_the_region_cannot_be_cut_short(raw):
         mmap.mmap(descriptor, 4096)[:3] = b"abc"
         os.close(descriptor)
         assert next(raw.data.Read(pb.ReadRequest(buffer={"handle": offer.handle, "length": 3}))).data == b"abc"
+
+
+def test_a_system_without_shared_memory_sends_the_bytes(mill, monkeypatch):
+    monkeypatch.setattr(system, "HAS_SHARED_MEMORY", False)
+    array = mill.shared_array(3, "u4")
+    array[:] = 2
+    assert not mill.is_shared(array)
+    assert mill.field("babybear").sum(array).to_int() == 6

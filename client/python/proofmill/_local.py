@@ -8,6 +8,7 @@ import subprocess
 import sys
 import weakref
 from contextlib import suppress
+from importlib.util import find_spec
 
 from proofmill._client import Client
 from proofmill._core import forks
@@ -44,6 +45,9 @@ def local(
     `settings` are the service's, such as memory_limit="16GB". Artifacts go with it, unless `store` names a directory.
     It is one worker, unless `workers` or `fallback` asks for a scheduler in front of several.
     """
+    if find_spec("proofmill_server") is None:
+        message = "a local service needs the distribution proofmill; install that in place of proofmill-client"
+        raise Unavailable(message, "SERVICE_DID_NOT_START")
     given = {name: str(value) for name, value in {"backend": backend, **settings}.items() if value is not None}
     try:
         service = _Service()

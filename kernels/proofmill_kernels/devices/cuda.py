@@ -28,7 +28,6 @@ from proofmill_kernels.devices.protocol import (
 from proofmill_kernels.errors import BackendUnavailable, DeviceFault, OutOfMemory
 
 _OLDEST_CAPABILITY = (7, 5)  # the oldest that NVRTC 13 compiles for
-_OLDEST_DRIVER = 13000
 _STREAM_NON_BLOCKING = 1
 _EVENTS_A_STREAM = 8
 # A thread that spins learns of its stream's end some 0.2 ms before one that sleeps. With more plans at once than this,
@@ -40,13 +39,16 @@ _DRIVER_BYTES = 1 << 30
 
 def discover() -> list[DeviceInfo]:
     try:
-        nvrtc.version()
+        needed = int(nvrtc.version().partition(".")[0])
     except RuntimeError as error:
-        raise BackendUnavailable("the NVRTC library is missing; install Proofmill's `cuda` extra") from error
+        raise BackendUnavailable("the NVRTC library is missing; run `make cuda` in Proofmill's source") from error
     try:
         driver.init()
-        if driver.get_driver_version() < _OLDEST_DRIVER:
-            raise BackendUnavailable("the NVIDIA driver predates CUDA 13; install version 580 or later")
+        if (offered := driver.get_driver_version() // 1000) < needed:
+            raise BackendUnavailable(
+                f"the NVIDIA driver has CUDA {offered} and NVRTC is of CUDA {needed}; `make cuda` sets up the NVRTC"
+                " that matches a driver of version 525 or later"
+            )
         cards = [_describe(index) for index in range(driver.Device.count())]
     except driver.Error as error:
         raise BackendUnavailable(f"CUDA does not start ({error}); check that nvidia-smi lists a card") from error

@@ -62,9 +62,7 @@ def _backend(name: str) -> _Backend:
     try:
         return cast(_Backend, import_module(f"proofmill_kernels.devices.{name}"))
     except ModuleNotFoundError as error:
-        needs = " (building pycuda needs the CUDA toolkit's headers)" if name == "cuda" else ""
-        raise BackendUnavailable(
-            f"the Python package {error.name} is missing; install Proofmill's `{name}` extra{needs}"
-        ) from error
+        cure = "run `make cuda` in Proofmill's source" if name == "cuda" else f"install Proofmill's `{name}` extra"
+        raise BackendUnavailable(f"the Python package {error.name} is missing; {cure}") from error
     except ImportError as error:
         raise BackendUnavailable(f"a library does not load ({error}); install the card's driver") from error

@@ -1,6 +1,7 @@
 """The `proofmill doctor` command, which checks each backend."""
 
 from dataclasses import dataclass
+from importlib.metadata import packages_distributions
 
 import typer
 
@@ -8,7 +9,7 @@ import proofmill
 from proofmill_kernels.devices import BACKENDS
 from proofmill_server.cli import options
 from proofmill_server.cli.display import progress_bar, show_table
-from proofmill_server.cli.terminal import show_json
+from proofmill_server.cli.terminal import show_json, warn
 from proofmill_server.core.config import load_settings
 
 
@@ -25,6 +26,8 @@ class Finding:
 def doctor(as_json: options.JsonOption = False) -> None:
     """Try each backend, and say what those that do not work are missing. Fails if none works."""
     load_settings()
+    if {"proofmill", "proofmill-client"} <= {*packages_distributions().get("proofmill", ())}:
+        warn("proofmill and proofmill-client are alternatives; uninstall both, and then install only one")
     checks = []
     with progress_bar("Trying each backend", len(BACKENDS)) as advance:
         for backend in BACKENDS:

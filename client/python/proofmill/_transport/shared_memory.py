@@ -1,12 +1,10 @@
 """Shared memory, through which a service on the same host reads and writes arrays without a copy."""
 
-import mmap
-import os
 import socket
 import weakref
 from typing import NamedTuple
 
-from proofmill._core import forks
+from proofmill._core import forks, system
 from proofmill._core.arrays import NDArray, np
 from proofmill._errors import Unavailable
 from proofmill._transport.connection import Connection
@@ -38,15 +36,10 @@ class SharedRegions:
         offer = self._ask(nbytes, deadline)
         if offer is None:
             return None
-        sock = socket.socket(socket.AF_UNIX)
         try:
-            pages = _fetch(sock, offer, nbytes, deadline)
+            sock, pages = system.receive_memory(offer.socket_path, offer.ticket, nbytes, deadline.remaining())
         except (OSError, ValueError) as error:
-            sock.close()
             raise Unavailable(f"the service did not hand over its shared memory: {error}", "SHARING_FAILED") from error
-        except BaseException:
-            sock.close()
-            raise
         array = np.frombuffer(pages, np.uint8)
         self._regions[offer.handle] = _Region(array.ctypes.data, nbytes, offer.handle, sock)
         weakref.finalize(pages, self._drop, offer.handle)
@@ -73,7 +66,7 @@ class SharedRegions:
         self.close()
 
     def _ask(self, nbytes: int, deadline: Deadline) -> pb.ShareResponse | None:
-        if not self._connection.is_loopback:
+        if not (system.HAS_SHARED_MEMORY and self._connection.is_loopback):
             return None
         question = "Data/GetLocalAddress", pb.GetLocalAddressRequest(), pb.GetLocalAddressResponse, deadline
         known = self._connection.call(*question)
@@ -107,15 +100,3 @@ class SharedRegions:
     def _drop(self, handle: str) -> None:
         if region := self._regions.pop(handle, None):
             region.sock.close()
-
-
-def _fetch(sock: socket.socket, offer: pb.ShareResponse, nbytes: int, deadline: Deadline) -> mmap.mmap:
-    sock.settimeout(deadline.remaining())
-    sock.connect(offer.socket_path)
-    sock.sendall(offer.ticket)
-    _, (descriptor,), _, _ = socket.recv_fds(sock, 1, 1)
-    sock.setblocking(False)
-    try:
-        return mmap.mmap(descriptor, nbytes, flags=mmap.MAP_SHARED | mmap.MAP_POPULATE)
-    finally:
-        os.close(descriptor)

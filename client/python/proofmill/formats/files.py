@@ -62,7 +62,7 @@ def read_file(source: FileLike, label: str, limit: int = MAX_BUFFERED_BYTES) -> 
         with io.FileIO(path if inherited is None else os.dup(inherited)) as file:
             status = os.fstat(file.fileno())
             if stat.S_ISREG(status.st_mode) and status.st_size:
-                return OpenFile(memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)), name)
+                return OpenFile(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)), name)
             return _buffered(partial(_read_waiting, file), name, limit)
     except OSError as error:
         raise InvalidInput(f"cannot read {name}: {error.strerror}", "UNREADABLE_FILE") from None

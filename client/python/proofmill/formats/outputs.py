@@ -1,7 +1,6 @@
 """Writing results, so that success means that they arrived and failure leaves files as they were."""
 
 import errno
-import fcntl
 import io
 import os
 import secrets
@@ -12,6 +11,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from proofmill._core import system
 from proofmill._errors import InvalidInput
 from proofmill.formats.files import descriptor_of
 
@@ -40,7 +40,7 @@ def require_writable(path: Path) -> None:
     """Finds what it can of the reasons why `write_files` would fail, before the work that makes the content."""
     with writing_to(path):
         if (descriptor := descriptor_of(path)) is not None:
-            if fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY:
+            if system.is_read_only(descriptor):
                 raise _os_error(errno.EBADF)
         elif path.is_dir():
             raise _os_error(errno.EISDIR)
@@ -59,7 +59,7 @@ def ending_pipes(*outputs: Path) -> Iterator[None]:
         for path in outputs:
             with suppress(OSError):  # no one waits
                 if path.is_fifo():
-                    os.close(os.open(path, os.O_WRONLY | os.O_NONBLOCK))
+                    system.end_pipe(path)
         raise
 
 
@@ -137,7 +137,7 @@ def _create_like(draft: Path, original: Path) -> io.FileIO | None:
     try:
         # It is private at first, since whoever opened it now could read it later.
         draft.touch(0o600, exist_ok=False)
-        os.chown(draft, status.st_uid, status.st_gid)
+        system.copy_owner(status, draft)
         with ExitStack() as on_failure:
             file = on_failure.enter_context(io.FileIO(draft, "w"))
             shutil.copystat(original, draft)

@@ -3,13 +3,14 @@
 httptools parses each head. A body never passes through the parser: it goes from the socket to its place in memory.
 """
 
-import os
 import socket
 import ssl
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 import httptools
+
+from proofmill._core import system
 
 WORKER_PATH = "/v1/worker"
 BUFFERS_PATH = "/v1/buffers/"
@@ -85,7 +86,7 @@ class Stream:
             if is_tls:  # which gives one record of 16 KiB a call
                 count = connection.read(size - filled, target[filled:])  # type: ignore[attr-defined]
             else:
-                count = connection.recv_into(target[filled:], 0, socket.MSG_WAITALL)
+                count = connection.recv_into(target[filled:], 0, system.WAIT_FOR_ALL)
             if not count:
                 raise ConnectionResetError("the connection closed within a body")
             filled += count
@@ -129,15 +130,5 @@ def load_identity(context: ssl.SSLContext, certificate: bytes, key: bytes) -> No
 
     `ssl` reads them only from paths. Those of pipes keep the key off the disk.
     """
-    with _piped(certificate) as certificate_path, _piped(key) as key_path:
+    with system.piped(certificate) as certificate_path, system.piped(key) as key_path:
         context.load_cert_chain(certificate_path, key_path, b"")  # with no password, OpenSSL would ask the terminal
-
-
-@contextmanager
-def _piped(content: bytes) -> Iterator[str]:
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb"):
-        os.set_blocking(writing, False)  # what outgrows a pipe must fail, not hang
-        with os.fdopen(writing, "wb") as pipe:
-            pipe.write(content)
-        yield f"/dev/fd/{reading}"
