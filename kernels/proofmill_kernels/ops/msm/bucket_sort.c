@@ -58,8 +58,8 @@ INLINE u32 padded_size(u32 size, u32 cell) { return (size + cell - 1) & ~(cell -
 // Replaces each bin's size by its end in `out`, and adds the sizes to *kept. After its end, a bin is padded to a
 // multiple of `cell` entries, a power of two. A block takes one part, so that the part's bins end up near each other.
 // Shared memory: a word.
-KERNEL(256) void bucket_sort_place(GLOBAL u32 *sizes, u32 bits, u32 cell, GLOBAL entry *out, GLOBAL u32 *kept,
-                                   SHARED u32 *claimed) {
+KERNEL(1024) void bucket_sort_place(GLOBAL u32 *sizes, u32 bits, u32 cell, GLOBAL entry *out, GLOBAL u32 *kept,
+                                    SHARED u32 *claimed) {
     u32 first_bin = block_index() << bits;
     if (thread_index() == 0) *claimed = 0;
     block_barrier();
@@ -71,11 +71,17 @@ KERNEL(256) void bucket_sort_place(GLOBAL u32 *sizes, u32 bits, u32 cell, GLOBAL
     block_barrier();
     start += *claimed;
     FOR_BLOCK (bin, 1u << bits) {
-        entry padding = {first_bin + bin, NO_POINT};
-        u32 size = sizes[padding.key];
-        sizes[padding.key] = start + size;
-        for (u32 i = size; i < padded_size(size, cell); i++) out[start + i] = padding;
+        u32 size = sizes[first_bin + bin];
+        sizes[first_bin + bin] = start + size;
         start += padded_size(size, cell);
+    }
+    block_barrier();
+    // Neighbouring threads pad the same bin, so that their stores are merged.
+    u32 cell_bits = 31 - leading_zeros(cell);
+    FOR_BLOCK (i, cell > 1 ? cell << bits : 0) {
+        entry padding = {first_bin + (i >> cell_bits), NO_POINT};
+        u32 end = sizes[padding.key], place = end + (i & (cell - 1));
+        if (place < padded_size(end, cell)) out[place] = padding;
     }
 }
 
