@@ -21,7 +21,7 @@ CONTRACT := tests/compatibility/contract.binpb
 RUST_CONTRACT ?= client/rust/contract.binpb
 RUST_PROTOS := $(patsubst %,proto/proofmill/v1/%.proto,data eip4844 eip7594 field_ops groth16 kzg msm pairing stark swirl)
 
-.PHONY: demo cuda test test-integration test-slow test-gpu lint lint-clients scan-secrets format stubs pin dashboards wheel setup setup-lint
+.PHONY: demo cuda test test-integration test-slow test-arm64 test-gpu lint lint-clients scan-secrets format stubs pin dashboards wheel setup setup-lint
 
 # Where the CUDA backend cannot be built, an NVIDIA card is reached through OpenCL.
 demo: setup
@@ -50,6 +50,11 @@ test-slow: EXTRAS += $(NVRTC)
 test-slow: setup
 	$(BIN)/pytest -n auto -m "slow and not gpu"
 
+# The conformance suite against a service that is aarch64 code. The script says what it needs.
+test-arm64: setup
+	tests/portability/arm64.sh
+	$(BIN)/pytest -n auto tests/conformance -k cpu-arm64
+
 test-gpu: $(if $(DRIVER),cuda,setup)
 	$(BIN)/pytest -m gpu
 
@@ -58,7 +63,8 @@ lint: setup-lint scan-secrets
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	for system in darwin win32; do $(BIN)/mypy --platform $$system --cache-dir .mypy_cache/$$system -p proofmill || exit; done
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 -p proofmill
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(KERNELS)
 	buf lint proto

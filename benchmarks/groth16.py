@@ -14,6 +14,7 @@ from benchmarks import circuits
 from benchmarks.timing import RUNS, Row, median_ms
 from proofmill.formats.files import open_file
 from proofmill.formats.wtns import read_witness
+from proofmill_kernels.devices import host
 
 VECTORS = Path(os.environ.get("TEST_VECTORS", Path(__file__).parent.parent.parent / "shared" / "vectors"))
 SEMAPHORE = VECTORS / "groth16" / "bn254_semaphore32"
@@ -76,7 +77,7 @@ def beside_snarkjs() -> Iterator[Row]:
             lambda: mill.groth16.prove(key, files[1]), lambda proof: mill.groth16.verify(files[2], proof), RUNS
         )
     theirs = subprocess.run(["node", circuits.CIRCOM / "prove.js", *files], capture_output=True, check=True).stdout
-    yield {"cores": len(os.sched_getaffinity(0)), "proofmill": ours, "snarkjs": float(theirs)}
+    yield {"cores": host.cores(), "proofmill": ours, "snarkjs": float(theirs)}
 
 
 def _seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:

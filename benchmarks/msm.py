@@ -1,6 +1,5 @@
 """MSM benchmarks: against sppark on a GPU, against arkworks on the CPU, and with little memory."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -9,6 +8,7 @@ from py_arkworks_bls12381 import G1Point, Scalar
 import proofmill
 from benchmarks import peers
 from benchmarks.timing import RUNS, Row, median_ms
+from proofmill_kernels.devices import host
 from proofmill_kernels.params import GROUPS
 from proofmill_server.cli.known_msm import KnownMsm, measure_msm
 
@@ -62,7 +62,7 @@ def beside_arkworks() -> Iterator[Row]:
             yield {
                 "group": msm.group.name,
                 "log_size": 16,
-                "cores": len(os.sched_getaffinity(0)),
+                "cores": host.cores(),
                 "tables": msm.time(bases, scalars, RUNS).client,
                 "no_tables": msm.time(points, scalars, RUNS).client,
                 "arkworks": median_ms(

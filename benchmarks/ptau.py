@@ -1,7 +1,6 @@
 """Benchmarks of the Groth16 setup from powers of tau, and a generator of its .ptau files."""
 
 import filecmp
-import os
 import struct
 import subprocess
 import tempfile
@@ -13,6 +12,7 @@ import proofmill
 from benchmarks import circuits
 from benchmarks.timing import Row, median_ms
 from proofmill.formats.container import file_head, section_head
+from proofmill_kernels.devices import host
 from proofmill_kernels.ops.groth16.key import double_domain
 from proofmill_kernels.params import CURVES
 
@@ -73,7 +73,7 @@ def beside_snarkjs() -> Iterator[Row]:
             lambda _: filecmp.cmp(folder / "theirs.zkey", folder / "circuit.zkey", shallow=False),
             _RUNS,
         )
-    yield {"constraints": constraints, "cores": len(os.sched_getaffinity(0)), "seconds": ours, "snarkjs": theirs / 1e3}
+    yield {"constraints": constraints, "cores": host.cores(), "seconds": ours, "snarkjs": theirs / 1e3}
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pathlib import Path
 import proofmill
 from benchmarks.services import serving
 from benchmarks.timing import Row
+from proofmill_kernels.devices import host
 
 _PROGRAM = Path(__file__).parent.parent / "client/openvm/target/release/proofmill-openvm-rv32"
 _SAMPLE_SECONDS = 0.02
@@ -45,7 +46,7 @@ def beside_openvm(backend: str = "cuda", rounds: int = 260_000) -> Iterator[Row]
     _, cells, engine, on_the_cpu, on_cuda = map(float, row.strip("|").split("|"))
     yield {
         "cells": cells,
-        "cores": len(os.sched_getaffinity(0)),
+        "cores": host.cores(),
         "worker": 1e3 * (after.compute_seconds - before.compute_seconds) / (after.count - before.count),
         "engine": engine,
         "openvm_cpu": on_the_cpu,

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import time
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +13,7 @@ import pytest
 
 import proofmill
 from proofmill.wire import status
+from tests.conftest import ROOT
 from tests.reference.curves import CURVES
 
 GPU_BACKENDS = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cuda", "opencl-gpu")]
@@ -28,10 +30,14 @@ ALIKE = "bls12-377", "pallas", "vesta", "grumpkin"
 
 @contextmanager
 def compiler_for(backend):
-    """The portable CPU backend is the one that a processor without ADX gets."""
+    """The portable CPU backend is the one that a processor without ADX gets. The arm64 one runs under an emulator."""
     with pytest.MonkeyPatch.context() as patch:
         if backend == "cpu-portable":
             patch.setenv("CC", os.environ.get("CC", "cc") + " -U__ADX__")
+        elif backend == "cpu-arm64":
+            if not (python := ROOT / ".tools/arm64/python").exists():
+                pytest.skip("`make test-arm64` sets up the emulated Python")
+            patch.setattr(sys, "executable", str(python))
         yield
 
 

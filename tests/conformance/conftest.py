@@ -7,6 +7,8 @@ from tests.support import ALIKE, BACKENDS, clear_out, start
 
 # Portable C differs only in its limb arithmetic, which these exercise in every field. OpenCL runs the rest on it too.
 _OF_ARITHMETIC = "test_field_ops.py", "test_points.py", "test_pairing.py"
+_SCHEDULED = pytest.param("cpu-scheduled", marks=pytest.mark.integration)
+_EMULATED = pytest.param("cpu-arm64", marks=pytest.mark.slow)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -20,7 +22,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
 
 
-@pytest.fixture(scope="session", params=[*BACKENDS, pytest.param("cpu-scheduled", marks=pytest.mark.integration)])
+@pytest.fixture(scope="session", params=[*BACKENDS, _SCHEDULED, _EMULATED])
 def service(request):
     workers = {"workers": 3} if request.param.endswith("-scheduled") else {}
     with start(request.param, memory_limit="4GiB", **workers) as mill:

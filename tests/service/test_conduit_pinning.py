@@ -18,7 +18,7 @@ def test_a_slot_is_pinned_until_the_last_view_of_it_is_gone():
         yield
         events.append(array.tobytes() == message)  # which needs the memory to be mapped still
 
-    near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    near, far = socket.socketpair()
     with near, far, closing(Conduit.open(near)) as caller, closing(Conduit.accept(far)) as callee:
         callee.pin(pinning)
         caller.send(Frame.MESSAGE, message)

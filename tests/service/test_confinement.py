@@ -8,7 +8,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from proofmill_server.process import confinement
-from proofmill_server.process.confinement import Confinement, adopt, own_cores
+from proofmill_server.process.confinement import Confinement, adopt
+from proofmill_server.process.systems import system
 
 CORES = frozenset(os.sched_getaffinity(0))
 
@@ -27,14 +28,14 @@ def new(monkeypatch):
 def on_thread():
     """Runs a function on one other thread, and returns the cores that this has afterwards."""
     with ThreadPoolExecutor(1) as thread:
-        yield lambda work=bool: thread.submit(lambda: (work(), own_cores())[1]).result()
+        yield lambda work=bool: thread.submit(lambda: (work(), system.own_cores())[1]).result()
 
 
 def test_a_thread_has_one_core_until_it_is_released(new, on_thread):
     core = new()
     assert len(on_thread(core.confine)) == 1
     core.tidy()
-    assert (len(on_thread()), own_cores()) == (1, CORES)
+    assert (len(on_thread()), system.own_cores()) == (1, CORES)
     assert on_thread(core.release) == CORES
 
 
@@ -51,10 +52,10 @@ def test_a_thread_that_inherited_the_core_is_released(new, on_thread, is_parent_
     core = new()
     with ThreadPoolExecutor(1) as child:
         confined = on_thread(lambda: (core.confine(), child.submit(threading.get_native_id).result()))
-        assert child.submit(own_cores).result() == confined
+        assert child.submit(system.own_cores).result() == confined
         on_thread(core.release if is_parent_released else bool)
         core.tidy()
-        assert child.submit(own_cores).result() == CORES
+        assert child.submit(system.own_cores).result() == CORES
 
 
 def test_a_thread_takes_the_cores_of_one_that_it_works_for(on_thread):

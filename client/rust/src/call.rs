@@ -154,7 +154,7 @@ impl Client {
             single_use: true,
             placement: self.placement.clone(),
             used_with: named.iter().take(MOST_HINTS).map(|&handle| handle.into()).collect(),
-            lease: None,
+            ..Default::default()
         };
         let buffer: v1::AllocateResponse = self.call("Data/Allocate", allocation, attempt).await?;
         let mut pieces = vec![];

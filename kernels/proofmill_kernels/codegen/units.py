@@ -9,7 +9,7 @@ from importlib.resources import files
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from proofmill_kernels.codegen import ptx, x86
+from proofmill_kernels.codegen import arm64, ptx, x86
 from proofmill_kernels.codegen.prelude import prelude
 from proofmill_kernels.codegen.signatures import Signature, read_signatures
 from proofmill_kernels.params import Field, Group, Poseidon2
@@ -20,7 +20,8 @@ SelfTest = Callable[[Any], bool]
 """A known-answer test. It takes a `selftest.Case`, runs the program, and returns whether the answer was right."""
 
 _INCLUDE = re.compile(r'^#include "([\w.]+)"$', re.MULTILINE)
-_PTX_HEADER, _X86_HEADER = "arithmetic_ptx.h", "arithmetic_x86.h"
+_PTX_HEADER = "arithmetic_ptx.h"
+_HOST_HEADERS = {"arithmetic_x86.h": x86.header, "arithmetic_arm64.h": arm64.header}
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,8 @@ class Unit(NamedTuple):
             if name == _PTX_HEADER:
                 nonresidue = self.subject.nonresidue if isinstance(self.subject, Group) else None
                 return ptx.header(field, nonresidue) if field is not None and use_ptx else ""
-            if name == _X86_HEADER:
-                return x86.header(field) if field is not None and not use_ptx and ptx.suits(field) else ""
+            if name in _HOST_HEADERS:
+                return _HOST_HEADERS[name](field) if field is not None and not use_ptx and ptx.suits(field) else ""
             return expand(_read(self.source.package, name))
 
         return ("#define USE_PTX\n" if use_ptx else "") + prelude(self.subject) + expand(self.source.read())

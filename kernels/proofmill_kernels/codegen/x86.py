@@ -5,6 +5,7 @@ A Montgomery product has two carry chains side by side. The processor has a flag
 
 from functools import cache
 
+from proofmill_kernels.codegen.inline_assembly import each_limb, statement
 from proofmill_kernels.params import Field
 
 
@@ -15,33 +16,23 @@ def header(field: Field) -> str:
     return text + _add_and_subtract(n) + _multiplication(n)
 
 
-def _statement(lines: list[str], outputs: list[str], inputs: list[str], clobbers: str = '"cc"') -> str:
-    body = "\n".join(f'        "{line}\\n"' for line in lines)
-    return (
-        f"    __asm__(\n{body}\n        : {', '.join(outputs)}\n        : {', '.join(inputs)}\n        : {clobbers});\n"
-    )
-
-
-def _each(n: int, first: str, later: str | None = None) -> list[str]:
-    """Returns a line for each limb, in which {j} is its number, {t} its register and {at} its offset."""
-    return [(later if j and later else first).format(j=j, t=f"%[t{j}]", at=8 * j) for j in range(n)]
-
-
 def _add_and_subtract(n: int) -> str:
     """Writes both as inline functions that work in registers. A trip through memory would take longer than they do."""
-    limbs = _each(n, '[t{j}] "+&r"(t{j})')
+    limbs = each_limb(n, '[t{j}] "+&r"(t{j})')
 
     def plus(limb: str) -> str:
-        return _statement(_each(n, "addq %[b{j}], {t}", "adcq %[b{j}], {t}"), limbs, _each(n, f'[b{{j}}] "rm"({limb})'))
+        return statement(
+            each_limb(n, "addq %[b{j}], {t}", "adcq %[b{j}], {t}"), limbs, each_limb(n, f'[b{{j}}] "rm"({limb})')
+        )
 
     def minus(limb: str) -> str:
         """Subtracts, and adds the modulus back if that wraps."""
-        lines = [*_each(n, "subq %[b{j}], {t}", "sbbq %[b{j}], {t}"), "sbbq %[wrapped], %[wrapped]"]
-        subtraction = _statement(lines, [*limbs, '[wrapped] "=r"(wrapped)'], _each(n, f'[b{{j}}] "rm"({limb})'))
+        lines = [*each_limb(n, "subq %[b{j}], {t}", "sbbq %[b{j}], {t}"), "sbbq %[wrapped], %[wrapped]"]
+        subtraction = statement(lines, [*limbs, '[wrapped] "=r"(wrapped)'], each_limb(n, f'[b{{j}}] "rm"({limb})'))
         return subtraction + plus("x86_modulus.limbs[{j}] & wrapped")
 
-    load = f"    u64 wrapped, {', '.join(_each(n, 't{j} = a->limbs[{j}]'))};\n"
-    store = "".join(_each(n, "    out->limbs[{j}] = t{j};\n"))
+    load = f"    u64 wrapped, {', '.join(each_limb(n, 't{j} = a->limbs[{j}]'))};\n"
+    store = "".join(each_limb(n, "    out->limbs[{j}] = t{j};\n"))
     bodies = {
         "limbs_add": plus("b->limbs[{j}]") + minus("x86_modulus.limbs[{j}]"),
         "limbs_subtract": minus("b->limbs[{j}]"),
@@ -55,8 +46,8 @@ def _add_and_subtract(n: int) -> str:
 def _multiplication(n: int) -> str:
     """Writes the product as a function of its own: inlining hundreds of them costs minutes of compile time."""
     inputs = ['[a] "r"(a)', '[b] "r"(b)', '[p] "r"(&x86_modulus)', '[factor] "m"(x86_factor)']
-    product = _statement(_multiply(n), _each(n + 1, '[t{j}] "=&r"(t[{j}])'), inputs, '"rax", "rdx", "cc", "memory"')
-    store = "".join(_each(n, "    out->limbs[{j}] = t[{j}];\n"))
+    product = statement(_multiply(n), each_limb(n + 1, '[t{j}] "=&r"(t[{j}])'), inputs, '"rax", "rdx", "cc", "memory"')
+    store = "".join(each_limb(n, "    out->limbs[{j}] = t[{j}];\n"))
     reduce = f"    if (t[{n - 1}] >= x86_modulus.limbs[{n - 1}]) limbs_subtract(out, out, &x86_modulus);\n"
     head = "NOINLINE void limbs_multiply(fe *out, const fe *a, const fe *b)"
     return f"{head} {{\n    u64 t[{n + 1}];\n{product}{store}{reduce}}}\n"

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import mmap
 import platform
+import sys
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -160,8 +161,9 @@ class CpuDevice:
             pages = mmap.mmap(-1, nbytes, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
         except OSError as error:
             raise OutOfMemory(f"the host refused {nbytes:,} bytes: {error.strerror}") from error
-        with suppress(AttributeError, OSError):
-            pages.madvise(mmap.MADV_HUGEPAGE)  # an MSM reads its table at random
+        if sys.platform == "linux":
+            with suppress(AttributeError, OSError):
+                pages.madvise(mmap.MADV_HUGEPAGE)  # an MSM reads its table at random
         return np.frombuffer(pages, np.uint8)
 
     def free_pinned(self, array: HostArray) -> None:

@@ -1,6 +1,7 @@
 """The CUDA backend: cubins from NVRTC, loaded and launched by pycuda."""
 
 import os
+import sys
 import threading
 import uuid
 from collections import deque
@@ -79,7 +80,7 @@ def _describe(index: int) -> DeviceInfo:
 
 def _has_cores_to_spare() -> bool:
     """Returns whether this thread may spin. One that is confined to a core would hold up the others there."""
-    return len(os.sched_getaffinity(0)) > 1
+    return sys.platform != "linux" or len(os.sched_getaffinity(0)) > 1
 
 
 class CudaEvent:

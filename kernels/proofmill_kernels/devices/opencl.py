@@ -179,15 +179,14 @@ class OpenClDevice:
             raise DeviceFault(f"{self.info.label} failed: {error}") from error
 
     def load(self, unit: Unit) -> dict[str, Kernel]:
-        signatures = unit.signatures()
-        source = unit.text(use_ptx=_is_nvidia(self._device)) + "".join(map(_entry_point, signatures))
+        source = program_text(unit, use_ptx=_is_nvidia(self._device))
         try:
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
                 program = self._build(unit, source)
         except cl.Error as error:
             raise CompileError(f"OpenCL could not compile {unit}:\n{error}") from error
         with self.activated():
-            return {signature.name: self._kernel(program, signature) for signature in signatures}
+            return {signature.name: self._kernel(program, signature) for signature in unit.signatures()}
 
     def _build(self, unit: Unit, source: str) -> Any:
         """Builds a program. Its binary is cached here, unless the driver is known to have a cache of its own."""
@@ -250,6 +249,10 @@ class OpenClDevice:
     def close(self) -> None:
         with suppress(cl.Error):
             self._mapping_queue.finish()
+
+
+def program_text(unit: Unit, *, use_ptx: bool) -> str:
+    return unit.text(use_ptx=use_ptx) + "".join(map(_entry_point, unit.signatures()))
 
 
 def _entry_point(kernel: Signature) -> str:

@@ -1,11 +1,15 @@
-// Limb arithmetic in plain C: 64-bit limbs on the host, 32-bit limbs elsewhere. Its twins, for NVIDIA's cards and for
-// x86-64, are written by codegen/ptx.py and codegen/x86.py. Operands and results are fully reduced.
+// Limb arithmetic in plain C: 64-bit limbs on the host, 32-bit limbs elsewhere. Its twins, for NVIDIA's cards, x86-64
+// and arm64, are written by ptx.py, x86.py and arm64.py in codegen. Operands and results are fully reduced.
 
 #include "element.h"
 
 #if defined(ON_HOST) && defined(__ADX__) && defined(__BMI2__) && WORDS > 2
 
 #include "arithmetic_x86.h"
+
+#elif defined(ON_HOST) && defined(__aarch64__) && WORDS > 2
+
+#include "arithmetic_arm64.h"
 
 #else
 

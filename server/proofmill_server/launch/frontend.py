@@ -6,7 +6,8 @@ import sys
 
 from proofmill import Error
 from proofmill_server.process import lifecycle, orders
-from proofmill_server.process.supervision import StartupReply
+from proofmill_server.process.supervision import StartupReply, send_line
+from proofmill_server.process.systems import system
 from proofmill_server.rpc.frontend import Frontend
 from proofmill_server.scheduler import frontend as scheduler
 from proofmill_server.telemetry import logs
@@ -14,7 +15,7 @@ from proofmill_server.worker import frontend as worker
 
 
 def main(control: socket.socket) -> int:
-    lifecycle.signal_when_orphaned(signal.SIGKILL)
+    system.signal_when_orphaned(signal.SIGKILL)
     # A service manager may signal all of a service's processes at once. Only the main one knows when these may stop.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     lifecycle.keep_freed_memory()
@@ -26,7 +27,7 @@ def main(control: socket.socket) -> int:
     try:
         (scheduler if config.role == "scheduler" else worker).serve(frontend)
     except Error as error:
-        control.send(StartupReply(error=str(error), reason=error.reason).model_dump_json().encode())
+        send_line(control, StartupReply(error=str(error), reason=error.reason))
         return 1
     return 0
 

@@ -16,7 +16,8 @@ from contextlib import closing, contextmanager
 from proofmill import Error, InvalidInput
 from proofmill_kernels.errors import EngineError
 from proofmill_server.process import lifecycle
-from proofmill_server.process.supervision import MAX_PACKET_BYTES, StartupReply, WorkerConfig, settings_from
+from proofmill_server.process.supervision import StartupReply, WorkerConfig, receive_line, send_line, settings_from
+from proofmill_server.process.systems import system
 from proofmill_server.resources.device import WorkerIndex
 from proofmill_server.rpc.conduit_front import ConduitFront
 from proofmill_server.security.guard import Guard
@@ -28,9 +29,9 @@ _ORPHAN_SECONDS = 10
 
 def main(control: socket.socket) -> int:
     # SIGCONT wakes a worker that SIGSTOP has suspended, so that it too sees that its scheduler is gone.
-    lifecycle.signal_when_orphaned(signal.SIGCONT)
+    system.signal_when_orphaned(signal.SIGCONT)
     stop, parent = lifecycle.stop_on_signals(), os.getppid()
-    config = WorkerConfig.model_validate_json(control.recv(MAX_PACKET_BYTES))
+    config = WorkerConfig.model_validate_json(receive_line(control))
     settings = settings_from(config.given)
     logs.start_logging(settings, "worker")
     is_orphaned, has_replied = False, False
@@ -51,14 +52,14 @@ def main(control: socket.socket) -> int:
             _transfers_opened(service),
         ):
             device = service.worker.device
-            control.send(StartupReply(device=device.id, devices=device.device_count).model_dump_json().encode())
+            send_line(control, StartupReply(device=device.id, devices=device.device_count))
             has_replied = True
             front = ConduitFront(service.dispatcher, control, on_orphaned, device.engine.device.pinning)
             front.start()
             service.run(front, stop, lambda: not is_orphaned)
     except (Error, EngineError) as error:
         if not has_replied:
-            control.send(StartupReply(error=str(error), reason=error.reason).model_dump_json().encode())
+            send_line(control, StartupReply(error=str(error), reason=error.reason))
         return 1
     finally:
         remove_leftovers()

@@ -1,1 +1,1 @@
-"""Process-level plumbing: signals, resource limits, memory files, and what a service's processes tell each other."""
+"""Process-level plumbing: signals, resource limits, system calls, and what a service's processes tell each other."""

@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from proofmill_server.core.shares import Holdings
-from proofmill_server.process import memory_files
+from proofmill_server.process.systems import system
 
 _ROW_BYTES = 4 << 20  # of which only the pages in use take memory
 _HEAD = struct.Struct("<II")
@@ -38,7 +38,7 @@ class Board:
     @classmethod
     def create(cls, children: int) -> "Board":
         """Makes a board whose first rows are for so many child processes, and whose last is this process's."""
-        os.ftruncate(descriptor := memory_files.create(b"proofmill-board"), (children + 1) * _ROW_BYTES)
+        os.ftruncate(descriptor := system.unnamed_memory(b"proofmill-board"), (children + 1) * _ROW_BYTES)
         return cls(descriptor, children)
 
     @property

@@ -4,13 +4,13 @@ They only take turns at the GIL, so more cores give them nothing. But each turn 
 and finds the interpreter's memory in the last one's cache. On one core they serve twice as many calls.
 """
 
-import os
 import random
 import socket
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
+
+from proofmill_server.process.systems import system
 
 _LEAST_CORES = 4
 _LASTS_SECONDS = 0.2
@@ -21,9 +21,10 @@ class Confinement:
     """One core, to which a thread confines itself for a moment. Whatever runs for longer is given all cores again."""
 
     def __init__(self) -> None:
-        self._cores = own_cores()
+        self._cores = system.own_cores()
         self._claim = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-        self._core = _unclaimed(self._cores, self._claim) if len(self._cores) >= _LEAST_CORES else None
+        is_useful = system.MOVES_THREADS and len(self._cores) >= _LEAST_CORES
+        self._core = _unclaimed(self._cores, self._claim) if is_useful else None
         self._confined: dict[int, float] = {}
         """When each confined thread last asked to be."""
         self._is_tidy = True
@@ -31,13 +32,13 @@ class Confinement:
     def confine(self) -> None:
         if self._core is not None:
             if (thread := threading.get_native_id()) not in self._confined:
-                _move(thread, {self._core})
+                system.set_cores(thread, {self._core})
             self._confined[thread] = time.monotonic()
             self._is_tidy = False
 
     def release(self) -> None:
         if self._confined and self._confined.pop(thread := threading.get_native_id(), 0):
-            _move(thread, self._cores)
+            system.set_cores(thread, self._cores)
 
     def tidy(self) -> None:
         """Releases the threads that have not asked lately, and those that only inherited the core from another."""
@@ -47,28 +48,18 @@ class Confinement:
         oldest = time.monotonic() - _LASTS_SECONDS
         for thread in [thread for thread, since in list(self._confined.items()) if since < oldest]:
             self._confined.pop(thread, None)
-        for thread in (int(task.name) for task in Path("/proc/self/task").iterdir()):
-            with suppress(OSError):  # it has ended
-                if thread not in self._confined and os.sched_getaffinity(thread) == {self._core}:
-                    _move(thread, self._cores)
+        for thread, cores in system.cores_of_threads().items():
+            if thread not in self._confined and cores == {self._core}:
+                system.set_cores(thread, self._cores)
 
     def close(self) -> None:
         self._claim.close()
 
 
-def own_cores() -> set[int]:
-    return os.sched_getaffinity(0)
-
-
 def adopt(cores: set[int]) -> None:
     """Gives this thread the cores of another, for which it works."""
-    if own_cores() != cores:
-        _move(0, cores)
-
-
-def _move(thread: int, cores: set[int]) -> None:
-    with suppress(OSError):  # the process may have lost the core since, as when its cpuset changes
-        os.sched_setaffinity(thread, cores)
+    if system.own_cores() != cores:
+        system.set_cores(0, cores)
 
 
 def _unclaimed(cores: set[int], claim: socket.socket) -> int | None:

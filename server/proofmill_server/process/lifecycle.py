@@ -7,6 +7,8 @@ import signal
 import threading
 from contextlib import suppress
 
+from proofmill_server.process.systems import system
+
 
 def stop_on_signals() -> threading.Event:
     """Returns an event that the first SIGTERM or SIGINT sets. A second SIGINT ends the process at once."""
@@ -20,12 +22,6 @@ def stop_on_signals() -> threading.Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, on_signal)
     return stop
-
-
-def signal_when_orphaned(number: signal.Signals) -> None:
-    """Has the kernel send this process a signal once the thread that started it has ended."""
-    set_parent_death_signal = 1
-    ctypes.CDLL(None).prctl(set_parent_death_signal, number)
 
 
 def exit_within(seconds: float) -> threading.Timer:
@@ -54,4 +50,4 @@ def raise_descriptor_limit() -> None:
     """Raises the soft limit on open files, usually 1024, since each connection and conduit takes some."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, system.MAX_DESCRIPTORS), most))

@@ -1,5 +1,6 @@
 """The start-up handshake between a service's main process and a child that it starts."""
 
+import socket
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,16 @@ class StartupReply(BaseModel):
     error: str = ""
     """Why it cannot start."""
     reason: str = ""
+
+
+def send_line(control: socket.socket, message: BaseModel) -> None:
+    control.sendall(message.model_dump_json().encode() + b"\n")
+
+
+def receive_line(control: socket.socket) -> bytes:
+    """Returns a message's JSON, or nothing if the socket closes first. Its sender then waits, so none follows it."""
+    with control.makefile("rb") as stream:
+        return line if (line := stream.readline()).endswith(b"\n") else b""
 
 
 def settings_from(given: dict[str, Any]) -> Settings:

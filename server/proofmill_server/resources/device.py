@@ -16,7 +16,7 @@ from proofmill_kernels.selftest import SelfTests
 from proofmill_server.core.config import Settings
 from proofmill_server.core.handles import new_worker_id
 from proofmill_server.core.uuids import spellings
-from proofmill_server.process.confinement import own_cores
+from proofmill_server.process.systems import system
 from proofmill_server.resources.artifacts import Artifacts
 from proofmill_server.resources.handles import Handles
 from proofmill_server.resources.kinds import Kinds
@@ -77,7 +77,7 @@ class Device:
             settings.witness_processes or max(1, host.cores() // workers),
             host.memory_bytes() // 2 // workers,
             settings.witness_seconds,
-            ProcessSettings(settings.witness_memory_limit, str(settings.kernel_cache), sorted(own_cores())),
+            ProcessSettings(settings.witness_memory_limit, str(settings.kernel_cache), sorted(system.own_cores())),
         )
         self.artifacts = Artifacts(self.engine, self.host_engine, self.witnesses, kinds, stores, settings.table_share)
 

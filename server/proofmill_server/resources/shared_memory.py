@@ -21,7 +21,7 @@ from proofmill import InvalidInput, ResourceExhausted
 from proofmill_kernels.devices.memory import Allocation, footprint
 from proofmill_kernels.runtime import Engine
 from proofmill_server.core.caller import Caller
-from proofmill_server.process import memory_files
+from proofmill_server.process.systems import system
 from proofmill_server.resources.buffers import HostBuffer
 from proofmill_server.resources.handles import Handles
 from proofmill_server.resources.quotas import CountQuota
@@ -64,7 +64,7 @@ class SharedMemory:
         self._handles.host_quota.require_room(caller, footprint(nbytes))
         with ExitStack() as stack:
             try:
-                descriptor = memory_files.create(b"proofmill")
+                descriptor = system.unnamed_memory(b"proofmill")
                 stack.callback(os.close, descriptor)
                 allocation = self._map(caller, descriptor, nbytes)
             except OSError as error:
@@ -85,7 +85,8 @@ class SharedMemory:
                 self._handles.release(offer.tenant, [offer.handle])
 
     def close(self) -> None:
-        self._listener.shutdown(socket.SHUT_RDWR)
+        with suppress(OSError):  # macOS refuses it to a listener, and closing wakes its thread
+            self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
         self.socket_path.unlink(missing_ok=True)
         self.expire(everything=True)
@@ -97,8 +98,7 @@ class SharedMemory:
             reserved = self._engine.reserve_host(nbytes)
             stack.callback(self._engine.host_memory.unreserve, reserved)
             # Pages that are missing, or that a client could cut off, would be a SIGBUS in this process.
-            os.posix_fallocate(descriptor, 0, nbytes)
-            memory_files.seal_size(descriptor)
+            system.fix_size(descriptor, nbytes)
             array = np.frombuffer(mmap.mmap(descriptor, nbytes), np.uint8)
             stack.enter_context(self._engine.device.pinning(array))
             return Allocation(array, reserved, stack.pop_all().close)

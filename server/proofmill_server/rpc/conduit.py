@@ -27,7 +27,7 @@ from proofmill_kernels.devices import HostArray
 from proofmill_kernels.devices.protocol import array_at
 from proofmill_kernels.runtime import CallBudget
 from proofmill_server.core.caller import Caller
-from proofmill_server.process import memory_files
+from proofmill_server.process.systems import system
 from proofmill_server.rpc.api import Method
 from proofmill_server.rpc.call import Bytes, Call
 
@@ -90,12 +90,13 @@ class Conduit:
 
         The memory has no name, and is freed when both ends have closed.
         """
-        near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with far, os.fdopen(memory_files.create(b"proofmill-conduit"), "wb") as memory:
+        near, far = socket.socketpair()
+        with far, ExitStack() as stack:
             try:
-                memory.truncate(MAX_RESPONSE_BYTES)
-                socket.send_fds(control, [b"\0"], [far.fileno(), memory.fileno()], socket.MSG_DONTWAIT)
-                return cls(near, memory.fileno())
+                stack.callback(os.close, memory := system.unnamed_memory(b"proofmill-conduit"))
+                os.ftruncate(memory, MAX_RESPONSE_BYTES)
+                socket.send_fds(control, [b"\0"], [far.fileno(), memory])
+                return cls(near, memory)
             except OSError:
                 near.close()
                 raise
@@ -103,11 +104,13 @@ class Conduit:
     @classmethod
     def accept(cls, control: socket.socket) -> "Conduit | None":
         """Returns the next conduit that a caller opens, or None once the control socket has closed."""
-        _, descriptors, _, _ = socket.recv_fds(control, 1, 2, socket.MSG_CMSG_CLOEXEC)
+        _, descriptors, _, _ = socket.recv_fds(control, 1, 2)
         if not descriptors:
             return None
-        with os.fdopen(descriptors[1], "wb") as memory:
-            return cls(socket.socket(fileno=descriptors[0]), memory.fileno())
+        try:
+            return cls(socket.socket(fileno=descriptors[0]), descriptors[1])
+        finally:
+            os.close(descriptors[1])
 
     def pin(self, pinning: Pinning) -> None:
         """Pins the part of the slot that requests use, until the last view of it is gone."""
@@ -121,11 +124,11 @@ class Conduit:
 
     def send(self, kind: Frame, payload: Bytes = b"", prefix: bytes = b"") -> None:
         if (length := len(prefix) + len(payload)) <= _INLINE_BYTES:
-            self.connection.send(_HEAD.pack(kind, 0) + prefix + payload)
+            self.connection.sendall(_HEAD.pack(kind, length) + prefix + payload)
         else:
             self._slot.data[: len(prefix)] = prefix
             np.copyto(self._slot[len(prefix) : length], np.frombuffer(payload, np.uint8))  # outside the GIL
-            self.connection.send(_HEAD.pack(kind, length))
+            self.connection.sendall(_HEAD.pack(kind, length))
 
     def send_opening(self, opening: Opening, message: Bytes) -> None:
         """Opens a call. Pickle is safe here, since only the service's own processes have a conduit's ends."""
@@ -140,10 +143,16 @@ class Conduit:
 
     def receive(self) -> tuple[int, Bytes]:
         """Returns the next frame's kind and payload. The payload is valid until this end next sends."""
-        if not (frame := self.connection.recv(_HEAD.size + _INLINE_BYTES)):
-            raise ConnectionResetError
-        kind, in_slot = _HEAD.unpack_from(frame)
-        return kind, self._slot[:in_slot].data if in_slot else frame[_HEAD.size :]
+        frame = b""
+        # The ends take turns, so all that arrives is of one frame. It nearly always comes in one piece.
+        while piece := self.connection.recv(_HEAD.size + _INLINE_BYTES):
+            if len(frame := frame + piece) >= _HEAD.size:
+                kind, length = _HEAD.unpack_from(frame)
+                if length > _INLINE_BYTES:
+                    return kind, self._slot[:length].data
+                if len(frame) >= _HEAD.size + length:
+                    return kind, frame[_HEAD.size :]
+        raise ConnectionResetError
 
     def interrupt(self) -> None:
         """Shuts the socket down, which wakes both ends. Any thread may call it."""

@@ -14,7 +14,7 @@ from proofmill_server.core.config import Settings
 from proofmill_server.process import orders
 from proofmill_server.process.board import Board
 from proofmill_server.process.orders import FrontendConfig, Order, WorkerNotice
-from proofmill_server.process.supervision import StartupReply, settings_from
+from proofmill_server.process.supervision import StartupReply, send_line, settings_from
 from proofmill_server.rpc.api import METHODS, Access, Traffic
 from proofmill_server.rpc.call_port import CallListener
 from proofmill_server.rpc.conduit_front import ConduitFront
@@ -63,7 +63,7 @@ class Frontend:
         unix_socket = None if config.number else config.socket
         front = GrpcFront(dispatcher, self.settings, unix_socket, guard, listener, open_port=open_port)
         front.start()
-        self._control.send(StartupReply().model_dump_json().encode())
+        send_line(self._control, StartupReply())
         while True:
             try:
                 order = self._orders.get(timeout=_TIDY_SECONDS)

@@ -29,6 +29,7 @@ from proofmill_server.process import orders
 from proofmill_server.process.board import Board
 from proofmill_server.process.orders import FrontendConfig, Order
 from proofmill_server.process.supervision import MAX_PACKET_BYTES, StartupReply
+from proofmill_server.process.systems import system
 from proofmill_server.rpc import sockets
 from proofmill_server.rpc.api import METHODS
 from proofmill_server.rpc.call import Call
@@ -49,7 +50,7 @@ _EXIT_SECONDS = 8
 
 def frontend_count(settings: Settings) -> int:
     """Returns how many frontends a service starts. With none, its main process takes the calls."""
-    if settings.listen == "none":  # a Unix socket has one listener
+    if settings.listen == "none" or not system.SHARES_PORTS:  # a Unix socket has one listener
         return 0
     if settings.frontends is not None:
         return settings.frontends
@@ -78,7 +79,7 @@ class Frontends:
         """The orders that are in force, which a frontend that starts anew also gets."""
         self._lock = threading.Lock()
         # The pairs outlive the processes, so the others keep their way to a frontend that is replaced.
-        self._pairs = [socket.socketpair(type=socket.SOCK_SEQPACKET) for _ in range(count)]
+        self._pairs = [socket.socketpair() for _ in range(count)]
         self._children = []
         for number, (near, far) in enumerate(self._pairs):
             changes = {"listen": self.addresses.tcp, "health": "none" if number else settings.health}

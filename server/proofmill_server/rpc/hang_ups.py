@@ -8,20 +8,21 @@ from contextlib import contextmanager
 from functools import cache
 
 from proofmill_kernels.runtime.cancellation import CancellationToken
+from proofmill_server.process.systems import system
 
 
 class _Watcher:
     """The one thread of a process that waits for hang-ups."""
 
     def __init__(self) -> None:
-        self.poller = select.epoll()
+        self.poller = system.HangUpPoller()
         self.watched: dict[int, CancellationToken] = {}
         self.lock = threading.Lock()
         threading.Thread(target=self._watch, name="hang-ups", daemon=True).start()
 
     def _watch(self) -> None:
         while True:
-            for descriptor, _ in self.poller.poll():
+            for descriptor in self.poller.wait():
                 with self.lock:
                     token = self.watched.get(descriptor)
                     is_shut = token is not None and _is_shut(descriptor)
@@ -37,18 +38,18 @@ def watched(connection: socket.socket) -> Iterator[CancellationToken]:
     """Yields a token that is cancelled once the peer hangs up. The socket must stay open for the whole block."""
     watcher, descriptor, token = _watcher(), connection.fileno(), CancellationToken()
     with watcher.lock:
-        watcher.poller.register(descriptor, select.EPOLLRDHUP | select.EPOLLONESHOT)
+        watcher.poller.add(descriptor)
         watcher.watched[descriptor] = token
     try:
         yield token
     finally:
         with watcher.lock:
             del watcher.watched[descriptor]
-            watcher.poller.unregister(descriptor)
+            watcher.poller.remove(descriptor)
 
 
 def _is_shut(descriptor: int) -> bool:
     """Returns whether the peer has closed. An event alone may be about an earlier socket with the same descriptor."""
     poller = select.poll()
-    poller.register(descriptor, select.POLLRDHUP)
+    poller.register(descriptor, system.HUNG_UP)
     return bool(poller.poll(0))

@@ -12,11 +12,12 @@ import grpc
 
 from proofmill.wire.scratch import scratch_directory
 from proofmill_server.core.failures import cannot_listen
+from proofmill_server.process.systems import system
 from proofmill_server.rpc.connections import Connections
 from proofmill_server.rpc.threads import CallThreads
 
-# The kernel allows 107 bytes, and the sockets for shared memory have suffixes.
-_MAX_PATH_BYTES = 100
+# The sockets for shared memory have suffixes.
+_MAX_PATH_BYTES = system.MAX_SOCKET_PATH_BYTES - 7
 _SOCKET_NAME = "grpc"
 
 

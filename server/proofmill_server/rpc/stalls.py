@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from proofmill_server.process.systems import system
 from proofmill_server.rpc.call import Call
 from proofmill_server.rpc.connections import own_sockets
 
@@ -22,7 +23,6 @@ _RELAYED_FACTOR = 60
 
 A scheduler or a frontend passes on only whole messages, and ends the call itself if its client stalls.
 """
-_TCP_INFO = struct.Struct("120xQQ")  # tcpi_bytes_acked and tcpi_bytes_received
 
 Peer = tuple[str, str]
 
@@ -89,8 +89,7 @@ def _bytes_carried(peers: Container[Peer]) -> dict[Peer | None, int]:
     with own_sockets(lambda each: _far_end(each) in peers) as found:
         for connection in found.values():
             with suppress(OSError, struct.error):
-                info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _TCP_INFO.size)
-                counts[_far_end(connection)] = sum(_TCP_INFO.unpack(info))
+                counts[_far_end(connection)] = system.bytes_carried(connection)
     return counts
 
 

@@ -14,7 +14,7 @@ from proofmill_kernels.devices.memory import Allocation
 from proofmill_kernels.runtime import CallBudget
 from proofmill_kernels.runtime.fair_queue import FairQueue
 from proofmill_kernels.runtime.wakeup import Wakeup
-from proofmill_server.process import memory_files
+from proofmill_server.process.systems import system
 from proofmill_server.witness.child import Child
 from proofmill_server.witness.messages import Facts, ProcessSettings
 
@@ -65,7 +65,7 @@ class WitnessPool:
     def compile(self, format: Format, content: memoryview, budget: CallBudget) -> Compiled:
         """Checks and compiles a circuit. The caller releases the result's file."""
         with ExitStack() as undo:
-            undo.callback(os.close, descriptor := memory_files.create(b"proofmill-circuit"))
+            undo.callback(os.close, descriptor := system.unnamed_file(b"proofmill-circuit"))
             with self._child(content.nbytes, budget) as child:
                 answer = child.ask({"format": format}, content, descriptor, memoryview(b""), self._seconds, budget)
             file = Allocation(descriptor, os.fstat(descriptor).st_size, partial(os.close, descriptor))

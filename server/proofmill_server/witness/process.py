@@ -12,10 +12,10 @@ import sys
 import threading
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from proofmill_kernels.errors import EngineError, InvalidInput
+from proofmill_server.process.systems import system
 from proofmill_server.witness.inputs import read_inputs
 from proofmill_server.witness.messages import Channel, Facts, ProcessSettings
 
@@ -79,10 +79,8 @@ def _restrict(settings: ProcessSettings) -> None:
     for kind, wanted in (resource.RLIMIT_DATA, most), (resource.RLIMIT_FSIZE, most), (resource.RLIMIT_CORE, 0):
         with suppress(ValueError):  # the limit is lower already
             resource.setrlimit(kind, (wanted, wanted))
-    with suppress(OSError):
-        os.sched_setaffinity(0, settings.cores)
-    with suppress(OSError):
-        Path("/proc/self/oom_score_adj").write_text("1000")
+    system.set_cores(0, settings.cores)
+    system.die_first()
     # The worker's threads keep the device busy, so they come first.
     os.nice(5)
 

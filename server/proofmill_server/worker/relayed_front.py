@@ -20,7 +20,7 @@ class RelayedFront(Frontends):
         unix_socket: Path,
         listener: CallListener | None,
     ) -> None:
-        self._theirs, ours = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._theirs, ours = socket.socketpair()
         self._conduits = ConduitFront(dispatcher, ours, pinning=device.engine.device.pinning)
         self._conduits.start()
         super().__init__("worker", device.settings, unix_socket, device.worker_id, listener, owner=self._theirs)

@@ -20,9 +20,6 @@ ENTRY_BYTES = 8
 
 _CLAIM_BYTES = 8
 _SHORTEST_TILE = 2048
-_DIGIT_TILES = 1
-_ENTRY_TILES = 1
-_FIRST_BIAS = 0
 
 
 class Digits(NamedTuple):
@@ -94,9 +91,8 @@ class BucketSort:
         self._passes: list[_Pass] = []
         shift = key_bits
         for remaining in range(-(-key_bits // most_bits), 0, -1):
-            bits = shift // remaining + _FIRST_BIAS * (not self._passes and remaining > 1)
-            share = _ENTRY_TILES if self._passes else _DIGIT_TILES
-            longest = (traits.shared_bytes // share - 1024 * (share > 1) - (8 << bits) - 4) // ENTRY_BYTES
+            bits = shift // remaining
+            longest = (traits.shared_bytes - (8 << bits) - 4) // ENTRY_BYTES
             self._passes.append(_Pass(((keys - 1) >> shift) + 1, shift - bits, bits, longest))
             shift -= bits
 

@@ -20,6 +20,7 @@ _SHORTEST_SLICE = 8
 _LONG_SLICE = 64
 # One block merges this many levels of heads, a pair to a thread.
 _MERGE_LEVELS = 8
+# A thread takes at most 2^8 buckets in a row, which leaves a CPU enough blocks to share out.
 _MOST_RUN_BITS = 8
 
 

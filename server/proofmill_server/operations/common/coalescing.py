@@ -14,6 +14,7 @@ from proofmill_kernels.errors import Cancelled
 from proofmill_kernels.runtime import CallBudget
 from proofmill_server.core.failures import ITEM_FAILURES
 from proofmill_server.process import confinement
+from proofmill_server.process.systems import system
 from proofmill_server.rpc.threads import CallThreads
 
 logger = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ class _Member:
     budget: CallBudget
     answered: threading.Condition
     arrived: float
-    cores: set[int] = field(default_factory=confinement.own_cores)
+    cores: set[int] = field(default_factory=system.own_cores)
     """Where its thread may run. Its batch runs there too."""
     batch: "_Batch | None" = None
     answer: Sequence[Any] | BaseException | _Turn | None = None

@@ -17,7 +17,7 @@ from queue import Empty, SimpleQueue
 from proofmill import Error, Unavailable
 from proofmill_server.core.config import Settings
 from proofmill_server.process.orders import WorkerNotice
-from proofmill_server.process.supervision import MAX_PACKET_BYTES, StartupReply, WorkerConfig
+from proofmill_server.process.supervision import StartupReply, WorkerConfig, receive_line, send_line
 from proofmill_server.rpc.conduit_link import ConduitLink
 from proofmill_server.rpc.frontends import Frontends
 from proofmill_server.scheduler.fleet.endpoint import WorkerEndpoint
@@ -157,14 +157,14 @@ class _ProcessMonitor(threading.Thread):
 
     def _run_once(self) -> float:
         """Runs one process to its end, and returns for how many seconds it served."""
-        control, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        control, far = socket.socketpair()
         command = [sys.executable, "-P", "-m", "proofmill_server.launch.supervised"]
         with control:
             with far:  # in a session of its own, since Ctrl-C is for the scheduler to handle
                 process = subprocess.Popen(command, stdin=far.fileno(), start_new_session=True)
             reply = StartupReply()
             try:
-                control.send(self._config.model_dump_json().encode())
+                send_line(control, self._config)
                 reply, started = self._await_reply(control, process), time.monotonic()
                 if not reply.device:
                     self._report_start(reply)
@@ -186,10 +186,10 @@ class _ProcessMonitor(threading.Thread):
         control.settimeout(_POLL_SECONDS)
         while not self.endpoint.is_closed:
             with suppress(TimeoutError):
-                packet = control.recv(MAX_PACKET_BYTES)
+                control.recv(1, socket.MSG_PEEK)
                 control.settimeout(None)
-                if packet:
-                    return StartupReply.model_validate_json(packet)
+                if line := receive_line(control):
+                    return StartupReply.model_validate_json(line)
                 return StartupReply(
                     error=f"the worker ended with status {process.wait()}", reason="SERVICE_DID_NOT_START"
                 )
