@@ -103,16 +103,20 @@ _TABLES: dict[str, Sequence[Column]] = {
         ("No tables", _ms("no_tables")),
         ("arkworks", _ms("arkworks")),
     ],
-    "ntt": [("Field", lambda row: row["group"]), _CASE[1], ("Proofmill", _ms("worker")), ("sppark", _ms("sppark"))],
+    "ntt": [
+        ("Field", lambda row: row["group"]),
+        _CASE[1],
+        *((name, _microseconds(name.lower())) for name in ("Replayed", "Launched", "sppark")),
+    ],
     "pairing": [("Curve", lambda row: row["group"]), ("Checks", _count("checks")), *_PATHS],
-    "proofs": [*_KEY, ("Worker", _ms("worker"))],
+    "proofs": [*_KEY, ("Worker", _ms("worker")), ("Peak memory", _gib("peak_bytes"))],
     "keys": [
         *_KEY,
         *(
             (name, _gib(f"{part}_bytes"))
             for name, part in [("File", "file"), ("On the device", "device"), ("Tables", "table")]
         ),
-        *((f"{step.title()}, s", _ms(f"{step}_seconds")) for step in ("setup", "upload", "load", "table")),
+        *((f"{step.title()}, s", _ms(f"{step}_seconds")) for step in ("setup", "upload", "hash", "load", "table")),
     ],
     "witnesses": [
         ("Circuit", lambda row: row["circuit"]),
@@ -139,9 +143,15 @@ _TABLES: dict[str, Sequence[Column]] = {
         ("snarkjs, s", _ms("snarkjs")),
     ],
     "hashes": [("Hash", lambda row: row["hash"]), ("Billion permutations a second", _ms("billions_a_second"))],
-    "words": [
-        _CASE[1],
-        *((name, _microseconds(key)) for name, key in [("Proofmill, us", "worker"), ("sppark, us", "sppark")]),
+    "swirl": [
+        ("Cells", _count("cells")),
+        ("Worker", _ms("worker")),
+        ("Engine", _ms("engine")),
+        ("OpenVM, CUDA", _ms("openvm_cuda")),
+        ("OpenVM, CPU", _count("openvm_cpu")),
+        ("Cores", _count("cores")),
+        ("Estimated memory", _mib("estimate_bytes")),
+        ("Measured peak", _mib("peak_bytes")),
     ],
     "commitments": [
         ("Trace", lambda row: row["layout"]),

@@ -42,6 +42,39 @@ jobs:
         with: { init-shell: none }
       - run: proofmill/.ci/run
 
+  other-services:
+    strategy:
+      fail-fast: false
+      matrix: { system: [macos-15, ubuntu-24.04-arm] }
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: actions/setup-python@v5
+        with: { python-version: "3.11" }
+      - run: make demo
+      - run: .venv/bin/proofmill doctor
+      - run: .venv/bin/pytest -n auto tests/conformance -m "not integration and not slow and not gpu"
+        env: { CI: "" } # so that the tests of published vectors may skip
+
+  other-clients:
+    strategy:
+      fail-fast: false
+      matrix: { system: [macos-15, windows-2025] }
+    runs-on: ${{ matrix.system }}
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: actions/setup-python@v5
+        with: { python-version: "3.11" }
+      - uses: actions/setup-go@v5
+        with: { go-version: stable, cache: false }
+      - run: pip install ./client/python
+      - run: python -c "from proofmill import *; Client('127.0.0.1:50051').close()"
+      - run: go build -C client/go .
+      - run: cargo check --locked --all-features --manifest-path client/rust/Cargo.toml
+
   secrets:
     runs-on: ubuntu-24.04
     steps:
@@ -60,7 +93,7 @@ jobs:
 
   publish:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: [checks, secrets, wheel]
+    needs: [checks, other-services, other-clients, secrets, wheel]
     runs-on: ubuntu-24.04
     # Give this environment required reviewers, and make it PyPI's trusted publisher. Nothing else can publish.
     environment: pypi

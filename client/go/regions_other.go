@@ -7,7 +7,7 @@ import (
 	"net"
 )
 
-// The service runs on Linux, so on any other system it is in a virtual machine or on another host.
+// Only on Linux does the service share memory.
 const canShare = false
 
 func mapRegion(*net.UnixConn, []byte, int) ([]byte, error) { return nil, errors.ErrUnsupported }

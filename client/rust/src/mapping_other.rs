@@ -1,4 +1,4 @@
-//! No shared memory. The service runs on Linux, so on any other system it is in a virtual machine or on another host.
+//! No shared memory, which the service offers only on Linux.
 
 use std::io;
 
