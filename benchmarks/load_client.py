@@ -73,14 +73,16 @@ def _proofs(mill: proofmill.Client, job: dict[str, Any]) -> float:
 
 def _over_http(job: dict[str, Any], proofs: list[proofmill.Proof]) -> Callable[[int], int]:
     """Returns a call that proves from inputs, on a connection that each thread keeps."""
-    path, inputs = f"/v1/keys/{job['artifact']}:fullProve?circuit={job['circuit']}", Path(job["inputs"]).read_bytes()
-    connection = cache(lambda thread: HTTPConnection(job["http"]))
+    batch, line = job["batch"], json.dumps(json.loads(Path(job["inputs"]).read_bytes()))
+    path = f"/v1/keys/{job['artifact']}:{'batchFullProve' if batch > 1 else 'fullProve'}?circuit={job['circuit']}"
+    connection, body = cache(lambda thread: HTTPConnection(job["http"])), "\n".join([line] * batch).encode()
 
     def call(number: int) -> int:
-        (own := connection(threading.get_ident())).request("POST", path, inputs)
+        (own := connection(threading.get_ident())).request("POST", path, body)
         answer = json.load(own.getresponse())
-        proofs.append(proofmill.Proof.from_json(answer["proof"], answer["publicSignals"]))
-        return 1
+        results = answer["results"] if batch > 1 else [answer]
+        proofs.extend(proofmill.Proof.from_json(each["proof"], each["publicSignals"]) for each in results)
+        return len(results)
 
     return call
 

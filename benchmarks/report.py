@@ -129,6 +129,7 @@ _TABLES: dict[str, Sequence[Column]] = {
     ],
     "http": [
         ("Circuit", lambda row: row["circuit"]),
+        ("Proofs a request", _count("batch")),
         ("The device's proofs", _ms("device_rate")),
         ("The cores' witnesses", _ms("witness_rate")),
         ("From inputs, over HTTP", _ms("rate")),

@@ -29,10 +29,11 @@ def beside_openvm(backend: str = "cuda", rounds: int = 260_000) -> Iterator[Row]
         ThreadPoolExecutor(1) as watcher,
     ):
         command, warmed = [str(_PROGRAM), "--compare", "--rounds", str(rounds)], threading.Event()
-        memory = watcher.submit(_peak_memory, mill, warmed)
         environment = os.environ | {"PROOFMILL_SERVER": service.address}
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
             assert process.stdout
+            process.stdout.readline()  # by then OpenVM has opened the card, which takes memory that is not ours
+            memory = watcher.submit(_peak_memory, mill, warmed)
             try:
                 process.stdout.readline()  # the table's head follows the first proof, which is not timed
             finally:

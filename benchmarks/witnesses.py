@@ -6,7 +6,7 @@ import shutil
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -37,8 +37,14 @@ def beside_node() -> Iterator[Row]:
             yield row | {"signals": stored.signal_count}
 
 
-def over_http(backend: str = "cuda", in_flight: int = 16, batch: int = 64, seconds: float = 3) -> Iterator[Row]:
-    """Has six clients prove Semaphore from its inputs, beside the rates of the device and of the cores alone."""
+def over_http(
+    backend: str = "cuda", loads: Sequence[tuple[int, int]] = ((1, 16), (64, 2)), seconds: float = 5
+) -> Iterator[Row]:
+    """Has six clients prove Semaphore from its inputs, beside the rates of the device and of the cores alone.
+
+    Each load is a number of proofs in a request, and of requests that a client keeps in flight.
+    """
+    batch = max(size for size, _ in loads)
     http, digest = free_address(), hashlib.sha256((SEMAPHORE / "witness.wtns").read_bytes()).hexdigest()
     with (
         tempfile.TemporaryDirectory() as store,
@@ -55,12 +61,14 @@ def over_http(backend: str = "cuda", in_flight: int = 16, batch: int = 64, secon
             mill.groth16.full_prove_batch(key, circuit, [_SEMAPHORE_INPUTS] * batch)  # which starts the processes
             cores = host.cores() * 1e3 / _witness_ms(mill, circuit, _SEMAPHORE_INPUTS, digest)[1]
             whole = details | {"http": http, "circuit": circuit.id, "inputs": str(_SEMAPHORE_INPUTS)}
-            rate = clients.measure(Work("", in_flight, whole), seconds).results
-            yield {"circuit": kind, "device_rate": device, "witness_rate": cores, "rate": rate}
+            alone = {"circuit": kind, "device_rate": device, "witness_rate": cores}
+            for size, in_flight in loads:
+                rate = clients.measure(Work("", in_flight, whole | {"batch": size}), seconds).results
+                yield alone | {"batch": size, "rate": rate}
 
 
 def over_http_on_the_cpu() -> Iterator[Row]:
-    return over_http("cpu", in_flight=1, batch=1, seconds=15)
+    return over_http("cpu", loads=[(1, 1)], seconds=15)
 
 
 def _witness_ms(mill: proofmill.Client, circuit: proofmill.Circuit, inputs: Path, digest: str) -> tuple[float, float]:

@@ -2,13 +2,21 @@
 
 import errno
 import hashlib
+import threading
 
 import pytest
 
 import proofmill
 from proofmill._api import uploads
 from proofmill.wire.ids import ArtifactHash
+from proofmill_kernels.runtime import CallBudget
+from proofmill_server.core.config import load_settings
+from proofmill_server.operations.groth16.key import KEY
+from proofmill_server.operations.registry import REGISTRY
 from proofmill_server.resources import intake
+from proofmill_server.resources.device import Device, WorkerIndex
+from proofmill_server.resources.uploads import Naming, store_artifact
+from proofmill_server.rpc.call import Call
 from proofmill_server.store.files import Draft
 from tests.circuits import DEMO
 from tests.support import clear_out, refused, start, totals
@@ -70,3 +78,21 @@ def test_the_intake_keeps_the_order_and_reports_a_failed_flush(tmp_path, monkeyp
         taking.add(memoryview(bytes(100)))
         with pytest.raises(OSError, match="the disk failed"):
             taking.finish()
+
+
+def test_a_streams_pieces_may_share_one_buffer(zkey, tmp_path, monkeypatch):
+    """They do behind a scheduler. Here they are all gone before the first is hashed."""
+    buffer, is_over, update = bytearray(len(zkey) // 3 + 1), threading.Event(), ArtifactHash.update
+
+    def pieces():
+        for first in range(0, len(zkey), len(buffer)):
+            piece = zkey[first : first + len(buffer)]
+            buffer[: len(piece)] = piece
+            yield memoryview(buffer)[: len(piece)]
+        is_over.set()
+
+    expected = ArtifactHash.of_key().update(memoryview(zkey)).id
+    monkeypatch.setattr(ArtifactHash, "update", lambda digest, piece: is_over.wait(60) and update(digest, piece))
+    settings, call = load_settings(backend="cpu", store=tmp_path), Call(CallBudget())
+    with Device(settings, WorkerIndex(0, 1), REGISTRY.kinds) as device, call.holds:
+        assert store_artifact(device.artifacts, KEY, {}, pieces(), Naming("", False), call).id == expected

@@ -27,6 +27,13 @@ def key(mill):
     return mill.groth16.upload(DEMO / "factors.zkey", name="key")
 
 
+def test_a_key_that_was_deleted_proves_no_more(mill, circuit, key):
+    assert mill.groth16.verify(key, mill.groth16.full_prove(key, circuit, {"factors": FACTORS}))
+    mill.artifacts.delete(key)
+    with refused("ARTIFACT_NOT_FOUND", kind=proofmill.NotFound):
+        mill.groth16.full_prove(key, circuit, {"factors": FACTORS})
+
+
 def test_a_circuit_is_an_artifact_that_takes_no_device_memory(mill, circuit):
     assert mill.circom.circuit("factors") == circuit == proofmill.Circuit(circuit.id, "bn254", 98, 2)
     digest = hashlib.sha256(b"proofmill circom_circuit\n" + (DEMO / "factors.wasm").read_bytes())

@@ -179,6 +179,12 @@ class OpenClDevice:
             raise DeviceFault(f"{self.info.label} failed: {error}") from error
 
     def load(self, unit: Unit) -> dict[str, Kernel]:
+        # While NVIDIA's driver builds a program, which may take minutes, it keeps other calls waiting. pyopencl holds
+        # the GIL through most of those, so they must wait here instead, or the whole worker would stop answering.
+        with self._launch_lock if _is_nvidia(self._device) else nullcontext():
+            return self._load(unit)
+
+    def _load(self, unit: Unit) -> dict[str, Kernel]:
         source = program_text(unit, use_ptx=_is_nvidia(self._device))
         try:
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):

@@ -56,9 +56,12 @@ def store_artifact(
 
         for piece in kind.receive(upload):
             _require_allowance(call, intake.size + piece.nbytes)
-            intake.add(piece)
             if in_place is None:
+                # A stream's next piece takes this one's place, and a client may change its shared memory.
+                intake.add(memoryview(piece.tobytes()))
                 intake.catch_up(_BACKLOG)
+            else:
+                intake.add(piece)
         # Bytes that are checked where they arrived have no id yet: they are hashed and written meanwhile.
         key, stored = (identify(), draft.content()) if in_place is None else (ArtifactKey(call.tenant, ""), in_place)
         facts = {"size_bytes": intake.size, "create_time": datetime.now(UTC), **kind.inspect(stored, params)}

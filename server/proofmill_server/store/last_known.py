@@ -44,6 +44,10 @@ class LastKnown:
         self.remember(manifest)
         return manifest
 
+    def remembered_manifest(self, artifact_id: str) -> Manifest:
+        """Returns a manifest without asking the store again. It never changes, but its artifact may be gone."""
+        return self._manifests.get(artifact_id) or self.manifest(artifact_id)
+
     def names_of(self, artifact_id: str) -> list[str]:
         store = self._store
         return self._ask(lambda: store.names_of(artifact_id), lambda: store.index.last_known.names_of(artifact_id))

@@ -17,6 +17,8 @@ from proofmill_server.witness.messages import Channel, ProcessSettings
 # What Python and the C compiler need. The rest may hold the worker's credentials.
 _INHERITED = "PATH", "PYTHON", "CC", "LD_LIBRARY_PATH", "TMPDIR", "LANG", "LC_", "HOME", "CONDA_"
 _EXIT_SECONDS = 1
+# A small witness fits whole, and so is not passed by turns.
+_BUFFER_BYTES = 1 << 20
 
 
 class Child:
@@ -26,6 +28,7 @@ class Child:
         self.tenant = tenant
         self.idle_since = time.monotonic()
         ours, theirs = socket.socketpair()
+        theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
         self._channel = Channel(ours)
         environment = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
         with theirs:
@@ -37,6 +40,10 @@ class Child:
                 env=environment | {"OPENBLAS_NUM_THREADS": "1"},
                 start_new_session=True,  # so that a signal to the service lets its calls finish
             )
+
+    @property
+    def is_closed(self) -> bool:
+        return self._process.returncode is not None
 
     @property
     def is_alive(self) -> bool:
@@ -60,10 +67,9 @@ class Child:
         try:
             with budget.token.on_cancel(lambda error: self._process.kill()):
                 channel.send(head, payload, descriptor)
-                answer, nbytes, _ = channel.receive()
+                answer, nbytes = channel.receive_into(target)
                 if nbytes != (0 if answer.keys() & {"refusal", "failure"} else target.nbytes):
                     raise EOFError
-                channel.read_into(target[:nbytes])
             is_answered = not budget.token.is_cancelled
         except TimeoutError:
             budget.check()

@@ -5,6 +5,9 @@ import math
 import socket
 import struct
 import time
+from array import array
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 VALUE_BYTES = 32
@@ -12,7 +15,9 @@ MAX_SIGNALS = 1 << 26
 
 _LENGTHS = struct.Struct("<IQ")
 _MOST_HEAD_BYTES = 1 << 16
-_LONGEST_WAIT_SECONDS = 1e6
+# The kernel lets a wait overrun by up to an eighth, so a long one is made of many.
+_LONGEST_WAIT_SECONDS = 0.25
+_TIMEVAL = struct.Struct("ll")
 
 
 class ProcessSettings(NamedTuple):
@@ -35,37 +40,71 @@ class Facts(NamedTuple):
 
 
 class Channel:
-    """One end of the socket. It raises `TimeoutError` past its `deadline`, and `EOFError` if the other end closes."""
+    """One end of the socket. It raises `TimeoutError` past its `deadline`, and `EOFError` if the other end closes.
+
+    Each system call costs a busy worker a turn at the GIL, so a message takes one to send and two to receive. For that
+    the kernel keeps the time: Python's own timeouts would poll, and then take a witness in many pieces.
+    """
 
     def __init__(self, connection: socket.socket) -> None:
         self.socket = connection
         self.deadline = math.inf
 
     def send(self, head: dict[str, Any], payload: bytes | memoryview = b"", descriptor: int | None = None) -> None:
-        text, attached = json.dumps(head).encode(), [] if descriptor is None else [descriptor]
-        self._set_timeout()
-        socket.send_fds(self.socket, [_LENGTHS.pack(len(text), len(payload)), text], attached)
-        if payload:
-            self.socket.sendall(payload)
+        text = json.dumps(head).encode()
+        left = [memoryview(_LENGTHS.pack(len(text), len(payload)) + text), memoryview(payload)]
+        rights = [] if descriptor is None else [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", [descriptor]))]
+        while left:
+            self._set_timeout(socket.SO_SNDTIMEO)
+            with suppress(BlockingIOError):
+                left, rights = _after(left, self.socket.sendmsg(left, rights)), []
 
-    def receive(self) -> tuple[dict[str, Any], int, list[int]]:
-        """Returns the next head, the size of the payload that `read_into` must then take, and any descriptor."""
-        self._set_timeout()
-        lengths, descriptors, _, _ = socket.recv_fds(self.socket, _LENGTHS.size, 1)
-        if len(lengths) < _LENGTHS.size or (sizes := _LENGTHS.unpack(lengths))[0] > _MOST_HEAD_BYTES:
+    def receive(self) -> tuple[dict[str, Any], bytearray, list[int]]:
+        """Returns the next head, its payload and any descriptor."""
+        text, nbytes, descriptors = self._begin()
+        self._fill([memoryview(text), memoryview(payload := bytearray(nbytes))])
+        return json.loads(text), payload, descriptors
+
+    def receive_into(self, target: memoryview) -> tuple[dict[str, Any], int]:
+        """Returns the next head and the size of its payload, which must be empty or fill `target` exactly."""
+        text, nbytes, _ = self._begin()
+        if nbytes not in (0, target.nbytes):
             raise EOFError
-        self.read_into(memoryview(text := bytearray(sizes[0])))
-        return json.loads(text), sizes[1], descriptors
+        self._fill([memoryview(text), target[:nbytes]])
+        return json.loads(text), nbytes
 
-    def read_into(self, target: memoryview) -> None:
-        while target:
-            self._set_timeout()
-            if not (received := self.socket.recv_into(target, 0, socket.MSG_WAITALL)):
-                raise EOFError
-            target = target[received:]
+    def _begin(self) -> tuple[bytearray, int, list[int]]:
+        """Waits for a message, and returns room for its head, the size of its payload and any descriptor."""
+        while True:
+            self._set_timeout(socket.SO_RCVTIMEO)
+            with suppress(BlockingIOError):
+                lengths, descriptors, _, _ = socket.recv_fds(self.socket, _LENGTHS.size, 1)
+                if len(lengths) < _LENGTHS.size or (sizes := _LENGTHS.unpack(lengths))[0] > _MOST_HEAD_BYTES:
+                    raise EOFError
+                return bytearray(sizes[0]), sizes[1], descriptors
 
-    def _set_timeout(self) -> None:
+    def _fill(self, pieces: Sequence[memoryview]) -> None:
+        left = _after(pieces, 0)
+        while left:
+            self._set_timeout(socket.SO_RCVTIMEO)
+            with suppress(BlockingIOError):
+                if not (received := self.socket.recvmsg_into(left, 0, socket.MSG_WAITALL)[0]):
+                    raise EOFError
+                left = _after(left, received)
+
+    def _set_timeout(self, option: int) -> None:
         if self.deadline < math.inf:
             if (remaining := self.deadline - time.monotonic()) <= 0:
                 raise TimeoutError
-            self.socket.settimeout(min(remaining, _LONGEST_WAIT_SECONDS))
+            microseconds = math.ceil(1e6 * min(remaining, _LONGEST_WAIT_SECONDS))
+            self.socket.setsockopt(socket.SOL_SOCKET, option, _TIMEVAL.pack(*divmod(microseconds, 10**6)))
+
+
+def _after(pieces: Sequence[memoryview], nbytes: int) -> list[memoryview]:
+    """Returns what is left of some pieces after their first bytes."""
+    left = []
+    for piece in pieces:
+        if piece.nbytes > nbytes:
+            left.append(piece[nbytes:])
+        nbytes = max(0, nbytes - piece.nbytes)
+    return left

@@ -98,7 +98,7 @@ class WitnessPool:
                 yield child
             finally:
                 with self._lock:
-                    self._idle += [child] * child.is_alive
+                    self._idle += [] if child.is_closed else [child]
 
     def _idle_child(self, tenant: object) -> Child | None:
         """Takes the tenant's process that was used last, and so has most likely loaded the circuit."""

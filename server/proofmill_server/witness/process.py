@@ -34,8 +34,7 @@ class _Server:
         self._circuits: dict[int, Any] = {}
 
     def answer(self) -> None:
-        head, nbytes, (descriptor,) = self._channel.receive()
-        self._channel.read_into(memoryview(payload := bytearray(nbytes)))
+        head, payload, (descriptor,) = self._channel.receive()
         try:
             (self._calculate if "facts" in head else self._compile)(head, payload, descriptor)
         except InvalidInput as error:

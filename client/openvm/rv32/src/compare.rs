@@ -17,6 +17,7 @@ const RUNS: usize = 7;
 
 /// Prints a row of times for each segment. The engine's includes the transfer, and none includes verifying.
 pub fn time_both(engine: Engine, config: Rv32ImConfig, exe: VmExe<F>) -> Result<()> {
+    println!("Making the keys, and a first proof that is not timed");
     let engine = engine.without_verifying();
     let cpu_engine = || -> CpuEngine { StarkEngine::new(engine.params().clone()) };
     // The machine is OpenVM's own, since its prover needs the whole commitment to the program, and ours does not.

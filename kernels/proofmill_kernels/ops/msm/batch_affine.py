@@ -17,9 +17,9 @@ _MAX_LEVELS = 5
 
 # Six products and their subtractions, loads and stores, on the scale of MIXED_ADDITION.
 _AFFINE_ADDITION = 7.2
-# An addition waits on memory for about as long as streaming this many coordinates takes. That rules it out on cards
-# with little bandwidth, and for 256-bit coordinates on any card so far.
-_COORDINATES_MOVED = 18
+# An addition waits on memory for about as long as streaming this many bytes takes, whatever the size of the points that
+# it gathers. That rules it out on cards with little bandwidth, and for 256-bit coordinates on any card so far.
+_BYTES_MOVED = 900
 # Pairs that share an inversion. More would save little, and take memory.
 _MOST_SLOTS = 256
 _ZERO_ROOM = 8  # as in batch_affine.c
@@ -45,7 +45,7 @@ def best_levels(group: Group, entries: int, buckets: int, traits: Traits, slots_
     Each level halves what is left for the slower XYZZ additions, but pads the buckets more.
     """
     product = product_cost(group)
-    traffic = _COORDINATES_MOVED * group.nbytes / 2 * traits.products_per_second / traits.bytes_per_second
+    traffic = _BYTES_MOVED * traits.products_per_second / traits.bytes_per_second
     affine, mixed = max(_AFFINE_ADDITION * product, traffic), MIXED_ADDITION * product
 
     def cost(levels: int) -> float:

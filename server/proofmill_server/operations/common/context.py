@@ -89,8 +89,9 @@ class Context:
         return stored
 
     def manifest(self, kind: ArtifactKind[Any]) -> Manifest:
-        """Describes the artifact that `artifact` would hold, without loading it."""
-        manifest = self._device.artifacts.manifest(self._call, self._reference(kind))
+        """Describes the artifact that `artifact` would hold, without loading it. It may have been deleted since."""
+        store = self._device.artifacts.stores.last_known(self._call.tenant)
+        manifest = store.remembered_manifest(store.resolve(self._reference(kind)))
         _require_kind(manifest.id, manifest.kind, kind)
         return manifest
 
