@@ -38,7 +38,7 @@ def beside_node() -> Iterator[Row]:
 
 
 def over_http(
-    backend: str = "cuda", loads: Sequence[tuple[int, int]] = ((1, 16), (64, 2)), seconds: float = 5
+    backend: str = "cuda", loads: Sequence[tuple[int, int]] = ((1, 16), (64, 1)), seconds: float = 6
 ) -> Iterator[Row]:
     """Has six clients prove Semaphore from its inputs, beside the rates of the device and of the cores alone.
 
