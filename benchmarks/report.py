@@ -109,7 +109,15 @@ _TABLES: dict[str, Sequence[Column]] = {
         *((name, _microseconds(name.lower())) for name in ("Replayed", "Launched", "sppark")),
     ],
     "pairing": [("Curve", lambda row: row["group"]), ("Checks", _count("checks")), *_PATHS],
-    "proofs": [*_KEY, ("Worker", _ms("worker")), ("Peak memory", _gib("peak_bytes"))],
+    "proofs": [*_KEY, ("Worker", _ms("worker"))],
+    "huge": [
+        *_KEY,
+        ("Worker", _ms("worker")),
+        ("Key", _gib("device_bytes")),
+        ("Tables", _gib("table_bytes")),
+        ("Peak memory", _gib("peak_bytes")),
+        ("Upload, s", _ms("upload_seconds")),
+    ],
     "keys": [
         *_KEY,
         *(
@@ -130,9 +138,9 @@ _TABLES: dict[str, Sequence[Column]] = {
     "http": [
         ("Circuit", lambda row: row["circuit"]),
         ("Proofs a request", _count("batch")),
-        ("The device's proofs", _ms("device_rate")),
-        ("The cores' witnesses", _ms("witness_rate")),
-        ("From inputs, over HTTP", _ms("rate")),
+        ("The device's proofs", _count("device_rate")),
+        ("The cores' witnesses", _count("witness_rate")),
+        ("From inputs, over HTTP", _count("rate")),
         ("Share of the lesser", lambda row: f"{row['rate'] / min(row['device_rate'], row['witness_rate']):.0%}"),
     ],
     "snarkjs": [("Cores", _count("cores")), ("Proofmill", _ms("proofmill")), ("snarkjs", _ms("snarkjs"))],

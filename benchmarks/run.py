@@ -48,7 +48,6 @@ SECTIONS: dict[str, tuple[str | None, Callable[[], Iterator[Row]]]] = {
     "ptau-cpu": ("cpu", ptau.beside_snarkjs),
     "witnesses": ("cpu", witnesses.beside_node),
     "http": ("cuda", witnesses.over_http),
-    "http-cpu": ("cpu", witnesses.over_http_on_the_cpu),
     "poseidon2": ("cuda", stark.permutations),
     "openvm": ("cuda", stark.commitments),
     "swirl": ("cuda", swirl.beside_openvm),

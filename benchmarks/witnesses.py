@@ -67,10 +67,6 @@ def over_http(
                 yield alone | {"batch": size, "rate": rate}
 
 
-def over_http_on_the_cpu() -> Iterator[Row]:
-    return over_http("cpu", loads=[(1, 1)], seconds=15)
-
-
 def _witness_ms(mill: proofmill.Client, circuit: proofmill.Circuit, inputs: Path, digest: str) -> tuple[float, float]:
     """Returns the median times at the client and in the worker."""
     text, totals = inputs.read_bytes(), []

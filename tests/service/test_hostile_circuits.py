@@ -126,3 +126,16 @@ def test_a_looping_process_ends_with_its_worker(processes):
         (child,) = witness_processes_of(worker.pid)
         worker.kill()
     eventually(lambda: not is_running(child))
+
+
+def test_a_batch_keeps_its_deadline_behind_one_that_loops(mill):
+    loops, key = mill.circom.upload(wasm_circuit(run=LOOP, signals=98)), mill.groth16.upload(DEMO / "factors.zkey")
+    circuit = mill.circom.upload(DEMO / "factors.wasm")
+    with ThreadPoolExecutor() as threads:
+        looping = threads.submit(mill.groth16.full_prove_batch, key, loops, [{"a": 1}] * 20, timeout=6)
+        eventually(lambda: mill.status().workers[0].running)
+        with pytest.raises(proofmill.DeadlineExceeded):
+            mill.groth16.full_prove_batch(key, circuit, [DEMO / "input.json"] * 2, timeout=0.5)
+        eventually(lambda: len(mill.status().workers[0].running) == 1)
+        assert not looping.done()
+    assert all(mill.groth16.verify_batch(key, mill.groth16.full_prove_batch(key, circuit, [DEMO / "input.json"] * 3)))

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -55,12 +56,22 @@ class WitnessPool:
         self._waiting: FairQueue[_Turn] = FairQueue()
         self._running: set[_Turn] = set()
         self._idle: list[Child] = []
+        self._threads: dict[object, Executor] = {}
         self._lock = threading.Lock()
 
     @property
     def counts(self) -> dict[str, int]:
         """How many circuits are running, and how many wait for their turn."""
         return {"running": len(self._running), "waiting": len(self._waiting)}
+
+    def threads_of(self, tenant: object) -> Executor:
+        """Returns the threads that wait for the witnesses of a tenant's batches, which it serves in order.
+
+        Threads for each batch would cost more to start, and to wake at each turn, than a small witness does.
+        """
+        if tenant not in self._threads:
+            self._threads.setdefault(tenant, ThreadPoolExecutor(self.size, "witness"))
+        return self._threads[tenant]
 
     def compile(self, format: Format, content: memoryview, budget: CallBudget) -> Compiled:
         """Checks and compiles a circuit. The caller releases the result's file."""

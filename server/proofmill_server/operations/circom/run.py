@@ -24,6 +24,8 @@ from proofmill_server.store import Manifest
 
 # Enough to fill the device with a small circuit's proofs.
 _MOST_AHEAD, _MOST_AHEAD_BYTES = 256, 128 << 20
+# A prover waits for witnesses with about so many signals in all, but for no more than so many witnesses.
+_AWAITED_SIGNALS, _LONGEST_AWAITED_RUN = 1 << 19, 64
 # A batch holds the witnesses of one run and of the next, which may take this part of the host's memory each.
 _HOST_SHARE = 1 / 8
 
@@ -44,7 +46,7 @@ def calculate_witness(request: pb.CalculateWitnessRequest, context: Context) -> 
 
 def full_prove(request: pb.FullProveRequest, context: Context) -> pb.FullProveResponse:
     context.tally.count = len(request.inputs)
-    response, threads = pb.FullProveResponse(), context.witnesses.size
+    response, threads = pb.FullProveResponse(), context.witnesses.threads_of(context.budget.owner)
     with context.budget.timed_as_one():
         stored, circuit = context.manifest(KEY), context.artifact(CIRCUIT).value
         _require_match(circuit, stored)
@@ -53,7 +55,8 @@ def full_prove(request: pb.FullProveRequest, context: Context) -> pb.FullProveRe
         ahead = _reserve_witnesses(circuit, len(inputs), context)
         # The key takes device memory, so it is held only from when the first witness is ready.
         held_key = cache(partial(context.artifact, KEY))
-        with closing(made_ahead(partial(_witness, circuit, context), inputs, threads, ahead, context.budget)) as runs:
+        make, least = partial(_witness, circuit, context), _shortest_run(circuit)
+        with closing(made_ahead(make, inputs, threads, ahead, least, context.budget)) as runs:
             for run in runs:
                 context.progress.witness_count += len(run)
                 items = [
@@ -71,8 +74,10 @@ def _inputs(operand: Operand, context: Context) -> HostBytes:
 
 
 def _inputs_or_error(operand: Operand, context: Context) -> HostBytes | Exception:
+    """Returns inputs once they have arrived, since the threads that will read them serve other calls too."""
     try:
-        return _inputs(operand, context)
+        (inputs := _inputs(operand, context)).require(inputs.array.nbytes, context.budget)
+        return inputs
     except ITEM_FAILURES as error:
         return error
 
@@ -84,7 +89,6 @@ def _witness(
         return inputs
     values = np.empty(VALUE_BYTES * circuit.signal_count, np.uint8)
     try:
-        inputs.require(inputs.array.nbytes, budget)
         context.witnesses.calculate(circuit.compiled, inputs.array.data, values.data, budget)
     except ITEM_FAILURES as error:
         return error
@@ -98,6 +102,11 @@ def _reserve_witnesses(circuit: Circuit, count: int, context: Context) -> int:
     ahead = max(1, min(wanted, int(_HOST_SHARE * context.engine.host_memory.limit) // nbytes))
     context.outputs.reserve_host(min(count, 2 * ahead) * nbytes)
     return ahead
+
+
+def _shortest_run(circuit: Circuit) -> int:
+    """Returns for how many witnesses the prover waits. A few of a small circuit take it nearly as long as many."""
+    return min(_LONGEST_AWAITED_RUN, 1 << (_AWAITED_SIGNALS // circuit.signal_count).bit_length())
 
 
 def _require_match(circuit: Circuit, key: Manifest) -> None:
