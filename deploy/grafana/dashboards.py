@@ -59,6 +59,11 @@ def service() -> str:
         _panel("Failed operations", "ops", {"{{operation}}": _rate("operation_errors_total", "operation")}),
         _panel("Field products", "ops", {"{{operation}}": _rate("work_products_total", "operation")}),
     ]
+    backlog = [
+        _panel("Witnesses", "none", {"{{state}}": "sum by (state) (proofmill_witnesses)"}),
+        _panel("Jobs", "none", {"{{state}}": "sum by (state) (proofmill_jobs)"}),
+        _panel("Ended jobs", "ops", {"{{code}}": _rate("ended_jobs_total", "code")}),
+    ]
     transfers = [
         _panel(
             "Bulk data", "Bps", {"{{direction}} by {{protocol}}": _rate("transfer_bytes_total", "direction, protocol")}
@@ -89,8 +94,8 @@ def service() -> str:
         _panel("Stale secrets", "none", {"{{secret}}": "sum by (secret) (proofmill_secret_stale)"}),
         _panel("Certificate left", "s", {"soonest": "min(proofmill_certificate_expiry_timestamp_seconds) - time()"}),
     ]
-    rows = {"Calls": calls, "Time": times, "Work": work, "Transfers": transfers, "Scheduling": scheduling}
-    return _dashboard("service", rows | {"Trust": trust})
+    rows = {"Calls": calls, "Time": times, "Work": work, "Witnesses and jobs": backlog, "Transfers": transfers}
+    return _dashboard("service", rows | {"Scheduling": scheduling, "Trust": trust})
 
 
 def devices() -> str:

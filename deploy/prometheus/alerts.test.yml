@@ -127,3 +127,21 @@ tests:
         exp_alerts:
           - exp_labels: { severity: "warning", instance: "a" }
             exp_annotations: { summary: "The certificate of a ends within two weeks." }
+  - interval: 1m
+    input_series:
+      - { series: 'proofmill_witnesses{state="waiting",instance="a"}', values: 9x10 0 9x20 }
+      - { series: 'proofmill_ended_jobs_total{code="INVALID_ARGUMENT"}', values: 0+9x30 }
+      - { series: 'proofmill_ended_jobs_total{code="INTERNAL"}', values: 0x20 0+1x10 }
+    alert_rule_test:
+      - { alertname: ProofmillWitnessesWaiting, eval_time: 20m }
+      - { alertname: ProofmillFailingJobs, eval_time: 20m }
+      - alertname: ProofmillWitnessesWaiting
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: "warning", state: "waiting", instance: "a" }
+            exp_annotations: { summary: "Witnesses keep waiting for the cores of a." }
+      - alertname: ProofmillFailingJobs
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: "warning" }
+            exp_annotations: { summary: "Jobs are failing through no fault of their inputs." }

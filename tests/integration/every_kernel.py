@@ -22,9 +22,10 @@ from proofmill_kernels.ops.msm import batch_affine
 from proofmill_kernels.ops.sources import all_units
 from proofmill_kernels.runtime.task import Task
 from proofmill_server.cli.known_msm import KnownMsm
+from proofmill_server.cli.workloads import blob_setup_text
 from proofmill_server.core.config import load_settings
 from proofmill_server.worker.server import serve
-from tests.blobs import random_blob, setup_text
+from tests.blobs import random_blob
 from tests.circuits import DEMO, r1cs_of
 from tests.reference.packed_groth16 import PackedGroth16
 from tests.reference.plonk import Plonk
@@ -73,7 +74,7 @@ def exercise(mill):
         "bn254", g1.fixed_base(g1.generator, [3**i for i in range(40)]), g2.fixed_base(g2.generator, [1, 3])
     )
     assert mill.kzg.open(setup, [1] * 37, 1).value == 37
-    setup, blob = mill.kzg.upload(setup_text(mill, 3)), random_blob(0)
+    setup, blob = mill.kzg.upload(blob_setup_text(mill, 3)), random_blob(0)
     (proved,), known = mill.eip7594.prove_blobs(setup, [blob]), range(64, 128)
     cells = mill.eip7594.compute_cells(setup, blob)
     assert mill.eip7594.recover_cells_and_proofs(setup, known, cells[64:]) == (cells, proved.proofs)

@@ -1,5 +1,6 @@
 """The distribution works away from the checkout."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from benchmarks.services import RELEASED_COMMIT
 from tests.circuits import DEMO
 from tests.conftest import ROOT
 from tests.processes import program
@@ -57,14 +59,21 @@ def run(*command):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def test_the_demo_runs(source, tmp_path):
+@pytest.mark.parametrize(
+    "source", ["wheel", *(pytest.param(name, marks=pytest.mark.slow) for name in ("git", "upgrade"))]
+)
+def test_the_service_runs_its_demo_and_proves_from_inputs(source, tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
-    pip = tmp_path / "venv/bin/pip"
-    if source == "wheel":
+    pip, command = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/proofmill"
+    if source == "upgrade":
+        run(pip, "install", "--no-compile", f"git+{ROOT.as_uri()}@{RELEASED_COMMIT}")
+    if source != "git":
         run(pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
-    run(pip, "install", "--no-compile", next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}")
-    assert "Verified" in run(tmp_path / "venv/bin/proofmill", "demo")
+    run(pip, "install", "--no-compile", f"git+{ROOT.as_uri()}" if source == "git" else next(tmp_path.glob("*.whl")))
+    assert "Verified" in run(command, "demo")
+    outputs = tmp_path / "proof.json", tmp_path / "public.json"
+    run(command, "fullprove", *(DEMO / name for name in ("input.json", "factors.wasm", "factors.zkey")), *outputs)
+    assert json.loads(outputs[1].read_text()) == [str(2**64 + 1)]
 
 
 @pytest.mark.parametrize(

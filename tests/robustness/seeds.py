@@ -9,7 +9,8 @@ import numpy as np
 from proofmill.formats.swirl import STACKING, Job, packed_trace
 from proofmill.v1 import data_pb2
 from proofmill.wire.ids import ArtifactHash
-from tests.blobs import INFINITY, setup_text
+from proofmill_server.cli.workloads import blob_setup_text
+from tests.blobs import INFINITY
 from tests.circuits import DEMO, r1cs_of, sections_of
 from tests.reference.curves import CURVES
 from tests.reference.encodings import encode_points
@@ -60,7 +61,7 @@ def _circuits():
 
 
 @cache
-def _packed():
+def packed_artifacts():
     """By name, the kind, the parameters and the bytes of each artifact that a client packs."""
     (groth16, plonk), job = _circuits(), Job(lookup_job())
     _, (_, _, (squares,), _) = job.traces()
@@ -77,7 +78,7 @@ def packed_ids():
     """The ids of those, which take too long to store for each test."""
     return {
         ArtifactHash(" ".join([kind, *params.values()])).update(memoryview(content)).id
-        for kind, params, content in _packed().values()
+        for kind, params, content in packed_artifacts().values()
     }
 
 
@@ -91,7 +92,7 @@ def proof_due_for(mill, name):
 
 def store_artifacts(mill):
     stored = {name for artifact in mill.artifacts.list() for name in artifact.names}
-    for name, packed in _packed().items():
+    for name, packed in packed_artifacts().items():
         if name not in stored:
             upload_artifact(mill, *packed, name)
     mill.group(G1).upload(_powers(G1, 8), name="bases", replace_name=True)
@@ -99,7 +100,7 @@ def store_artifacts(mill):
     mill.circom.upload(DEMO / "factors.wasm", name="circuit", replace_name=True)
     mill.kzg.upload_points("bn254", _powers(G1, 8), _powers("bn254.g2", 2), name="setup", replace_name=True)
     if "blob-setup" not in stored:
-        mill.kzg.upload(setup_text(mill, _TAU), name="blob-setup", replace_name=True)
+        mill.kzg.upload(blob_setup_text(mill, _TAU), name="blob-setup", replace_name=True)
 
 
 @contextmanager
@@ -213,7 +214,7 @@ def seeds():
             {"kind": "circom_circuit", "data": (DEMO / "factors.wasm").read_bytes(), "last": True},
             *(
                 {"kind": kind, "params": params, "data": content, "last": True}
-                for kind, params, content in _packed().values()
+                for kind, params, content in packed_artifacts().values()
             ),
         ],
         "Data/StoreArtifact": [

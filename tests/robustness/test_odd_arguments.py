@@ -9,7 +9,8 @@ import pytest
 
 import proofmill
 from benchmarks.ptau import write_ptau
-from tests.blobs import INFINITY, setup_text
+from proofmill_server.cli.workloads import blob_setup_text
+from tests.blobs import INFINITY
 from tests.circuits import DEMO, r1cs_of
 from tests.robustness.seeds import FR, G1, HASH, OPENVM
 from tests.swirl_jobs import lookup_job, traces_of
@@ -34,7 +35,7 @@ def sound_calls(mill):
     proof, setup = mill.groth16.prove(key, DEMO / "factors.wtns"), mill.kzg.upload_points("bn254", *powers)
     opening, tree = mill.kzg.open(setup, [1, 2], 3), mill.stark.merkle_tree([cells], hash=HASH)
     program, batch = mill.stark.commit_program([[1]], **OPENVM), field.batch()
-    blob_setup = mill.kzg.upload(setup_text(mill, 3))
+    blob_setup = mill.kzg.upload(blob_setup_text(mill, 3))
     write_ptau(mill, "bn254", 1, ptau := Path("odd.ptau"))
     plonky3, evaluations = {"hash": HASH, "log_blowup": 1}, {"evaluations": True}
     circuit, inputs = mill.circom.upload(DEMO / "factors.wasm"), {"factors": [3, 5]}

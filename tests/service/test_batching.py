@@ -10,6 +10,7 @@ import pytest
 import proofmill
 from proofmill_kernels.devices import Traits
 from proofmill_kernels.errors import Cancelled
+from proofmill_server.cli.workloads import blob_setup_text
 from proofmill_server.core.caller import Caller
 from proofmill_server.core.config import Settings
 from proofmill_server.core.failures import public
@@ -24,7 +25,6 @@ from proofmill_server.worker.jobs.runner import JobRunner
 from proofmill_server.worker.serving import serve_operation
 from proofmill_server.worker.state import Worker
 from proofmill_server.worker.workload import Workload
-from tests.blobs import setup_text
 from tests.circuits import DEMO
 from tests.conftest import ROOT
 from tests.service.batch_cases import BLOB_RPCS, FR, G1, blob_crowds, elements, points, small_crowds
@@ -157,7 +157,7 @@ def test_calls_share_a_batch_and_get_what_they_would_alone(service, rpc, crowd, 
 def test_calls_on_blobs_share_a_batch_and_get_what_they_would_alone(service, store, monkeypatch):
     monkeypatch.setattr(Traits, "short_cost", 1e9)  # as on a GPU
     with proofmill.local("cpu", store=store) as mill:
-        mill.kzg.upload(setup_text(mill, 5), name="blob-setup")
+        mill.kzg.upload(blob_setup_text(mill, 5), name="blob-setup")
     crowds = list(blob_crowds(service.call))
     assert {rpc for rpc, _ in crowds} == set(BLOB_RPCS)
     for rpc, crowd in crowds:

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import proofmill
+from proofmill_server.cli.workloads import WORKLOADS
 from tests.circuits import DEMO, container, sections_of
 from tests.processes import free_address
 from tests.reference.curves import CURVES
@@ -87,6 +88,17 @@ def test_demo_bench_and_devices(mill):
     assert "Shared memory" in run("bench", "--log-size", 0, "--runs", 1, *server).stdout
     assert json.loads(run("devices", "--json", *server).stdout)[0]["operations"]["msm"]["count"] > 0
     assert "fixed_base" in run("devices", *server).stdout
+
+
+def test_bench_times_every_kind_of_operation_and_leaves_what_was_stored():
+    with proofmill.local("cpu") as mill:
+        key, flags = mill.groth16.upload(DEMO / "factors.zkey"), ["--runs", 1, "--server", mill.address]
+        report = json.loads(run("bench", "--operation", "all", "--log-size", 2, "--json", *flags).stdout)
+        assert [row["operation"] for row in report["operations"]] == [*WORKLOADS]
+        assert len(report["msm"]) == 1
+        assert [artifact.id for artifact in mill.artifacts.list()] == [key.id]
+        printed = run("bench", "--operation", "ntt", *flags).stdout
+        assert ("ntt" in printed, "MSM" in printed) == (True, False)
 
 
 def test_doctor_says_what_is_missing(monkeypatch, tmp_path):

@@ -29,6 +29,15 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations: { summary: "Each worker has more than 30 seconds of work queued." }
+      - alert: ProofmillWitnessesWaiting
+        expr: proofmill_witnesses{state="waiting"} > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations: { summary: "Witnesses keep waiting for the cores of {{ $labels.instance }}." }
+      - alert: ProofmillFailingJobs
+        expr: sum(increase(proofmill_ended_jobs_total{code=~"INTERNAL|UNAVAILABLE"}[15m])) > 3
+        labels: { severity: warning }
+        annotations: { summary: "Jobs are failing through no fault of their inputs." }
       - alert: ProofmillOnFallback
         expr: sum(rate(proofmill_fallback_calls_total[5m])) > 0
         for: 10m

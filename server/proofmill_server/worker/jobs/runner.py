@@ -33,7 +33,8 @@ logger = logging.getLogger(__name__)
 _ENDED = prometheus_client.Counter(
     "proofmill_ended_jobs", "Jobs that ended on their worker, by their gRPC code.", ["code"], registry=metrics.WORKER
 )
-_ENDED.labels("OK")
+for _code in "OK", "INTERNAL", "UNAVAILABLE":  # an alert sees no increase in a series that starts at its first failure
+    _ENDED.labels(_code)
 
 _RENEWALS_A_LEASE = 5
 _SWEEP_SECONDS = 60
