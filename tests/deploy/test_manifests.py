@@ -155,8 +155,8 @@ def test_nvidias_driver_caches_on_a_volume():
 
 
 def test_the_drivers_version_is_stated_wherever_a_gpu_is_deployed():
-    source = (ROOT / "kernels/proofmill_kernels/devices/cuda.py").read_text()
-    (version,) = re.findall(r"install version (\d+) or later", source)
+    (major,) = re.findall(r"^ARG CUDA=(\d+)", (ROOT / "deploy/Dockerfile").read_text(), re.MULTILINE)
+    version = {"12": 525, "13": 580}[major]  # the first driver of each, from NVIDIA's release notes
     for file in ROOT / "docs/deployment.md", ROOT / "deploy/compose.gpu.yml", CHART / "values.yaml":
         assert f"driver {version} or later" in file.read_text()
 

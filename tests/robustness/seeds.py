@@ -218,7 +218,11 @@ def seeds():
             ),
         ],
         "Data/StoreArtifact": [
-            {"kind": "bases", "params": {"group": G1, "encoding": "le", "check": "curve"}, "content": buffer},
+            {
+                "kind": "bases",
+                "params": {"group": G1, "encoding": "le", "check": "curve"},
+                "content": {"data": _powers(G1, 4)},
+            },
             {"kind": "groth16_key", "content": {"data": (DEMO / "factors.zkey").read_bytes()}, "name": "key"},
         ],
         "Circom/CalculateWitness": [{"circuit": "circuit", "inputs": inputs}],
