@@ -112,9 +112,8 @@ def _require_allowance(call: Call, nbytes: int) -> None:
 
 
 def _pieces(data: HostBytes, budget: CallBudget) -> Iterator[memoryview]:
-    """Yields the bytes as they arrive. Shared memory is copied: a client could change it after its hash."""
+    """Yields the bytes as they arrive."""
     for start in range(0, data.array.nbytes, _PIECE_BYTES):
         stop = min(start + _PIECE_BYTES, data.array.nbytes)
         data.require(stop, budget)
-        piece = data.array[start:stop]
-        yield (piece.copy() if data.may_change else piece).data
+        yield data.array[start:stop].data
