@@ -29,9 +29,11 @@ demo: setup
 	$(BIN)/proofmill demo
 
 # Sets up the CUDA backend. It needs a C++ compiler and Python's headers, but neither a toolkit nor a driver.
+# Of two NVRTCs the newer one is loaded, which a driver of CUDA 12 cannot use.
 cuda: EXTRAS += $(NVRTC)
 cuda: $(UV)
 	$(SYNC)
+	$(if $(filter 12,$(CUDA)),$(UV) pip uninstall --quiet --python $(BIN)/python nvidia-cuda-nvrtc)
 	ls $(PYCUDA)/*.whl >/dev/null 2>&1 || { \
 		$(UV) venv --quiet --clear --seed --python $(PYTHON) .tools/pycuda/build && \
 		.tools/pycuda/build/bin/python deploy/build_pycuda.py $(CUDA) $(PYCUDA); }
