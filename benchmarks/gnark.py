@@ -14,8 +14,8 @@ from benchmarks.timing import RUNS, Row
 _PROGRAM = Path(__file__).parent.parent / "client" / "go" / "build" / "timing"
 _CASES = ("Groth16", 20), ("Groth16", 22), ("PLONK", 20), ("PLONK", 22), ("PLONK", 24)
 _SAMPLE_SECONDS = 0.25
-# From this size on, one of gnark's own proofs takes minutes.
-_LOG_SIZE_RUN_ONCE = 24
+# From this size on, one of gnark's own proofs can take minutes.
+_LOG_SIZE_RUN_ONCE = 22
 
 
 def whole_proofs(backend: str = "cuda", cases: Sequence[tuple[str, int]] = _CASES) -> Iterator[Row]:

@@ -27,6 +27,7 @@ SHARED_BUILD = {
     [
         pytest.param("cpu", "::groth16::", 16, marks=pytest.mark.integration),
         pytest.param("opencl", "ark06::groth16::proofs::on_bn254", 1, marks=pytest.mark.integration),
+        pytest.param("opencl", "::groth16::", 16, marks=pytest.mark.slow),
         pytest.param("cuda", "::groth16::", 16, marks=pytest.mark.gpu),
     ],
 )
