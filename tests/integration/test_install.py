@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from zipfile import ZipFile
 
 import pytest
 
@@ -51,6 +50,8 @@ for kind in (kind for kind in classes if kind.__module__.startswith("proofmill._
         print(f"{kind.__name__}.{name}", inspect.signature(method))
 """
 
+NVRTC_VERSION = "from proofmill_kernels.devices import nvrtc; print(nvrtc.version())"
+
 
 def run(*command):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -89,14 +90,15 @@ def test_the_light_client_proves_from_inputs(source, tmp_path, processes):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("major", [12, 13])
-def test_pycuda_builds_without_a_toolkit(major, tmp_path):
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    run(tmp_path / "venv/bin/python", ROOT / "deploy/build_pycuda.py", str(major), tmp_path / "wheels")
-    with ZipFile(next(tmp_path.glob("wheels/pycuda-*.whl"))) as wheel:
-        (library,) = (wheel.read(name) for name in wheel.namelist() if name.startswith("pycuda/_driver."))
-    assert b"libcuda.so.1" in library
-    assert b"libcurand" not in library
+def test_make_cuda_needs_no_toolkit_and_sets_up_the_version_asked_for(tmp_path):
+    """CUDA 12 comes second, since a newer NVRTC that is left over would be loaded in its place."""
+    run(program("git"), "clone", ROOT, clone := tmp_path / "clone")
+    for major in 13, 12:
+        run(program("make"), "-C", clone, "cuda", f"CUDA={major}", f"PYTHON={sys.executable}")
+        assert run(clone / ".venv/bin/python", "-c", NVRTC_VERSION).startswith(f"{major}.")
+        (library,) = (path.read_bytes() for path in clone.glob(".venv/lib/*/site-packages/pycuda/_driver.*"))
+        assert b"libcuda.so.1" in library
+        assert b"libcurand" not in library
 
 
 def test_a_recent_python_from_conda_forge(tmp_path):
