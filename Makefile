@@ -14,7 +14,7 @@ EXTRAS ?= opencl
 SYNC = $(UV) sync --quiet --frozen --inexact --python $(PYTHON) $(addprefix --extra ,$(EXTRAS))
 
 PROTOS := $(wildcard proto/proofmill/v1/*.proto)
-KERNELS := $(wildcard kernels/proofmill_kernels/include/*.h kernels/proofmill_kernels/ops/*/*.[ch])
+KERNELS := $(wildcard kernels/proofmill_kernels/include/*.h kernels/proofmill_kernels/ops/*/*.[ch] benchmarks/*/*.cu)
 STUBS ?= client/python
 TWINS := proofmill/_async/twins.py
 CONTRACT := tests/compatibility/contract.binpb

@@ -1,4 +1,4 @@
-"""MSM benchmarks: against sppark on a GPU, against arkworks on the CPU, and with little memory."""
+"""MSM benchmarks: against sppark and ICICLE on a GPU, against arkworks on the CPU, and with little memory."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -15,7 +15,7 @@ from proofmill_server.cli.known_msm import KnownMsm, measure_msm
 _SIZES = {"bn254.g1": (16, 20, 22, 24), "bls12-381.g1": (16, 20, 22, 24), "bn254.g2": (16, 20, 22)}
 
 
-def beside_sppark() -> Iterator[Row]:
+def beside_sppark_and_icicle() -> Iterator[Row]:
     from benchmarks import limit  # needs NVML
 
     with proofmill.local("cuda", listen="127.0.0.1:0") as mill:
@@ -25,12 +25,14 @@ def beside_sppark() -> Iterator[Row]:
                 msm = KnownMsm(mill, name, 1 << log_size, seed=log_size)
                 times = measure_msm(mill, msm, RUNS)
                 with msm.points() as points:
-                    sppark = peers.sppark_msm_ms(msm, points, RUNS)
+                    theirs = {"sppark": peers.sppark_msm_ms(msm, points, RUNS)}
+                    if name == "bn254.g1":
+                        theirs["icicle"] = peers.icicle_msm_ms(msm, points, RUNS)
                 # With a table row for each window, there is one addition for each point of the table.
                 additions = times.table_bytes // (GROUPS[name].nbytes << log_size) << log_size
                 yield {
                     **asdict(times),
-                    "sppark": sppark,
+                    **theirs,
                     "multiplier_limit": additions * limit.wide_multiplies_to_add(GROUPS[name]) / rate,
                 }
 

@@ -32,7 +32,7 @@ from proofmill_kernels.devices import discover
 RESULTS = Path(__file__).parent / "results.json"
 
 SECTIONS: dict[str, tuple[str | None, Callable[[], Iterator[Row]]]] = {
-    "msm": ("cuda", msm.beside_sppark),
+    "msm": ("cuda", msm.beside_sppark_and_icicle),
     "msm-limits": ("cuda", msm.at_the_limits),
     "msm-cpu": ("cpu", msm.beside_arkworks),
     "paths": ("cuda", paths.by_each_path),
