@@ -56,10 +56,9 @@ _CASE: list[Column] = [("Group", lambda row: row["group"]), ("Size", lambda row:
 _TEXT_COLUMNS = "Group", "Field", "Curve", "Circuit", "Call", "Command", "Hash", "Trace", "Path", "Work"
 
 _TABLES: dict[str, Sequence[Column]] = {
+    "peers": [*_CASE, ("Worker", _ms("worker")), *_PATHS, ("sppark", _ms("sppark")), ("ICICLE", _if_present("icicle"))],
     "worker": [
         *_CASE,
-        ("Proofmill", _ms("worker")),
-        ("sppark", _ms("sppark")),
         ("No tables", _ms("no_tables")),
         ("All equal", _ms("all_equal")),
         ("Mostly bits", _ms("mostly_bits")),
